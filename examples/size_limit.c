@@ -1,0 +1,57 @@
+#include "size_limit.h"
+
+#include <sys/resource.h>
+#include <unistd.h>
+
+/* About the fewest vectors that a run with GMRES allocates, so that only a hopeless size is refused. */
+enum { SOLVER_VECTORS = 12 };
+
+/* The index arrays of one number a row in an AIJ matrix and in the rows it is filled from. */
+enum { ROW_ARRAYS = 6 };
+
+static double NodeMemory(void)
+{
+  const long pages  = sysconf(_SC_PHYS_PAGES);
+  double     bytes  = pages > 0 ? (double)pages * (double)sysconf(_SC_PAGESIZE) : HUGE_VAL;
+  FILE      *cgroup = fopen("/sys/fs/cgroup/memory.max", "r");
+  char       limit[32];
+
+  if (!cgroup) return bytes;
+  if (fgets(limit, sizeof(limit), cgroup) && strtod(limit, NULL) > 0) bytes = fmin(bytes, strtod(limit, NULL));
+  (void)fclose(cgroup);
+  return bytes;
+}
+
+PetscErrorCode GetJobMemory(MPI_Comm comm, double *bytes)
+{
+  MPI_Comm      node;
+  PetscMPIInt   node_ranks;
+  struct rlimit address_space;
+  double        share;
+
+  PetscFunctionBeginUser;
+  PetscCallMPI(MPI_Comm_split_type(comm, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node));
+  PetscCallMPI(MPI_Comm_size(node, &node_ranks));
+  PetscCallMPI(MPI_Comm_free(&node));
+  share = NodeMemory() / node_ranks;
+  if (getrlimit(RLIMIT_AS, &address_space) == 0) share = fmin(share, (double)address_space.rlim_cur);
+  PetscCallMPI(MPI_Allreduce(&share, bytes, 1, MPI_DOUBLE, MPI_SUM, comm));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+bool SizeIsPossible(double rows, double cols, double entries, double memory, char cause[SIZE_CAUSE_LENGTH])
+{
+  const double index = sizeof(PetscInt), scalar = sizeof(PetscScalar);
+  /* Entries exist twice while a matrix is filled, and half of the vectors have each dimension. */
+  const double needed = entries * 2 * (index + scalar) + rows * ROW_ARRAYS * index + (rows + cols) / 2 * SOLVER_VECTORS * scalar;
+  const int    used   = snprintf(cause, SIZE_CAUSE_LENGTH, "impossible size: %.15g x %.15g with %.15g entries ", rows, cols, entries);
+
+  if (rows < 0 || cols < 0 || entries < 0) {
+    (void)snprintf(cause + used, SIZE_CAUSE_LENGTH - used, "has a negative count");
+  } else if (fmax(fmax(rows, cols), entries) >= (double)PETSC_MAX_INT) {
+    (void)snprintf(cause + used, SIZE_CAUSE_LENGTH - used, "is beyond this PETSc's %.0f-bit indices", 8 * index);
+  } else if (needed > memory) {
+    (void)snprintf(cause + used, SIZE_CAUSE_LENGTH - used, "needs %.1f GB of memory, and there is %.1f GB", needed / 1e9, memory / 1e9);
+  } else return true;
+  return false;
+}
