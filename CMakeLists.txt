@@ -1,0 +1,33 @@
+cmake_minimum_required(VERSION 3.20)
+project(Skua VERSION 0.1.0 DESCRIPTION "GPU vectors and matrices for the PETSc that you already have" LANGUAGES C CXX)
+
+option(SKUA_TESTS "Build the tests, which need CMocka" ON)
+option(SKUA_EXAMPLES "Build the examples and benchmarks, which need zlib" ON)
+option(SKUA_WERROR "Make warnings errors" OFF)
+
+if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "The kind of build" FORCE)
+endif()
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_EXTENSIONS OFF)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+
+include(cmake/Petsc.cmake)
+include(cmake/Kokkos.cmake)
+
+add_compile_options(-Wall -Wextra $<$<BOOL:${SKUA_WERROR}>:-Werror>)
+add_compile_definitions($<$<COMPILE_LANGUAGE:C>:_GNU_SOURCE>)
+configure_file(include/skua/config.h.in include/skua/config.h @ONLY)
+
+add_subdirectory(src)
+if(SKUA_EXAMPLES)
+  add_subdirectory(examples)
+  add_subdirectory(bench)
+endif()
+if(SKUA_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,28 @@
+# Finds Kokkos, and refuses one that would clash with a Kokkos that PETSc loads.
+
+find_package(Kokkos QUIET)
+if(NOT Kokkos_FOUND)
+  message(FATAL_ERROR "No Kokkos was found. Set Kokkos_ROOT to its prefix, or let scripts/build make one.")
+endif()
+if(Kokkos_VERSION VERSION_LESS 3.4)
+  message(FATAL_ERROR "Skua needs Kokkos 3.4 or later, and found ${Kokkos_VERSION} in ${Kokkos_DIR}.")
+endif()
+if("CUDA" IN_LIST Kokkos_DEVICES AND Kokkos_VERSION VERSION_LESS 4.1 AND NOT "CUDA_LAMBDA" IN_LIST Kokkos_OPTIONS)
+  message(FATAL_ERROR "The Kokkos in ${Kokkos_DIR} was built without -DKokkos_ENABLE_CUDA_LAMBDA=ON, which Skua needs.")
+endif()
+message(STATUS "Kokkos: ${Kokkos_VERSION} (${Kokkos_DEVICES}) in ${Kokkos_DIR}")
+
+# Two shared Kokkos libraries in a process would bind to each other's symbols.
+get_target_property(kokkos_kind Kokkos::kokkoscore TYPE)
+if(kokkos_kind STREQUAL SHARED_LIBRARY)
+  get_target_property(kokkos_library Kokkos::kokkoscore LOCATION)
+  execute_process(COMMAND ldd ${PETSC_LIBRARY} OUTPUT_VARIABLE petsc_needs)
+  if(petsc_needs MATCHES "kokkoscore[^ ]* => ([^ ]+)")
+    file(REAL_PATH ${CMAKE_MATCH_1} theirs)
+    file(REAL_PATH ${kokkos_library} ours)
+    if(NOT theirs STREQUAL ours)
+      message(FATAL_ERROR "PETSc loads ${theirs}, which would clash with the shared ${ours}. "
+                          "Build Kokkos with -DBUILD_SHARED_LIBS=OFF -DCMAKE_POSITION_INDEPENDENT_CODE=ON.")
+    endif()
+  endif()
+endif()

@@ -1,0 +1,75 @@
+# shellcheck shell=bash
+# Builds a private, static Kokkos from Debian's source. Debian's binary one is serial, and PETSc has it loaded already.
+
+kokkos_source() {
+  local source=$SKUA_CACHE/kokkos-source download=$SKUA_CACHE/trilinos
+  [[ ! -d $source ]] || return 0
+  say "Downloading Kokkos, as part of Debian's source package trilinos (about 170 MB), into $SKUA_CACHE"
+  debian_source trilinos "$download"
+  mkdir -p "$download/kokkos"
+  tar -xf "$download"/trilinos_*.orig.tar.* -C "$download/kokkos" --strip-components=3 --wildcards \
+    --no-wildcards-match-slash '*/packages/kokkos'
+  mv "$download/kokkos" "$source"
+  rm -rf "$download"
+}
+
+# The compute capability to build for, as two or three digits.
+cuda_architecture() {
+  local found
+  found=$(nvidia-smi --query-gpu=compute_cap --format=csv,noheader 2>/dev/null | head -n 1 | tr -d .) || true
+  [[ $found =~ ^[0-9]+$ ]] || found=90
+  echo "${SKUA_CUDA_ARCH:-$found}"
+}
+
+# Sets kokkos_options for CUDA. Kokkos 3.4 does not compile with CUDA 13, and knows no card after Ampere:
+# it is told of the nearest older one, and nvcc of the real one.
+cuda_options() {
+  local arch=$1 cuda=$SKUA_CACHE/cuda-12.9 known=AMPERE80
+  conda_prefix "$cuda" cuda-nvcc-impl cuda-cudart-static cuda-cudart-dev cuda-driver-dev cuda-version=12.9
+  ((arch >= 70)) || die "Skua needs compute capability 7.0 or later, and this card has $arch"
+  ((arch >= 80)) || known=VOLTA70
+  cat >"$cuda/nvcc-$arch" <<WRAPPER
+#!/bin/sh
+export CUDA_ROOT='$cuda' PATH='$cuda/bin':"\$PATH" NVCC_APPEND_FLAGS="-arch=sm_$arch -DKOKKOS_CUDA_HALF_HPP_ \$NVCC_APPEND_FLAGS"
+'$SKUA_CACHE/kokkos-source/bin/nvcc_wrapper' "\$@"
+WRAPPER
+  chmod +x "$cuda/nvcc-$arch"
+  export CUDA_ROOT=$cuda
+  cxx=$cuda/nvcc-$arch
+  kokkos_options=(-DKokkos_ENABLE_CUDA=ON -DKokkos_ENABLE_CUDA_LAMBDA=ON "-DKokkos_ARCH_$known=ON" "-DCUDAToolkit_ROOT=$cuda"
+    "-DCMAKE_CXX_FLAGS=-arch=sm_${known//[A-Z]/}")
+}
+
+hip_options() {
+  local arch=${SKUA_HIP_ARCH:-gfx908}
+  debian_packages hipcc libamdhip64-dev
+  export HIP_PLATFORM=amd HCC_AMDGPU_TARGET=$arch
+  cxx=$(command -v hipcc)
+  kokkos_options=(-DKokkos_ENABLE_HIP=ON "-DKokkos_ARCH_VEGA${arch#gfx}=ON")
+}
+
+# private_kokkos BACKEND: sets Kokkos_ROOT, and cxx to the compiler that it was built with.
+private_kokkos() {
+  local backend=$1 name=$1 kokkos_options=()
+  cxx=${CXX:-c++}
+  kokkos_source
+  case $backend in
+  openmp) kokkos_options=(-DKokkos_ENABLE_OPENMP=ON) ;;
+  cuda)
+    name=cuda-$(cuda_architecture)
+    cuda_options "${name#cuda-}"
+    ;;
+  hip) hip_options ;;
+  esac
+  Kokkos_ROOT=$SKUA_CACHE/kokkos-$name
+  [[ ! -f $Kokkos_ROOT/.complete ]] || return 0
+  say "Building Kokkos ($name) into $Kokkos_ROOT"
+  local tree=$Kokkos_ROOT-build log=$Kokkos_ROOT.log
+  rm -rf "$tree"
+  quietly "$log" cmake -S "$SKUA_CACHE/kokkos-source" -B "$tree" -G Ninja -DCMAKE_BUILD_TYPE=Release \
+    "-DCMAKE_INSTALL_PREFIX=$Kokkos_ROOT" "-DCMAKE_CXX_COMPILER=$cxx" -DCMAKE_CXX_STANDARD=17 \
+    -DCMAKE_POSITION_INDEPENDENT_CODE=ON -DKokkos_ENABLE_SERIAL=ON "${kokkos_options[@]}"
+  quietly "$log" cmake --build "$tree" --target install
+  rm -rf "$tree"
+  touch "$Kokkos_ROOT/.complete"
+}

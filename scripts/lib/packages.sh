@@ -1,0 +1,71 @@
+# shellcheck shell=bash
+# Installs packages from Debian and conda-forge, and says so first.
+
+# Downloads and private builds outlive a checkout here.
+SKUA_CACHE=${SKUA_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/skua}
+
+say() { printf '== %s\n' "$*" >&2; }
+
+die() {
+  printf 'error: %s\n' "$*" >&2
+  exit 1
+}
+
+# quietly LOG COMMAND...: shows the command's output only if it fails.
+quietly() {
+  local log=$1
+  shift
+  mkdir -p "$(dirname "$log")"
+  "$@" >"$log" 2>&1 || {
+    tail -n 40 "$log" >&2
+    die "'$*' failed; the whole output is in $log"
+  }
+}
+
+# debian_packages NAME...: installs those that are missing.
+debian_packages() {
+  local name missing=() as_root=()
+  if ! command -v dpkg-query >/dev/null; then
+    say "This is not Debian, so these packages are yours to provide: $*"
+    return
+  fi
+  for name; do
+    [[ $(dpkg-query -W -f '${db:Status-Status}' "$name" 2>/dev/null) == installed ]] || missing+=("$name")
+  done
+  ((${#missing[@]})) || return 0
+  say "Installing Debian packages: ${missing[*]}"
+  if ((EUID != 0)); then
+    command -v sudo >/dev/null || die "there is no sudo; ask for: apt-get install ${missing[*]}"
+    as_root=(sudo)
+  fi
+  quietly "$SKUA_CACHE/apt.log" "${as_root[@]}" apt-get update
+  quietly "$SKUA_CACHE/apt.log" "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+    apt-get install -y --no-install-recommends "${missing[@]}"
+}
+
+# conda_prefix PREFIX SPEC...: makes an environment of conda-forge's packages, unless it is there.
+conda_prefix() {
+  local prefix=$1 tool
+  shift
+  [[ $(cat "$prefix/.specs" 2>/dev/null) != "$*" ]] || return 0
+  tool=$(type -P micromamba mamba conda | head -n 1) || true
+  [[ $tool ]] || die "these come from conda-forge, which needs micromamba, mamba or conda on the PATH: $*"
+  say "Installing from conda-forge into $prefix: $*"
+  rm -rf "$prefix"
+  quietly "$prefix.log" "$tool" create -y -p "$prefix" --override-channels -c conda-forge "$@"
+  echo "$*" >"$prefix/.specs"
+}
+
+# debian_source NAME DIR: downloads a source package, through lists of its own that leave the system's alone.
+debian_source() {
+  local name=$1 dir=$2 file
+  mkdir -p "$dir/sources" "$dir/lists/partial"
+  for file in /etc/apt/sources.list /etc/apt/sources.list.d/*.{list,sources}; do
+    [[ -f $file ]] || continue
+    sed -E '/^deb-src /d; s/^deb /deb-src /; s/^Types:.*/Types: deb-src/' "$file" >"$dir/sources/${file##*/}"
+  done
+  local apt=(apt-get "-oDir::Etc::SourceParts=$dir/sources" -oDir::Etc::SourceList=/dev/null
+    "-oDir::State::Lists=$dir/lists" "-oDir::Cache=$dir")
+  quietly "$dir/apt.log" "${apt[@]}" update
+  (cd "$dir" && quietly "$dir/apt.log" "${apt[@]}" source --download-only "$name")
+}

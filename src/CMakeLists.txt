@@ -1,0 +1,30 @@
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(public_headers ${PROJECT_SOURCE_DIR}/include ${PROJECT_BINARY_DIR}/include)
+
+# The C++, which sees Kokkos and no PETSc. It is a library of its own so that Kokkos's flags stay off the C.
+file(GLOB interop_sources CONFIGURE_DEPENDS interop/*.cpp)
+add_library(skua_interop STATIC ${interop_sources})
+target_compile_features(skua_interop PRIVATE cxx_std_17)
+target_include_directories(skua_interop PUBLIC . ${public_headers})
+target_link_libraries(skua_interop PRIVATE Kokkos::kokkos)
+
+# The C, as objects that the tests link too.
+file(GLOB core_sources CONFIGURE_DEPENDS device/*.c vec/*.c halo/*.c mat/*.c)
+add_library(skua_objects OBJECT ${core_sources} plugin/disguises.c plugin/register.c plugin/report.c)
+target_link_libraries(skua_objects PUBLIC skua_interop Skua::petsc)
+
+# Neither library may be unloaded: PETSc closes them while objects and exit handlers still point into them.
+add_library(skua_core SHARED)
+add_library(Skua::skua ALIAS skua_core)
+target_link_libraries(skua_core PRIVATE skua_objects PUBLIC Skua::petsc)
+target_include_directories(skua_core PUBLIC ${public_headers})
+target_link_options(skua_core PRIVATE -Wl,--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map -Wl,-z,nodelete -Wl,--no-undefined)
+set_target_properties(skua_core PROPERTIES OUTPUT_NAME skua-${PETSC_BUILD} LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+
+add_library(skua_loader MODULE plugin/loader.c plugin/describe.c)
+target_include_directories(skua_loader PRIVATE .)
+target_link_libraries(skua_loader PRIVATE ${CMAKE_DL_LIBS})
+target_link_options(skua_loader PRIVATE -Wl,-z,nodelete -Wl,--no-undefined)
+set_target_properties(skua_loader PROPERTIES OUTPUT_NAME skua)
+add_dependencies(skua_loader skua_core)

@@ -1,0 +1,63 @@
+/* Every transfer between host and device passes here, so that -skua_view and -log_view see it. */
+#include "device/device.h"
+#include "interop/elementwise.h"
+
+SkuaCounters skua_counters;
+
+void SkuaCountTraffic(SkuaTraffic *direction, size_t bytes)
+{
+  if (!bytes || !skua_settings.separate) return;
+  direction->copies++;
+  direction->bytes += (PetscInt64)bytes;
+}
+
+static PetscErrorCode Copy(PetscLogEvent event, SkuaTraffic *direction, void *to, const void *from, size_t bytes)
+{
+  PetscFunctionBegin;
+  if (!bytes) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(PetscLogEventBegin(event, 0, 0, 0, 0));
+  SkuaCallDevice(NULL, skua_copy(to, from, bytes));
+  SkuaCountTraffic(direction, bytes);
+  PetscCall(PetscLogEventEnd(event, 0, 0, 0, 0));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode SkuaCopyToDevice(void *device, const void *host, size_t bytes)
+{
+  return Copy(SKUA_CopyToDevice, &skua_counters.to_device, device, host, bytes);
+}
+
+PetscErrorCode SkuaCopyToHost(void *host, const void *device, size_t bytes)
+{
+  return Copy(SKUA_CopyToHost, &skua_counters.to_host, host, device, bytes);
+}
+
+PetscErrorCode SkuaFreeAndClear(void **memory)
+{
+  PetscFunctionBegin;
+  SkuaCallDevice(NULL, skua_free(*memory));
+  *memory = NULL;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode SkuaLendToDevice(PetscObject object, const void *host, size_t bytes, void *device)
+{
+  void **lent = device;
+
+  PetscFunctionBegin;
+  if (skua_settings.separate) {
+    SkuaCallDevice(object, skua_malloc(bytes, lent));
+    PetscCall(SkuaCopyToDevice(*lent, host, bytes));
+  } else *lent = (void *)host;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode SkuaTakeBackFromDevice(void *device)
+{
+  void **lent = device;
+
+  PetscFunctionBegin;
+  SkuaCallDevice(NULL, skua_settings.separate ? skua_free(*lent) : skua_flush());
+  *lent = NULL;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}

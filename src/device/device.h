@@ -1,0 +1,66 @@
+/* The device as the PETSc side sees it: options, start-up, errors, and copies that are counted. */
+#pragma once
+
+#include "compat.h"
+#include "interop/layout.h"
+#include "interop/memory.h"
+
+_Static_assert(sizeof(skua_index) == sizeof(PetscInt) && sizeof(double) == sizeof(PetscScalar), "the kernels were configured for another PETSc");
+
+typedef struct {
+  PetscBool     view;
+  PetscBool     separate; /* whether the device has arrays of its own; always so on a GPU */
+  PetscBool     poison;   /* whether a stale array is filled with NaN */
+  skua_encoding encoding;
+} SkuaSettings;
+
+typedef struct {
+  PetscInt64 copies, bytes;
+} SkuaTraffic;
+
+/* This rank's, since PetscInitialize(). */
+typedef struct {
+  SkuaTraffic to_device, to_host;
+  PetscInt64  device_multiplies, host_multiplies;
+} SkuaCounters;
+
+extern SkuaSettings skua_settings;
+extern SkuaCounters skua_counters;
+
+/* Reads the options, and finds this rank's place on its node. Collective on PETSC_COMM_WORLD. */
+PetscErrorCode SkuaDeviceInitialize(void);
+void           SkuaDeviceFinalize(void);
+
+/* Starts Kokkos, unless it runs. It must come before any other use of the device. Not collective. */
+PetscErrorCode SkuaDeviceStart(void);
+
+/* The device's number, or -1 before the start. */
+int SkuaDeviceInUse(void);
+
+/* Checks a call to the kernels' layer. An error names `object`, which may be NULL. */
+#define SkuaCallDevice(object, ...) PetscCall(SkuaCheckStatus((PetscObject)(object), (__VA_ARGS__)))
+PetscErrorCode SkuaRaise(PetscObject object, skua_status status);
+
+static inline PetscErrorCode SkuaCheckStatus(PetscObject object, skua_status status)
+{
+  return status == SKUA_OK ? PETSC_SUCCESS : SkuaRaise(object, status);
+}
+
+/* As PetscMalloc1() and PetscFree(). */
+#define SkuaMalloc(object, n, pointer) SkuaCheckStatus((PetscObject)(object), skua_malloc((size_t)(n) * sizeof(**(pointer)), (void **)(pointer)))
+#define SkuaFree(pointer)              SkuaFreeAndClear((void **)&(pointer))
+PetscErrorCode SkuaFreeAndClear(void **memory);
+
+PetscErrorCode SkuaCopyToDevice(void *device, const void *host, size_t bytes);
+PetscErrorCode SkuaCopyToHost(void *host, const void *device, size_t bytes);
+
+/* For bytes that cross the bus by other means. */
+void SkuaCountTraffic(SkuaTraffic *direction, size_t bytes);
+
+/* Lends the device a host array to read: a copy, or the array itself where memory is not separate. */
+PetscErrorCode SkuaLendToDevice(PetscObject object, const void *host, size_t bytes, void *device);
+PetscErrorCode SkuaTakeBackFromDevice(void *device);
+
+/* Events for -log_view. */
+extern PetscClassId  SKUA_CLASSID;
+extern PetscLogEvent SKUA_CopyToDevice, SKUA_CopyToHost, SKUA_MatLayout, SKUA_Halo;

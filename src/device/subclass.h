@@ -1,0 +1,39 @@
+/* How Skua's types derive from PETSc's: some slots of a table of operations are overridden, and the rest inherited. */
+#pragma once
+
+#include "compat.h"
+
+#include <petsc/private/petscimpl.h>
+
+/* A table of operations is an array of function pointers, as VecSetOperation() has it too. */
+typedef void (*SkuaSlot)(void);
+
+/* Fills in the slots that `overrides` sets. */
+static inline void SkuaOverride(void *table, const void *overrides, size_t bytes)
+{
+  SkuaSlot       *slot = table;
+  const SkuaSlot *ours = overrides;
+
+  for (size_t i = 0; i < bytes / sizeof(SkuaSlot); i++)
+    if (ours[i]) slot[i] = ours[i];
+}
+
+/* Undoes that, except in the slots that someone has changed since. */
+static inline void SkuaRevert(void *table, const void *overrides, const void *original, size_t bytes)
+{
+  SkuaSlot       *slot = table;
+  const SkuaSlot *ours = overrides, *theirs = original;
+
+  for (size_t i = 0; i < bytes / sizeof(SkuaSlot); i++)
+    if (ours[i] && slot[i] == ours[i]) slot[i] = theirs[i];
+}
+
+/* Sets the slots that `overrides` sets back to those of `saved`. */
+static inline void SkuaReinstate(void *table, const void *overrides, const void *saved, size_t bytes)
+{
+  SkuaSlot       *slot = table;
+  const SkuaSlot *ours = overrides, *before = saved;
+
+  for (size_t i = 0; i < bytes / sizeof(SkuaSlot); i++)
+    if (ours[i]) slot[i] = before[i];
+}

@@ -1,0 +1,143 @@
+#include "halo/halo.h"
+#include "interop/gather.h"
+#include "interop/runtime.h"
+
+/* On its root's rank, each leaf has a slot of its own. A root's slots follow each other, in order of rank. */
+struct _n_SkuaHalo {
+  PetscSF      slots_to_leaves;
+  PetscInt     slots, leaves, shared_roots;
+  PetscInt    *root_of_slot, *shared_root, *first_slot; /* on the device; the last two for each root that has leaves */
+  PetscScalar *slot_values, *leaf_values;               /* on the host, where kernels can reach */
+};
+
+static PetscErrorCode Upload(PetscSF sf, PetscInt n, const PetscInt *host, PetscInt **device)
+{
+  PetscFunctionBegin;
+  PetscCall(SkuaMalloc(sf, n, device));
+  PetscCall(SkuaCopyToDevice(*device, host, (size_t)n * sizeof(*host)));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode MapSlots(SkuaHalo halo, PetscSF sf, PetscInt roots)
+{
+  const PetscInt *degree;
+  PetscInt       *root_of_slot, *shared_root, *first_slot, slot = 0, shared = 0;
+
+  PetscFunctionBegin;
+  PetscCall(PetscSFComputeDegreeBegin(sf, &degree));
+  PetscCall(PetscSFComputeDegreeEnd(sf, &degree));
+  PetscCall(PetscMalloc3(halo->slots, &root_of_slot, halo->slots, &shared_root, halo->slots + 1, &first_slot));
+  for (PetscInt root = 0; root < roots; root++) {
+    if (!degree[root]) continue;
+    shared_root[shared]  = root;
+    first_slot[shared++] = slot;
+    for (PetscInt k = 0; k < degree[root]; k++) root_of_slot[slot++] = root;
+  }
+  first_slot[shared] = slot;
+  halo->shared_roots = shared;
+  PetscCall(Upload(sf, halo->slots, root_of_slot, &halo->root_of_slot));
+  PetscCall(Upload(sf, shared, shared_root, &halo->shared_root));
+  PetscCall(Upload(sf, shared ? shared + 1 : 0, first_slot, &halo->first_slot));
+  PetscCall(PetscFree3(root_of_slot, shared_root, first_slot));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode SkuaHaloCreate(PetscSF sf, SkuaHalo *result)
+{
+  SkuaHalo halo;
+  PetscInt roots;
+
+  PetscFunctionBegin;
+  PetscCall(PetscNew(&halo));
+  PetscCall(PetscSFSetUp(sf));
+  PetscCall(PetscSFGetGraph(sf, &roots, &halo->leaves, NULL, NULL));
+  PetscCall(PetscSFGetMultiSF(sf, &halo->slots_to_leaves));
+  PetscCall(PetscObjectReference((PetscObject)halo->slots_to_leaves));
+  PetscCall(PetscSFSetUp(halo->slots_to_leaves));
+  PetscCall(PetscSFGetGraph(halo->slots_to_leaves, &halo->slots, NULL, NULL, NULL));
+  PetscCall(MapSlots(halo, sf, roots));
+  SkuaCallDevice(sf, skua_malloc_mapped((size_t)halo->slots * sizeof(PetscScalar), (void **)&halo->slot_values));
+  SkuaCallDevice(sf, skua_malloc_mapped((size_t)halo->leaves * sizeof(PetscScalar), (void **)&halo->leaf_values));
+  *result = halo;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode SkuaHaloDestroy(SkuaHalo *halo)
+{
+  PetscFunctionBegin;
+  if (!*halo) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(PetscSFDestroy(&(*halo)->slots_to_leaves));
+  PetscCall(SkuaFree((*halo)->root_of_slot));
+  PetscCall(SkuaFree((*halo)->shared_root));
+  PetscCall(SkuaFree((*halo)->first_slot));
+  SkuaCallDevice(NULL, skua_free_mapped((*halo)->slot_values));
+  SkuaCallDevice(NULL, skua_free_mapped((*halo)->leaf_values));
+  PetscCall(PetscFree(*halo));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+typedef enum { FORWARD, REVERSE } Direction;
+
+/* Waiting for the mark also ends the device's reading of what the last exchange received. */
+static PetscErrorCode Send(SkuaHalo halo, Direction direction)
+{
+  PetscFunctionBegin;
+  SkuaCallDevice(NULL, skua_wait_for_mark());
+  if (direction == FORWARD) PetscCall(PetscSFBcastBegin(halo->slots_to_leaves, MPIU_SCALAR, halo->slot_values, halo->leaf_values, MPI_REPLACE));
+  else PetscCall(PetscSFReduceBegin(halo->slots_to_leaves, MPIU_SCALAR, halo->leaf_values, halo->slot_values, MPI_REPLACE));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* A GPU's messages leave in End, so that the caller can queue its own kernel before the host waits. */
+static PetscErrorCode Packed(SkuaHalo halo, Direction direction, PetscInt entries)
+{
+  PetscFunctionBegin;
+  SkuaCountTraffic(&skua_counters.to_host, (size_t)entries * sizeof(PetscScalar));
+  SkuaCallDevice(NULL, skua_mark());
+  if (!skua_backend_is_gpu()) PetscCall(Send(halo, direction));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode Receive(SkuaHalo halo, Direction direction, PetscInt entries)
+{
+  PetscFunctionBegin;
+  PetscCall(PetscLogEventBegin(SKUA_Halo, 0, 0, 0, 0));
+  if (skua_backend_is_gpu()) PetscCall(Send(halo, direction));
+  if (direction == FORWARD) PetscCall(PetscSFBcastEnd(halo->slots_to_leaves, MPIU_SCALAR, halo->slot_values, halo->leaf_values, MPI_REPLACE));
+  else PetscCall(PetscSFReduceEnd(halo->slots_to_leaves, MPIU_SCALAR, halo->leaf_values, halo->slot_values, MPI_REPLACE));
+  SkuaCountTraffic(&skua_counters.to_device, (size_t)entries * sizeof(PetscScalar));
+  PetscCall(PetscLogEventEnd(SKUA_Halo, 0, 0, 0, 0));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode SkuaHaloForwardBegin(SkuaHalo halo, const PetscScalar *roots)
+{
+  PetscFunctionBegin;
+  SkuaCallDevice(NULL, skua_gather(halo->slots, halo->root_of_slot, roots, halo->slot_values));
+  PetscCall(Packed(halo, FORWARD, halo->slots));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode SkuaHaloForwardEnd(SkuaHalo halo, PetscScalar *leaves)
+{
+  PetscFunctionBegin;
+  PetscCall(Receive(halo, FORWARD, halo->leaves));
+  SkuaCallDevice(NULL, skua_start_copy(leaves, halo->leaf_values, (size_t)halo->leaves * sizeof(PetscScalar)));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode SkuaHaloReverseBegin(SkuaHalo halo, const PetscScalar *leaves)
+{
+  PetscFunctionBegin;
+  SkuaCallDevice(NULL, skua_start_copy(halo->leaf_values, leaves, (size_t)halo->leaves * sizeof(PetscScalar)));
+  PetscCall(Packed(halo, REVERSE, halo->leaves));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode SkuaHaloReverseEnd(SkuaHalo halo, PetscScalar *roots)
+{
+  PetscFunctionBegin;
+  PetscCall(Receive(halo, REVERSE, halo->slots));
+  SkuaCallDevice(NULL, skua_add_runs(halo->shared_roots, halo->shared_root, halo->first_slot, halo->slot_values, roots));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}

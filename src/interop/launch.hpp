@@ -1,0 +1,44 @@
+// The two ways to start a kernel. Both come after all earlier work, deferred or not.
+#pragma once
+
+#include "interop/warp.hpp"
+
+namespace skua {
+
+// Runs the element-wise operations that are waiting.
+void flush();
+
+extern int64_t launch_count;
+
+// A bound on a block's threads lets the compiler choose registers freely.
+constexpr unsigned most_block_threads = 256;
+
+template <class Body>
+void for_each(int64_t n, const Body &body)
+{
+  using Policy = Kokkos::RangePolicy<Space, Kokkos::IndexType<int64_t>, Kokkos::LaunchBounds<most_block_threads, 0>>;
+
+  flush();
+  if (n == 0) return;
+  // The hint passes the body as an argument, not through constant memory, which waits for the kernel before.
+  Kokkos::parallel_for(Kokkos::Experimental::require(Policy(0, n), Kokkos::Experimental::WorkItemProperty::HintLightWeight), body);
+  vendor::check_launch();
+  launch_count++;
+}
+
+template <class Body>
+struct WarpBody {
+  Body body;
+
+  SKUA_INLINE void operator()(int64_t i) const { body(Warp{int(uint64_t(i) % warp_threads)}, int64_t(uint64_t(i) / warp_threads)); }
+};
+
+// Calls body(warp, w) for w < n. A range policy hands consecutive indices to consecutive threads, in whole warps.
+// A team policy would say so outright, but Kokkos then trades the L1 cache for shared memory, which no kernel here uses.
+template <class Body>
+void for_each_warp(int64_t n, const Body &body)
+{
+  for_each(n * warp_threads, WarpBody<Body>{body});
+}
+
+} // namespace skua

@@ -1,0 +1,45 @@
+#include "interop/batch.hpp"
+#include "interop/row_sums.hpp"
+
+using namespace skua;
+
+namespace {
+
+struct Multiply {
+  double        alpha;
+  const double *x, *z;
+  double       *y;
+
+  SKUA_INLINE double term(Index /*row*/, Index column, double value) const { return value * x[column]; }
+  SKUA_INLINE void   finish(Index row, double sum) const { y[row] = z ? z[row] + alpha * sum : alpha * sum; }
+};
+
+struct Diagonal {
+  double *diagonal;
+
+  SKUA_INLINE static double term(Index row, Index column, double value) { return row == column ? value : 0; }
+  SKUA_INLINE void          finish(Index row, double sum) const { diagonal[row] = sum; }
+};
+
+} // namespace
+
+void skua::fill_empty_rows(const skua_layout &layout, const double *z, double *y)
+{
+  if (layout.slots() != layout.rows && z != y) defer(layout.rows, {z ? SKUA_COPY : SKUA_SET, y, {z}, {0}});
+}
+
+skua_status skua_layout_multiply(const skua_layout *A, double alpha, const double *x, const double *z, double *y)
+{
+  return guarded([&] {
+    fill_empty_rows(*A, z, y);
+    sum_rows(*A, Multiply{alpha, x, z, y});
+  });
+}
+
+skua_status skua_layout_diagonal(const skua_layout *A, double *diagonal)
+{
+  return guarded([&] {
+    fill_empty_rows(*A, nullptr, diagonal);
+    sum_rows(*A, Diagonal{diagonal});
+  });
+}

@@ -1,0 +1,161 @@
+#include "interop/norms.h"
+#include "interop/reduction.hpp"
+
+#include <cfloat>
+
+using namespace skua;
+
+namespace {
+
+template <int K>
+struct Several {
+  double value[K];
+
+  SKUA_INLINE Several operator+(Several other) const
+  {
+    SKUA_UNROLL
+    for (int k = 0; k < K; k++) other.value[k] += value[k];
+    return other;
+  }
+};
+
+// The terms of K dot products with one x.
+template <int K>
+struct Products {
+  const double *x, *y[K];
+
+  // Spare places take x itself, which costs no further read of memory.
+  Products(const double *common, const double *const *others, int count) : x(common)
+  {
+    for (int k = 0; k < K; k++) y[k] = k < count ? others[k] : common;
+  }
+
+  SKUA_INLINE Several<K> operator()(int64_t i) const
+  {
+    Several<K>   terms;
+    const double common = x[i];
+    SKUA_UNROLL
+    for (int k = 0; k < K; k++) terms.value[k] = common * y[k][i];
+    return terms;
+  }
+};
+
+constexpr int widest = reduction::value_words;
+
+// The dots that end a Krylov update come singly or in pairs. They run the update's waiting operations in their own pass.
+template <int K>
+void start_fused_dots(int slot, Index n, const Products<K> &products)
+{
+  const double *arrays[K + 1] = {products.x};
+  std::copy_n(products.y, K, arrays + 1);
+  const Batch waiting = take_waiting(n, arrays, K + 1);
+  if (waiting.count) start_reduction<Sum<Several<K>>>(slot, n, products, waiting);
+  else start_reduction<Sum<Several<K>>>(slot, n, products);
+}
+
+void start_dots(int slot, Index n, const double *x, int count, const double *const *y)
+{
+  if (count == 1) start_fused_dots(slot, n, Products<1>(x, y, count));
+  else if (count == 2) start_fused_dots(slot, n, Products<2>(x, y, count));
+  else if (count <= 4) start_reduction<Sum<Several<4>>>(slot, n, Products<4>(x, y, count));
+  else start_reduction<Sum<Several<widest>>>(slot, n, Products<widest>(x, y, count));
+}
+
+// Starts as many kernels as there are slots before it waits for the first.
+void dots(Index n, const double *x, Index count, const double *const *y, double *result)
+{
+  constexpr Index round = Index(widest) * reduction::slots;
+
+  std::fill_n(result, count, 0.0);
+  for (Index first = 0; n && first < count; first += round) {
+    const Index end   = lesser(count, first + round);
+    const auto  slot  = [&](Index k) { return int((k - first) / widest); };
+    const auto  width = [&](Index k) { return int(lesser<Index>(widest, end - k)); };
+    for (Index k = first; k < end; k += widest) start_dots(slot(k), n, x, width(k), y + k);
+    for (Index k = first; k < end; k += widest) std::memcpy(result + k, reduction::await(slot(k), width(k)), sizeof(double) * width(k));
+  }
+}
+
+double norm_max(Index n, const double *x)
+{
+  return reduce<Largest<double>>(n, KOKKOS_LAMBDA(int64_t i) { return fabs(x[i]); });
+}
+
+// Scaling by a power of two is exact. It is done in two halves, because the whole may not be a finite number.
+double scaled_norm_2(Index n, const double *x)
+{
+  const double largest = norm_max(n, x);
+  if (largest == 0 || !std::isfinite(largest)) return largest;
+  const int    exponent = std::ilogb(largest);
+  const double half = std::ldexp(1.0, -exponent / 2), rest = std::ldexp(1.0, -exponent + exponent / 2);
+  const double sum = reduce<Sum<double>>(n, KOKKOS_LAMBDA(int64_t i) {
+    const double scaled = x[i] * half * rest;
+    return scaled * scaled;
+  });
+  return std::ldexp(std::sqrt(sum), exponent);
+}
+
+struct Candidate {
+  double  key;
+  int64_t index;
+};
+
+struct FirstLargest {
+  using Value = Candidate;
+  SKUA_INLINE static Candidate identity() { return {-HUGE_VAL, INT64_MAX}; }
+  SKUA_INLINE Candidate        operator()(Candidate a, Candidate b) const
+  {
+    return b.key > a.key || (b.key == a.key && b.index < a.index) || b.key != b.key ? b : a;
+  }
+};
+
+} // namespace
+
+skua_status skua_dots(skua_index n, const double *x, skua_index count, const double *const y[], double result[])
+{
+  return guarded([&] { dots(n, x, count, y, result); });
+}
+
+skua_status skua_sum(skua_index n, const double *x, double *result)
+{
+  return guarded([&] { *result = reduce<Sum<double>>(n, KOKKOS_LAMBDA(int64_t i) { return x[i]; }); });
+}
+
+skua_status skua_norm_1(skua_index n, const double *x, double *result)
+{
+  return guarded([&] { *result = reduce<Sum<double>>(n, KOKKOS_LAMBDA(int64_t i) { return fabs(x[i]); }); });
+}
+
+skua_status skua_norm_2(skua_index n, const double *x, double *result)
+{
+  return guarded([&] {
+    double squares = 0;
+    dots(n, x, 1, &x, &squares);
+    // Each square that underflowed lost less than DBL_MIN, which a sum this large does not feel.
+    const bool in_range = squares <= DBL_MAX && squares >= double(n) * (DBL_MIN / DBL_EPSILON);
+    *result             = in_range ? std::sqrt(squares) : scaled_norm_2(n, x);
+  });
+}
+
+skua_status skua_norm_max(skua_index n, const double *x, double *result)
+{
+  return guarded([&] { *result = norm_max(n, x); });
+}
+
+skua_status skua_largest_quotient(skua_index n, const double *x, const double *y, double *result)
+{
+  return guarded([&] { *result = reduce<Largest<double>>(n, KOKKOS_LAMBDA(int64_t i) { return fabs(y[i] == 0 ? x[i] : x[i] / y[i]); }); });
+}
+
+skua_status skua_locate(skua_extreme extreme, skua_index n, const double *x, skua_index *index, double *result)
+{
+  return guarded([&] {
+    const double    sign = extreme == SKUA_SMALLEST ? -1 : 1;
+    const Candidate best = reduce<FirstLargest>(n, KOKKOS_LAMBDA(int64_t i) {
+      const double key = extreme == SKUA_LARGEST_MAGNITUDE ? fabs(x[i]) : sign * x[i];
+      return key == key || i == 0 ? Candidate{key, i} : FirstLargest::identity();
+    });
+    *index  = Index(best.index);
+    *result = sign * best.key;
+  });
+}

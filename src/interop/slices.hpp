@@ -1,0 +1,172 @@
+// The multiply's format, and the way through it.
+//
+// Consecutive rows form a slice, one row for each lane of a warp. A slice's values take the same range of positions as
+// in CSR, reordered: the first entry of each row, then the second entry of each row that has one, and so on. So a warp
+// reads consecutive memory with no padding, and neighbouring rows stay neighbours, which keeps their reads of x together.
+//
+// A long row would leave its slice's other lanes idle. It follows the short rows' entries in CSR order, and is cut into
+// segments that get a warp each.
+//
+// If most rows are empty, as in the block that couples to other ranks, only the others get a slot in a slice.
+#pragma once
+
+#include "interop/array.hpp"
+#include "interop/layout.h"
+
+namespace skua {
+
+struct Slice {
+  Index start; // the position of its first value
+  Index shift; // from the position of a value to that of its column, in `near` or `far`
+  Index base;  // what `near` counts from; negative if the columns are in `far`
+};
+
+struct Segment {
+  Index slot;
+  Index position; // of its first value
+  Index skipped;  // entries of the row before it
+};
+
+// Long enough to pay for a warp's sum, and short enough that a huge row fills the device.
+constexpr Index segment_length = 1024;
+
+struct Entry {
+  Index slot, row, column;
+  Index position; // in the layout's values
+  Index in_csr;   // in CSR's
+};
+
+// What kernels capture of a layout.
+struct Slices {
+  Index           slots, segment_count;
+  int             longest_short_row;
+  const Index    *start;  // each slot's offset in CSR, and the end
+  const Index    *row_of; // null if every row has a slot
+  const Slice    *slices;
+  const Segment  *segments;
+  const uint16_t *pattern_of; // each slot's place in `patterns`; null if the columns are in `near` and `far`
+  const Index    *patterns;   // a length, then that many of column - row
+  const uint16_t *near;
+  const Index    *far;
+  double         *value;
+
+  SKUA_INLINE Index row(Index slot) const { return row_of ? row_of[slot] : slot; }
+  SKUA_INLINE Index length(Index slot) const { return start[slot + 1] - start[slot]; }
+  SKUA_INLINE bool  is_short(Index slot) const { return slot < slots && length(slot) <= longest_short_row; }
+
+  SKUA_INLINE Index segment_end(const Segment &segment) const
+  {
+    return segment.position + lesser(segment_length, length(segment.slot) - segment.skipped);
+  }
+
+  // A slice with a long row keeps its columns in `far`.
+  SKUA_INLINE const Index *segment_columns(const Segment &segment) const { return far + slices[segment.slot / warp_lanes].shift; }
+
+  // A warp for each segment, first because they take longest, then one for each slice.
+  int64_t warps() const { return int64_t(segment_count) + divide_up<Index>(slots, warp_lanes); }
+};
+
+// A warp's place in the short rows of a slice.
+struct Cursor {
+  Index        first_slot, first, next;
+  PerLane<int> length; // -1 where the lane has no short row
+
+  // The position of each lane's entry k, for k = 0, 1, ... in turn. A lane with none gets one that is safe to read.
+  SKUA_INLINE PerLane<Index> step(Warp warp, int k)
+  {
+    PerLane<int>   number;
+    PerLane<Index> position;
+    const int      count = warp.enumerate(number, [&](int lane) { return k < length[lane]; });
+    warp.each([&](int lane) { position[lane] = k < length[lane] ? next + number[lane] : first; });
+    next += count;
+    return position;
+  }
+};
+
+// Calls work(cursor, column), where column(lane, k, position) decodes a column. For a lane with no entry k, it gives
+// one that is safe to read x at.
+template <class Work>
+SKUA_INLINE void open_slice(const Slices &A, Warp warp, Index s, const Work &work)
+{
+  const Slice slice = A.slices[s];
+  Cursor      cursor{s * warp_lanes, slice.start, slice.start, {}};
+  if (A.pattern_of) {
+    PerLane<int> pattern;
+    warp.each([&](int lane) {
+      const bool present  = cursor.first_slot + lane < A.slots;
+      pattern[lane]       = present ? A.pattern_of[cursor.first_slot + lane] : 0;
+      cursor.length[lane] = present ? int(A.patterns[pattern[lane]]) : -1;
+    });
+    return work(cursor, [&](int lane, int k, Index) {
+      const bool  present = k < cursor.length[lane];
+      const Index offset  = A.patterns[present ? pattern[lane] + 1 + k : 0];
+      return present ? cursor.first_slot + lane + offset : 0;
+    });
+  }
+  warp.each([&](int lane) { cursor.length[lane] = A.is_short(cursor.first_slot + lane) ? int(A.length(cursor.first_slot + lane)) : -1; });
+  if (slice.base >= 0) work(cursor, [&](int, int, Index position) { return slice.base + Index(A.near[position + slice.shift]); });
+  else work(cursor, [&](int, int, Index position) { return A.far[position + slice.shift]; });
+}
+
+template <class Visit>
+struct VisitEntries {
+  Slices A;
+  Visit  visit;
+
+  SKUA_INLINE void operator()(Warp warp, int64_t w) const
+  {
+    if (w < A.segment_count) {
+      const Segment segment = A.segments[w];
+      const Index  *columns = A.segment_columns(segment);
+      const Index   row = A.row(segment.slot), to_csr = A.start[segment.slot] + segment.skipped - segment.position;
+      return warp.sweep<1>(segment.position, A.segment_end(segment), [&](int64_t p) { return columns[p]; },
+                           [&](int, int64_t p, Index column) { visit(Entry{segment.slot, row, column, Index(p), Index(p) + to_csr}); });
+    }
+    open_slice(A, warp, Index(w - A.segment_count), [&](Cursor &cursor, const auto &column) {
+      PerLane<Index> row, start;
+      warp.each([&](int lane) {
+        const Index slot = lesser(cursor.first_slot + lane, A.slots - 1);
+        row[lane]        = A.row(slot);
+        start[lane]      = A.start[slot];
+      });
+      for (int k = 0, width = warp.max(cursor.length); k < width; k++) {
+        const PerLane<Index> position = cursor.step(warp, k);
+        warp.each([&](int lane) {
+          if (k < cursor.length[lane]) visit(Entry{cursor.first_slot + lane, row[lane], column(lane, k, position[lane]), position[lane], start[lane] + k});
+        });
+      }
+    });
+  }
+};
+
+// Calls visit(entry) for every entry, in no order.
+template <class Visit>
+void for_each_entry(const Slices &A, const Visit &visit)
+{
+  for_each_warp(A.warps(), VisitEntries<Visit>{A, visit});
+}
+
+} // namespace skua
+
+struct skua_layout {
+  skua_index                 rows = 0, columns = 0;
+  int                        longest_short_row = 0;
+  skua::Array<skua_index>    start, row_of, patterns, far;
+  skua::Array<skua::Slice>   slices;
+  skua::Array<skua::Segment> segments;
+  skua::Array<uint16_t>      pattern_of, near;
+  skua::Array<double>        value;
+  skua::Array<skua_index>    split_rows;   // the first segment of each row that has several
+  skua::Array<double>        segment_sums; // for those rows
+  skua::Array<skua_index>    origin;       // of a transpose: each value's position in the original
+
+  skua_layout(const skua_csr &csr, skua_encoding encoding);
+
+  skua_index   slots() const { return skua_index(start.size() - 1); }
+  skua_index   entries() const { return skua_index(value.size()); }
+  skua::Slices view() const
+  {
+    return {slots(),         skua_index(segments.size()), longest_short_row, start.data(), row_of.data(), slices.data(),
+            segments.data(), pattern_of.data(),           patterns.data(),   near.data(),  far.data(),    value.data()};
+  }
+};

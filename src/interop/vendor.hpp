@@ -1,0 +1,186 @@
+// All that Skua needs of CUDA and HIP beyond Kokkos, each with a portable branch.
+#pragma once
+
+#include "interop/failure.hpp"
+
+#include <Kokkos_Core.hpp>
+#include <cstdlib>
+#include <cstring>
+#include <unistd.h>
+
+#define SKUA_INLINE KOKKOS_FORCEINLINE_FUNCTION
+
+#if defined(KOKKOS_ENABLE_CUDA)
+  #define SKUA_VENDOR(name) cuda##name
+#elif defined(KOKKOS_ENABLE_HIP)
+  #define SKUA_VENDOR(name) hip##name
+#endif
+
+#if defined(__CUDA_ARCH__) || defined(__clang__)
+  #define SKUA_UNROLL _Pragma("unroll")
+#elif defined(__CUDACC__)
+  #define SKUA_UNROLL
+#else
+  #define SKUA_UNROLL _Pragma("GCC unroll 8")
+#endif
+
+namespace skua {
+
+using Index = skua_index;
+using Space = Kokkos::DefaultExecutionSpace;
+
+namespace vendor {
+
+// ---- Inside kernels
+
+#if defined(__CUDA_ARCH__)
+SKUA_INLINE uint64_t ballot(bool vote) { return __ballot_sync(~0U, vote); }
+SKUA_INLINE int count_bits(uint64_t mask) { return __popc(unsigned(mask)); }
+SKUA_INLINE int shuffle(int word, int lane) { return __shfl_sync(~0U, word, lane); }
+template <class T> SKUA_INLINE T read_once(const T *address) { return __ldcs(address); }
+#elif defined(__HIP_DEVICE_COMPILE__)
+SKUA_INLINE uint64_t ballot(bool vote) { return __ballot(vote); }
+SKUA_INLINE int count_bits(uint64_t mask) { return int(__popcll(mask)); }
+SKUA_INLINE int shuffle(int word, int lane) { return __shfl(word, lane); }
+template <class T> SKUA_INLINE T read_once(const T *address) { return __builtin_nontemporal_load(address); }
+#else
+SKUA_INLINE uint64_t ballot(bool vote) { return vote; }
+SKUA_INLINE int count_bits(uint64_t mask) { return __builtin_popcountll(mask); }
+SKUA_INLINE int shuffle(int word, int /*lane*/) { return word; }
+template <class T> SKUA_INLINE T read_once(const T *address) { return *address; }
+#endif
+
+// ---- On the host
+
+#if defined(KOKKOS_ENABLE_CUDA)
+constexpr int warp_threads = 32;
+using Properties = cudaDeviceProp;
+inline cudaStream_t stream() { return Space().cuda_stream(); }
+inline cudaError_t allocate_mapped(void **memory, size_t bytes) { return cudaMallocHost(memory, bytes); }
+inline cudaError_t free_mapped(void *memory) { return cudaFreeHost(memory); }
+#elif defined(KOKKOS_ENABLE_HIP)
+constexpr int warp_threads = 64;
+using Properties = hipDeviceProp_t;
+inline hipStream_t stream() { return Space().hip_stream(); }
+inline hipError_t allocate_mapped(void **memory, size_t bytes) { return hipHostMalloc(memory, bytes, hipHostMallocCoherent); }
+inline hipError_t free_mapped(void *memory) { return hipHostFree(memory); }
+#else
+constexpr int warp_threads = 1;
+inline void *stream() { return nullptr; }
+#endif
+
+constexpr bool gpu = warp_threads > 1;
+
+#ifdef SKUA_VENDOR
+
+// Clears the error too, or the next call would report it again.
+inline bool succeeded(SKUA_VENDOR(Error_t) error)
+{
+  if (error != SKUA_VENDOR(Success)) (void)SKUA_VENDOR(GetLastError)();
+  return error == SKUA_VENDOR(Success);
+}
+
+inline void check(SKUA_VENDOR(Error_t) error)
+{
+  if (!succeeded(error)) throw Failure(SKUA_DEVICE_FAILURE, SKUA_VENDOR(GetErrorString)(error));
+}
+
+inline int device_count()
+{
+  int count = 0;
+  check(SKUA_VENDOR(GetDeviceCount)(&count));
+  return count;
+}
+
+template <int>
+__global__ void probe() {}
+
+// Gives the card's name. Fails if this build has no code for it, where Kokkos would abort.
+inline std::string select_device(int device)
+{
+  Properties properties;
+  SKUA_VENDOR(FuncAttributes) attributes;
+  check(SKUA_VENDOR(SetDevice)(device));
+  check(SKUA_VENDOR(GetDeviceProperties)(&properties, device));
+  const std::string name = properties.name;
+  if (properties.warpSize != warp_threads || !succeeded(SKUA_VENDOR(FuncGetAttributes)(&attributes, reinterpret_cast<const void *>(probe<0>))))
+    throw Failure(SKUA_DEVICE_FAILURE, "this build has no code for the " + name);
+  return name;
+}
+
+inline size_t free_bytes()
+{
+  size_t available = 0, total = 0;
+  check(SKUA_VENDOR(MemGetInfo)(&available, &total));
+  return available;
+}
+
+inline void *allocate(size_t bytes)
+{
+  void *memory = nullptr;
+  return succeeded(SKUA_VENDOR(Malloc)(&memory, bytes)) ? memory : nullptr;
+}
+
+inline void *allocate_host(size_t bytes)
+{
+  void *memory = nullptr;
+  return succeeded(allocate_mapped(&memory, bytes)) ? memory : nullptr;
+}
+
+inline void release(void *memory) { succeeded(SKUA_VENDOR(Free)(memory)); }
+inline void release_host(void *memory) { succeeded(free_mapped(memory)); }
+inline void start_copy(void *to, const void *from, size_t bytes) { check(SKUA_VENDOR(MemcpyAsync)(to, from, bytes, SKUA_VENDOR(MemcpyDefault), stream())); }
+inline void start_fill(void *to, int byte, size_t bytes) { check(SKUA_VENDOR(MemsetAsync)(to, byte, bytes, stream())); }
+inline void check_launch() { check(SKUA_VENDOR(GetLastError)()); }
+inline void wait() { check(SKUA_VENDOR(StreamSynchronize)(stream())); }
+
+inline bool idle()
+{
+  const auto state = SKUA_VENDOR(StreamQuery)(stream());
+  if (state == SKUA_VENDOR(ErrorNotReady)) return succeeded(state);
+  check(state);
+  return true;
+}
+
+// A place in the stream that the host can wait for.
+class Event {
+  SKUA_VENDOR(Event_t) event = nullptr;
+
+public:
+  void record()
+  {
+    if (!event) check(SKUA_VENDOR(EventCreateWithFlags)(&event, SKUA_VENDOR(EventDisableTiming)));
+    check(SKUA_VENDOR(EventRecord)(event, stream()));
+  }
+  void wait() const
+  {
+    if (event) check(SKUA_VENDOR(EventSynchronize)(event));
+  }
+};
+
+#else
+
+inline int device_count() { return 1; }
+inline std::string select_device(int /*device*/) { return "CPU"; }
+inline size_t free_bytes() { return size_t(sysconf(_SC_AVPHYS_PAGES)) * size_t(sysconf(_SC_PAGESIZE)); }
+inline void *allocate(size_t bytes) { return std::malloc(bytes); }
+inline void *allocate_host(size_t bytes) { return std::malloc(bytes); }
+inline void release(void *memory) { std::free(memory); }
+inline void release_host(void *memory) { std::free(memory); }
+inline void start_copy(void *to, const void *from, size_t bytes) { std::memcpy(to, from, bytes); }
+inline void start_fill(void *to, int byte, size_t bytes) { std::memset(to, byte, bytes); }
+inline void check_launch() {}
+inline void wait() {}
+inline bool idle() { return true; }
+
+struct Event {
+  void record() {}
+  void wait() const {}
+};
+
+static_assert(Kokkos::SpaceAccessibility<Space, Kokkos::HostSpace>::accessible, "Skua runs on Kokkos's CUDA, HIP and CPU back ends");
+
+#endif
+
+} // namespace vendor
+} // namespace skua

@@ -1,0 +1,26 @@
+/* Matrices, for the layers above. */
+#pragma once
+
+#include "vec/vec.h"
+
+#include <skua/mat.h>
+#include <petsc/private/matimpl.h>
+
+PetscErrorCode SkuaMatRegister(void);
+
+/* Whether A has Skua's operations, whatever its type is called. */
+PetscBool SkuaMatIsAttached(Mat A);
+
+/* Gives a seqaij or mpiaij matrix Skua's operations, or takes them away. Attaching keeps the type's name. */
+PetscErrorCode SkuaMatAttach(Mat A);
+PetscErrorCode SkuaMatDetach(Mat A);
+
+/* Parts of PETSc know aij by its exact name or its operations. Between these calls, A passes for it. A may be any matrix, or NULL. */
+typedef struct {
+  Mat            matrix; /* NULL if there was nothing to hide */
+  PetscBool      named;
+  struct _MatOps ops;
+} SkuaDisguise;
+
+PetscErrorCode SkuaMatDisguise(Mat A, SkuaDisguise *disguise);
+PetscErrorCode SkuaMatUndisguise(const SkuaDisguise *disguise);

@@ -1,0 +1,126 @@
+/* Products with vectors. They run on the device, unless neither vector is Skua's. */
+#include "mat/impl.h"
+
+typedef enum { PLAIN, TRANSPOSED } Side;
+
+/* y = z + alpha op(block) x, on device arrays. */
+static PetscErrorCode MultiplyBlock(Mat block, Side side, PetscScalar alpha, const PetscScalar *x, const PetscScalar *z, PetscScalar *y)
+{
+  skua_layout *layout;
+
+  PetscFunctionBegin;
+  PetscCall(side == PLAIN ? SkuaBlockGetLayout(block, &layout) : SkuaBlockGetTranspose(block, &layout));
+  SkuaCallDevice(block, skua_layout_multiply(layout, alpha, x, z, y));
+  const skua_layout_summary size = skua_layout_summarize(layout);
+  PetscCall(PetscLogFlops(2.0 * size.entries - (z ? 0 : PetscMin(size.rows, size.entries))));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode MultiplyArrays(Mat A, Side side, PetscScalar alpha, const PetscScalar *x, const PetscScalar *z, PetscScalar *y)
+{
+  SkuaBlocks   blocks;
+  SkuaHalo     halo   = NULL;
+  PetscScalar *ghosts = NULL;
+
+  PetscFunctionBegin;
+  PetscCall(SkuaMatGetBlocks(A, &blocks));
+  if (blocks.off_diagonal) PetscCall(SkuaMatGetHalo(A, &halo, &ghosts));
+  if (!halo) PetscCall(MultiplyBlock(A, side, alpha, x, z, y));
+  else if (side == PLAIN) {
+    PetscCall(SkuaHaloForwardBegin(halo, x));
+    PetscCall(MultiplyBlock(blocks.diagonal, side, alpha, x, z, y));
+    PetscCall(SkuaHaloForwardEnd(halo, ghosts));
+    PetscCall(MultiplyBlock(blocks.off_diagonal, side, alpha, ghosts, y, y));
+  } else {
+    PetscCall(MultiplyBlock(blocks.off_diagonal, side, alpha, x, NULL, ghosts));
+    PetscCall(SkuaHaloReverseBegin(halo, ghosts));
+    PetscCall(MultiplyBlock(blocks.diagonal, side, alpha, x, z, y));
+    PetscCall(SkuaHaloReverseEnd(halo, y));
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode MultiplyOnDevice(Mat A, Side side, PetscScalar alpha, Vec x, Vec z, Vec y)
+{
+  PetscScalar *xd, *zd = NULL, *yd;
+
+  PetscFunctionBegin;
+  PetscCall(SkuaVecOpen(x, SKUA_READ, &xd));
+  if (z) PetscCall(SkuaVecOpen(z, SKUA_READ, &zd));
+  PetscCall(SkuaVecOpen(y, SKUA_WRITE, &yd));
+  PetscCall(MultiplyArrays(A, side, alpha, xd, zd, yd));
+  PetscCall(SkuaVecClose(y, SKUA_WRITE, &yd));
+  if (z) PetscCall(SkuaVecClose(z, SKUA_READ, &zd));
+  PetscCall(SkuaVecClose(x, SKUA_READ, &xd));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* y = z + op(A) x, where z may be NULL. */
+static PetscErrorCode Multiply(Mat A, Side side, Vec x, Vec z, Vec y)
+{
+  const struct _MatOps *host = SkuaMatInherited(A);
+  Mat_Skua             *state;
+  SkuaBlocks            blocks;
+
+  PetscFunctionBegin;
+  PetscCall(SkuaMatGetState(A, &state));
+  if (SkuaVecIsAttached(x) || SkuaVecIsAttached(y)) {
+    PetscCall(MultiplyOnDevice(A, side, 1, x, z, y));
+    skua_counters.device_multiplies++;
+    PetscFunctionReturn(PETSC_SUCCESS);
+  }
+  /* mpiaij comes back here for each block, and the diagonal one stands for the whole. */
+  PetscCall(SkuaMatGetBlocks(A, &blocks));
+  if (!blocks.off_diagonal && state->role != SKUA_OFF_DIAGONAL_BLOCK) skua_counters.host_multiplies++;
+  if (z) PetscCall((side == PLAIN ? host->multadd : host->multtransposeadd)(A, x, z, y));
+  else PetscCall((side == PLAIN ? host->mult : host->multtranspose)(A, x, y));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode MatMult_Skua(Mat A, Vec x, Vec y)
+{
+  return Multiply(A, PLAIN, x, NULL, y);
+}
+
+static PetscErrorCode MatMultAdd_Skua(Mat A, Vec x, Vec z, Vec y)
+{
+  return Multiply(A, PLAIN, x, z, y);
+}
+
+static PetscErrorCode MatMultTranspose_Skua(Mat A, Vec x, Vec y)
+{
+  return Multiply(A, TRANSPOSED, x, NULL, y);
+}
+
+static PetscErrorCode MatMultTransposeAdd_Skua(Mat A, Vec x, Vec z, Vec y)
+{
+  return Multiply(A, TRANSPOSED, x, z, y);
+}
+
+/* mpiaij checks its sizes and asks the diagonal block; seqaij knows factors, and reports a wrong length. */
+static PetscErrorCode MatGetDiagonal_Skua(Mat A, Vec v)
+{
+  SkuaBlocks   blocks;
+  skua_layout *layout;
+  PetscScalar *vd;
+
+  PetscFunctionBegin;
+  PetscCall(SkuaMatGetBlocks(A, &blocks));
+  if (blocks.off_diagonal || A->factortype || !SkuaVecIsAttached(v) || v->map->n != A->rmap->n) {
+    PetscCall(SkuaMatInherited(A)->getdiagonal(A, v));
+    PetscFunctionReturn(PETSC_SUCCESS);
+  }
+  PetscCall(SkuaBlockGetLayout(A, &layout));
+  PetscCall(SkuaVecOpen(v, SKUA_WRITE, &vd));
+  SkuaCallDevice(A, skua_layout_diagonal(layout, vd));
+  PetscCall(SkuaVecClose(v, SKUA_WRITE, &vd));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+const struct _MatOps SkuaMatMultiplyOps = {
+  .mult             = MatMult_Skua,
+  .multadd          = MatMultAdd_Skua,
+  .multtranspose    = MatMultTranspose_Skua,
+  .multtransposeadd = MatMultTransposeAdd_Skua,
+  .getdiagonal      = MatGetDiagonal_Skua,
+};

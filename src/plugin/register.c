@@ -1,0 +1,29 @@
+/* Registers Skua with PETSc. This can run inside PetscInitialize(), so it creates no object and starts no device. */
+#include "mat/mat.h"
+#include "plugin/plugin.h"
+
+static PetscBool registered;
+
+static PetscErrorCode SkuaFinalizePackage(void)
+{
+  PetscFunctionBegin;
+  PetscCall(SkuaSynchronize());
+  if (skua_settings.view) PetscCall(SkuaReport());
+  SkuaDeviceFinalize();
+  registered = PETSC_FALSE;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode SkuaInitializePackage(void)
+{
+  PetscFunctionBegin;
+  if (registered) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCheck(PETSC_COMM_WORLD != MPI_COMM_NULL, PETSC_COMM_SELF, PETSC_ERR_ORDER, "Call PetscInitialize() first");
+  PetscCall(SkuaDeviceInitialize());
+  PetscCall(SkuaVecRegister());
+  PetscCall(SkuaMatRegister());
+  PetscCall(SkuaRegisterDisguises());
+  PetscCall(PetscRegisterFinalize(SkuaFinalizePackage));
+  registered = PETSC_TRUE;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}

@@ -1,0 +1,54 @@
+/* A vector's device array, for users' own kernels. */
+#include "interop/elementwise.h"
+#include "vec/vec.h"
+
+static PetscErrorCode Get(Vec v, SkuaAccess access, PetscScalar **array)
+{
+  PetscFunctionBegin;
+  PetscValidHeaderSpecific(v, VEC_CLASSID, 1);
+  PetscCheck(v->hdr.type_name && v->data, PETSC_COMM_SELF, PETSC_ERR_ARG_WRONGSTATE, "Set the vector's sizes and type first");
+  PetscCheck(array, PETSC_COMM_SELF, PETSC_ERR_ARG_NULL, "The array's address is NULL");
+  if (access & SKUA_WRITE) PetscCall(VecSetErrorIfLocked(v, 1));
+  PetscCall(SkuaVecOpen(v, access, array));
+  SkuaCallDevice(v, skua_flush());
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode Restore(Vec v, SkuaAccess access, PetscScalar **array)
+{
+  PetscFunctionBegin;
+  PetscValidHeaderSpecific(v, VEC_CLASSID, 1);
+  PetscCheck(array && (*array || !v->map->n), PETSC_COMM_SELF, PETSC_ERR_ARG_NULL, "Give back the array that was lent, once");
+  PetscCall(SkuaVecClose(v, access, array));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode SkuaVecGetDeviceArray(Vec v, PetscScalar **array)
+{
+  return Get(v, SKUA_READ_WRITE, array);
+}
+
+PetscErrorCode SkuaVecGetDeviceArrayRead(Vec v, const PetscScalar **array)
+{
+  return Get(v, SKUA_READ, (PetscScalar **)array);
+}
+
+PetscErrorCode SkuaVecGetDeviceArrayWrite(Vec v, PetscScalar **array)
+{
+  return Get(v, SKUA_WRITE, array);
+}
+
+PetscErrorCode SkuaVecRestoreDeviceArray(Vec v, PetscScalar **array)
+{
+  return Restore(v, SKUA_READ_WRITE, array);
+}
+
+PetscErrorCode SkuaVecRestoreDeviceArrayRead(Vec v, const PetscScalar **array)
+{
+  return Restore(v, SKUA_READ, (PetscScalar **)array);
+}
+
+PetscErrorCode SkuaVecRestoreDeviceArrayWrite(Vec v, PetscScalar **array)
+{
+  return Restore(v, SKUA_WRITE, array);
+}

@@ -1,0 +1,252 @@
+/* Dot products, norms, extremes and sums: a kernel on each rank, then one exchange. */
+#include "interop/norms.h"
+#include "interop/scan.h"
+#include "vec/impl.h"
+
+/* MPI's own maximum may drop a NaN, and a sum of squares may overflow. */
+static MPI_Op nan_max = MPI_OP_NULL, nan_hypot = MPI_OP_NULL;
+
+static void NanMax(void *in, void *inout, int *count, PETSC_UNUSED MPI_Datatype *type)
+{
+  const PetscReal *a = in;
+  PetscReal       *b = inout;
+
+  for (int i = 0; i < *count; i++)
+    if (a[i] > b[i] || isnan(a[i])) b[i] = a[i];
+}
+
+static void NanHypot(void *in, void *inout, int *count, PETSC_UNUSED MPI_Datatype *type)
+{
+  const PetscReal *a = in;
+  PetscReal       *b = inout;
+
+  for (int i = 0; i < *count; i++) b[i] = isnan(a[i]) || isnan(b[i]) ? NAN : hypot(fmax(a[i], b[i]), fmin(a[i], b[i]));
+}
+
+static PetscErrorCode CreateMpiOps(void)
+{
+  PetscFunctionBegin;
+  if (nan_max != MPI_OP_NULL) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCallMPI(MPI_Op_create(NanMax, 1, &nan_max));
+  PetscCallMPI(MPI_Op_create(NanHypot, 1, &nan_hypot));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode SkuaVecFinalizeReductions(void)
+{
+  PetscFunctionBegin;
+  if (nan_max == MPI_OP_NULL) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCallMPI(MPI_Op_free(&nan_max));
+  PetscCallMPI(MPI_Op_free(&nan_hypot));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode JoinRanks(Vec x, void *values, PetscInt count, MPI_Datatype type, MPI_Op op)
+{
+  const MPI_Comm comm = PetscObjectComm((PetscObject)x);
+  PetscMPIInt    size, length;
+
+  PetscFunctionBegin;
+  PetscCallMPI(MPI_Comm_size(comm, &size));
+  PetscCall(PetscMPIIntCast(count, &length));
+  if (size > 1) PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, values, length, type, op, comm));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode VecMDotLocal_Skua(Vec x, PetscInt count, const Vec y[], PetscScalar *dots)
+{
+  enum { AT_ONCE = 64 };
+  PetscScalar *xd, *yd[AT_ONCE];
+
+  PetscFunctionBegin;
+  PetscCall(SkuaVecOpen(x, SKUA_READ, &xd));
+  for (PetscInt first = 0; first < count; first += AT_ONCE) {
+    const PetscInt now = PetscMin(AT_ONCE, count - first);
+
+    for (PetscInt k = 0; k < now; k++) PetscCall(SkuaVecOpen(y[first + k], SKUA_READ, &yd[k]));
+    SkuaCallDevice(x, skua_dots(x->map->n, xd, now, (const PetscScalar *const *)yd, dots + first));
+    for (PetscInt k = 0; k < now; k++) PetscCall(SkuaVecClose(y[first + k], SKUA_READ, &yd[k]));
+  }
+  PetscCall(SkuaVecClose(x, SKUA_READ, &xd));
+  PetscCall(PetscLogFlops(count * PetscMax(2.0 * x->map->n - 1, 0.0)));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode VecMDot_Skua(Vec x, PetscInt count, const Vec y[], PetscScalar *dots)
+{
+  PetscFunctionBegin;
+  PetscCall(VecMDotLocal_Skua(x, count, y, dots));
+  PetscCall(JoinRanks(x, dots, count, MPIU_SCALAR, MPI_SUM));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode VecDotLocal_Skua(Vec x, Vec y, PetscScalar *dot)
+{
+  return VecMDotLocal_Skua(x, 1, &y, dot);
+}
+
+static PetscErrorCode VecDot_Skua(Vec x, Vec y, PetscScalar *dot)
+{
+  return VecMDot_Skua(x, 1, &y, dot);
+}
+
+static PetscErrorCode VecDotNorm2_Skua(Vec s, Vec t, PetscScalar *dot, PetscScalar *square)
+{
+  PetscScalar dots[2];
+
+  PetscFunctionBegin;
+  PetscCall(VecMDot_Skua(t, 2, (Vec[]){s, t}, dots));
+  *dot    = dots[0];
+  *square = dots[1];
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode Reduce(Vec x, skua_status (*kernel)(skua_index, const double *, double *), int flops, PetscReal *result)
+{
+  PetscScalar *xd;
+
+  PetscFunctionBegin;
+  PetscCall(SkuaVecOpen(x, SKUA_READ, &xd));
+  SkuaCallDevice(x, kernel(x->map->n, xd, result));
+  PetscCall(SkuaVecClose(x, SKUA_READ, &xd));
+  PetscCall(PetscLogFlops(PetscMax((PetscLogDouble)flops * x->map->n - 1, 0.0)));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* VecSum() joins the ranks itself. */
+static PetscErrorCode VecSumLocal_Skua(Vec x, PetscScalar *sum)
+{
+  return Reduce(x, skua_sum, 1, sum);
+}
+
+static PetscErrorCode VecNormLocal_Skua(Vec x, NormType type, PetscReal *norm)
+{
+  PetscFunctionBegin;
+  if (type == NORM_INFINITY) PetscCall(Reduce(x, skua_norm_max, 0, norm));
+  if (type == NORM_1 || type == NORM_1_AND_2) PetscCall(Reduce(x, skua_norm_1, 1, norm++));
+  if (type != NORM_1 && type != NORM_INFINITY) PetscCall(Reduce(x, skua_norm_2, 2, norm));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode VecNorm_Skua(Vec x, NormType type, PetscReal *norm)
+{
+  PetscFunctionBegin;
+  PetscCall(VecNormLocal_Skua(x, type, norm));
+  PetscCall(CreateMpiOps());
+  if (type == NORM_1 || type == NORM_1_AND_2) PetscCall(JoinRanks(x, norm++, 1, MPIU_REAL, MPI_SUM));
+  if (type != NORM_1) PetscCall(JoinRanks(x, norm, 1, MPIU_REAL, type == NORM_INFINITY ? nan_max : nan_hypot));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode VecMaxPointwiseDivide_Skua(Vec x, Vec y, PetscReal *largest)
+{
+  PetscScalar *xd, *yd;
+
+  PetscFunctionBegin;
+  PetscCall(SkuaVecOpen(x, SKUA_READ, &xd));
+  PetscCall(SkuaVecOpen(y, SKUA_READ, &yd));
+  SkuaCallDevice(x, skua_largest_quotient(x->map->n, xd, yd, largest));
+  PetscCall(SkuaVecClose(y, SKUA_READ, &yd));
+  PetscCall(SkuaVecClose(x, SKUA_READ, &xd));
+  PetscCall(PetscLogFlops(x->map->n));
+  PetscCall(CreateMpiOps());
+  PetscCall(JoinRanks(x, largest, 1, MPIU_REAL, nan_max));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* An empty vector gives `nothing` at -1. */
+static PetscErrorCode Locate(Vec x, skua_extreme extreme, PetscReal nothing, PetscInt *index, PetscReal *value)
+{
+  const PetscReal sign = extreme == SKUA_SMALLEST ? -1 : 1;
+  PetscReal       mine = -sign * INFINITY, best;
+  PetscInt        at   = 0;
+  PetscScalar    *xd;
+
+  PetscFunctionBegin;
+  PetscCall(SkuaVecOpen(x, SKUA_READ, &xd));
+  if (x->map->n) SkuaCallDevice(x, skua_locate(extreme, x->map->n, xd, &at, &mine));
+  PetscCall(SkuaVecClose(x, SKUA_READ, &xd));
+  best = sign * mine;
+  PetscCall(CreateMpiOps());
+  PetscCall(JoinRanks(x, &best, 1, MPIU_REAL, nan_max));
+  *value = x->map->N ? sign * best : nothing;
+  if (!index) PetscFunctionReturn(PETSC_SUCCESS);
+  *index = x->map->n && (mine == *value || isnan(mine)) ? x->map->rstart + at : x->map->N;
+  PetscCall(JoinRanks(x, index, 1, MPIU_INT, MPI_MIN));
+  if (!x->map->N) *index = -1;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode VecMax_Skua(Vec x, PetscInt *index, PetscReal *value)
+{
+  return Locate(x, SKUA_LARGEST, PETSC_MIN_REAL, index, value);
+}
+
+static PetscErrorCode VecMin_Skua(Vec x, PetscInt *index, PetscReal *value)
+{
+  return Locate(x, SKUA_SMALLEST, PETSC_MAX_REAL, index, value);
+}
+
+PetscErrorCode SkuaVecMaxAbs(Vec x, PetscInt *index, PetscReal *value)
+{
+  PetscFunctionBegin;
+  PetscValidHeaderSpecific(x, VEC_CLASSID, 1);
+  PetscCheck(value, PETSC_COMM_SELF, PETSC_ERR_ARG_NULL, "The value's address is NULL");
+  PetscCall(Locate(x, SKUA_LARGEST_MAGNITUDE, 0, index, value));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* The sum of x over the ranks before this one. */
+static PetscErrorCode SumOfEarlierRanks(Vec x, PetscScalar *sum)
+{
+  const MPI_Comm comm = PetscObjectComm((PetscObject)x);
+  PetscMPIInt    size, rank;
+  PetscScalar    mine = 0;
+
+  PetscFunctionBegin;
+  PetscCallMPI(MPI_Comm_size(comm, &size));
+  PetscCallMPI(MPI_Comm_rank(comm, &rank));
+  if (rank < size - 1) PetscCall(VecSumLocal_Skua(x, &mine));
+  PetscCallMPI(MPI_Exscan(&mine, sum, 1, MPIU_SCALAR, MPI_SUM, comm));
+  if (rank == 0) *sum = 0;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode SkuaVecCumulativeSum(Vec x, SkuaScanType type, Vec y)
+{
+  PetscScalar *xd, *yd, offset, total;
+
+  PetscFunctionBegin;
+  PetscValidHeaderSpecific(x, VEC_CLASSID, 1);
+  PetscValidHeaderSpecific(y, VEC_CLASSID, 3);
+  PetscCheck(type == SKUA_SCAN_INCLUSIVE || type == SKUA_SCAN_EXCLUSIVE, PETSC_COMM_SELF, PETSC_ERR_ARG_OUTOFRANGE, "%d is no SkuaScanType", (int)type);
+  VecCheckSameSize(x, 1, y, 3);
+  PetscCall(VecSetErrorIfLocked(y, 3));
+  PetscCall(SumOfEarlierRanks(x, &offset));
+  PetscCall(SkuaVecOpen(x, SKUA_READ, &xd));
+  PetscCall(SkuaVecOpen(y, SKUA_WRITE, &yd));
+  SkuaCallDevice(y, skua_scan_reals(x->map->n, type == SKUA_SCAN_INCLUSIVE, offset, xd, yd, &total));
+  PetscCall(SkuaVecClose(y, SKUA_WRITE, &yd));
+  PetscCall(SkuaVecClose(x, SKUA_READ, &xd));
+  PetscCall(PetscLogFlops(x->map->n));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* With real scalars, the transposed dots are the plain ones. The _local slots serve split-phase reductions. */
+const struct _VecOps SkuaVecReductionOps = {
+  .dot                = VecDot_Skua,
+  .tdot               = VecDot_Skua,
+  .mdot               = VecMDot_Skua,
+  .mtdot              = VecMDot_Skua,
+  .dotnorm2           = VecDotNorm2_Skua,
+  .norm               = VecNorm_Skua,
+  .max                = VecMax_Skua,
+  .min                = VecMin_Skua,
+  .maxpointwisedivide = VecMaxPointwiseDivide_Skua,
+  .sum                = VecSumLocal_Skua,
+  .dot_local          = VecDotLocal_Skua,
+  .tdot_local         = VecDotLocal_Skua,
+  .mdot_local         = VecMDotLocal_Skua,
+  .mtdot_local        = VecMDotLocal_Skua,
+  .norm_local         = VecNormLocal_Skua,
+};

@@ -1,0 +1,259 @@
+/* A vector's two arrays: which is valid, and the copy on first use of the other. */
+#include "interop/elementwise.h"
+#include "vec/impl.h"
+
+/* Where a vector's entries lie: in itself, or in the vector that it is a window on. */
+typedef struct {
+  Vec          owner;
+  Vec_Skua    *state;
+  PetscScalar *host; /* the owner's */
+  PetscInt     offset;
+} Home;
+
+static PetscErrorCode FindHome(Vec v, Home *home)
+{
+  PetscFunctionBegin;
+  *home = (Home){.owner = v};
+  PetscCall(SkuaVecGetState(v, &home->state));
+  while (home->state->base && !home->state->placed) {
+    home->offset += home->state->offset;
+    home->owner = home->state->base;
+    PetscCall(SkuaVecGetState(home->owner, &home->state));
+  }
+  home->host = ((SkuaVecHeader *)home->owner->data)->array;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static size_t Bytes(Vec v)
+{
+  return (size_t)v->map->n * sizeof(PetscScalar);
+}
+
+static PetscErrorCode FillDevice(Vec v, const Vec_Skua *state, PetscScalar value)
+{
+  PetscFunctionBegin;
+  SkuaCallDevice(v, skua_elementwise(v->map->n, &(skua_operation){.formula = SKUA_SET, .out = state->device, .factor = {value}}));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode UpdateHost(Vec v, Vec_Skua *state)
+{
+  PetscFunctionBegin;
+  if (!skua_settings.separate) SkuaCallDevice(v, skua_flush());
+  if (state->valid != SKUA_ON_DEVICE) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(SkuaCopyToHost(((SkuaVecHeader *)v->data)->array, state->device, Bytes(v)));
+  state->valid = SKUA_ON_BOTH;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode SkuaVecMoveToHost(Vec v, Vec_Skua *state)
+{
+  PetscFunctionBegin;
+  PetscCall(UpdateHost(v, state));
+  if (skua_settings.poison && state->valid == SKUA_ON_BOTH) PetscCall(FillDevice(v, state, NAN));
+  state->valid = SKUA_ON_HOST;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode UpdateDevice(const Home *home)
+{
+  Vec_Skua *state = home->state;
+
+  PetscFunctionBegin;
+  if (state->valid == SKUA_ON_DEVICE || state->valid == SKUA_ON_BOTH) PetscFunctionReturn(PETSC_SUCCESS);
+  if (state->valid == SKUA_ZERO_ON_HOST) PetscCall(FillDevice(home->owner, state, 0));
+  else PetscCall(SkuaCopyToDevice(state->device, home->host, Bytes(home->owner)));
+  if (!state->writers && !state->placed) state->valid = SKUA_ON_BOTH;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode NoteDeviceWrite(const Home *home)
+{
+  Vec_Skua       *state     = home->state;
+  const PetscBool was_valid = (PetscBool)(state->valid != SKUA_ON_DEVICE);
+
+  PetscFunctionBegin;
+  state->valid = skua_settings.separate ? SKUA_ON_DEVICE : SKUA_ON_HOST;
+  if (state->writers || state->placed) PetscCall(SkuaVecMoveToHost(home->owner, state));
+  else if (state->readers) PetscCall(UpdateHost(home->owner, state));
+  else if (skua_settings.poison && was_valid)
+    for (PetscInt i = 0; i < home->owner->map->n; i++) home->host[i] = NAN;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* A vector of another type gets a device array for the one use. */
+static PetscErrorCode OpenForeign(Vec v, SkuaAccess access, PetscScalar **array)
+{
+  const PetscScalar *host;
+
+  PetscFunctionBegin;
+  PetscCall(SkuaDeviceStart());
+  if (!skua_settings.separate) {
+    PetscCall(access == SKUA_READ ? VecGetArrayRead(v, (const PetscScalar **)array) : VecGetArray(v, array));
+    PetscFunctionReturn(PETSC_SUCCESS);
+  }
+  PetscCall(SkuaMalloc(v, v->map->n, array));
+  if (!(access & SKUA_READ)) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(VecGetArrayRead(v, &host));
+  PetscCall(SkuaCopyToDevice(*array, host, Bytes(v)));
+  PetscCall(VecRestoreArrayRead(v, &host));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode CloseForeign(Vec v, SkuaAccess access, PetscScalar **array)
+{
+  PetscScalar *host;
+
+  PetscFunctionBegin;
+  if (!skua_settings.separate) {
+    SkuaCallDevice(v, skua_flush());
+    PetscCall(access == SKUA_READ ? VecRestoreArrayRead(v, (const PetscScalar **)array) : VecRestoreArray(v, array));
+    PetscFunctionReturn(PETSC_SUCCESS);
+  }
+  if (access & SKUA_WRITE) {
+    PetscCall(VecGetArrayWrite(v, &host));
+    PetscCall(SkuaCopyToHost(host, *array, Bytes(v)));
+    PetscCall(VecRestoreArrayWrite(v, &host));
+  }
+  PetscCall(SkuaFree(*array));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode SkuaVecOpen(Vec v, SkuaAccess access, PetscScalar **array)
+{
+  Home home;
+
+  PetscFunctionBegin;
+  if (!SkuaVecIsAttached(v)) {
+    PetscCall(OpenForeign(v, access, array));
+    PetscFunctionReturn(PETSC_SUCCESS);
+  }
+  PetscCall(FindHome(v, &home));
+  PetscCheck(home.host || !home.owner->map->n, PETSC_COMM_SELF, PETSC_ERR_ARG_WRONGSTATE, "The vector has no array: call VecPlaceArray() first");
+  if (skua_settings.separate) {
+    if (!home.state->device) PetscCall(SkuaMalloc(home.owner, home.owner->map->n, &home.state->device));
+    if ((access & SKUA_READ) || v->map->n < home.owner->map->n) PetscCall(UpdateDevice(&home));
+  }
+  *array = v->map->n ? (skua_settings.separate ? home.state->device : home.host) + home.offset : NULL;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode SkuaVecClose(Vec v, SkuaAccess access, PetscScalar **array)
+{
+  Home home;
+
+  PetscFunctionBegin;
+  if (!SkuaVecIsAttached(v)) {
+    PetscCall(CloseForeign(v, access, array));
+    PetscFunctionReturn(PETSC_SUCCESS);
+  }
+  PetscCall(FindHome(v, &home));
+  if (access & SKUA_WRITE) {
+    PetscCall(NoteDeviceWrite(&home));
+    /* MatMult() and some vector functions leave this to the type; a cached norm would go stale. */
+    PetscCall(PetscObjectStateIncrease((PetscObject)v));
+  } else if (home.state->writers || home.state->placed) SkuaCallDevice(v, skua_flush());
+  *array = NULL;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* Also serves VecGetArrayWrite(), whose callers do read. A placed array is in other hands anyway, so its users go uncounted;
+   PETSc itself leaves one unrestored in VecRestoreLocalVector(). */
+static PetscErrorCode VecGetArray_Skua(Vec v, PetscScalar **array)
+{
+  Home home;
+
+  PetscFunctionBegin;
+  PetscCall(FindHome(v, &home));
+  PetscCall(SkuaVecMoveToHost(home.owner, home.state));
+  if (!home.state->placed) home.state->writers++;
+  *array = home.host ? home.host + home.offset : NULL;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode VecGetArrayRead_Skua(Vec v, const PetscScalar **array)
+{
+  Home home;
+
+  PetscFunctionBegin;
+  PetscCall(FindHome(v, &home));
+  PetscCall(UpdateHost(home.owner, home.state));
+  if (!home.state->placed) home.state->readers++;
+  *array = home.host ? home.host + home.offset : NULL;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* Programs do restore with the wrong one of the two functions, which a standard vector forgives. They also write through
+   a pointer that was only lent for reading, and say so here. */
+static PetscErrorCode VecRestoreArray_Skua(Vec v, PETSC_UNUSED PetscScalar **array)
+{
+  Home home;
+
+  PetscFunctionBegin;
+  PetscCall(FindHome(v, &home));
+  if (home.state->placed) PetscFunctionReturn(PETSC_SUCCESS);
+  if (home.state->writers) home.state->writers--;
+  else if (home.state->readers) home.state->readers--;
+  PetscCall(SkuaVecMoveToHost(home.owner, home.state));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode VecRestoreArrayRead_Skua(Vec v, PETSC_UNUSED const PetscScalar **array)
+{
+  Home home;
+
+  PetscFunctionBegin;
+  PetscCall(FindHome(v, &home));
+  if (home.state->placed) PetscFunctionReturn(PETSC_SUCCESS);
+  if (home.state->readers) home.state->readers--;
+  else if (home.state->writers) home.state->writers--;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode VecPlaceArray_Skua(Vec v, const PetscScalar *array)
+{
+  Vec_Skua *state;
+
+  PetscFunctionBegin;
+  PetscCall(SkuaVecGetState(v, &state));
+  PetscCall(SkuaVecMoveToHost(v, state));
+  PetscCall(state->standard.placearray(v, array));
+  state->placed = PETSC_TRUE;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode VecResetArray_Skua(Vec v)
+{
+  Vec_Skua *state;
+
+  PetscFunctionBegin;
+  PetscCall(SkuaVecGetState(v, &state));
+  PetscCall(SkuaVecMoveToHost(v, state));
+  PetscCall(state->standard.resetarray(v));
+  state->placed = PETSC_FALSE;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode VecReplaceArray_Skua(Vec v, const PetscScalar *array)
+{
+  Vec_Skua *state;
+
+  PetscFunctionBegin;
+  PetscCall(SkuaVecGetState(v, &state));
+  PetscCheck(!state->base, PETSC_COMM_SELF, PETSC_ERR_ARG_WRONGSTATE, "Cannot replace the array of a sub-vector or a local vector");
+  SkuaCallDevice(v, skua_flush());
+  PetscCall(state->standard.replacearray(v, array));
+  state->valid = SKUA_ON_HOST;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* The ...AndMemType slots stay empty: a CPU-only PETSc would dereference a device pointer. */
+const struct _VecOps SkuaVecStorageOps = {
+  .getarray         = VecGetArray_Skua,
+  .getarrayread     = VecGetArrayRead_Skua,
+  .restorearray     = VecRestoreArray_Skua,
+  .restorearrayread = VecRestoreArrayRead_Skua,
+  .placearray       = VecPlaceArray_Skua,
+  .resetarray       = VecResetArray_Skua,
+  .replacearray     = VecReplaceArray_Skua,
+};

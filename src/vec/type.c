@@ -1,0 +1,204 @@
+/* The types seqskua and mpiskua: PETSc's standard vectors, with operations overridden. */
+#include "device/subclass.h"
+#include "vec/impl.h"
+
+/* A CPU-only PETSc has no field for a subclass's data, so it hangs on the vector under this name. */
+#define STATE "Skua_Vec"
+/* The host array, on its way through VecSetType(). */
+#define KEPT "Skua_VecKeptValues"
+
+static PetscErrorCode VecDuplicate_Skua(Vec, Vec *);
+static PetscErrorCode VecDuplicateVecs_Skua(Vec, PetscInt, Vec **);
+static PetscErrorCode VecDestroy_Skua(Vec);
+
+static const struct _VecOps TypeOps = {
+  .duplicate     = VecDuplicate_Skua,
+  .duplicatevecs = VecDuplicateVecs_Skua,
+  .destroy       = VecDestroy_Skua,
+};
+
+static const struct _VecOps *const parts[] = {&TypeOps, &SkuaVecStorageOps, &SkuaVecWindowOps, &SkuaVecArithmeticOps, &SkuaVecReductionOps};
+
+static void OverrideOps(Vec v)
+{
+  for (size_t i = 0; i < PETSC_STATIC_ARRAY_LENGTH(parts); i++) SkuaOverride(v->ops, parts[i], sizeof(*v->ops));
+  v->petscnative = PETSC_FALSE; /* or VecRestoreArrayRead() would not call us */
+}
+
+static void RevertOps(Vec v, const Vec_Skua *state)
+{
+  for (size_t i = 0; i < PETSC_STATIC_ARRAY_LENGTH(parts); i++) SkuaRevert(v->ops, parts[i], &state->standard, sizeof(*v->ops));
+  v->petscnative = PETSC_TRUE;
+}
+
+PetscBool SkuaVecIsAttached(Vec v)
+{
+  return (PetscBool)(v->ops->getarray == SkuaVecStorageOps.getarray);
+}
+
+PetscErrorCode SkuaVecGetState(Vec v, Vec_Skua **state)
+{
+  PetscContainer container;
+
+  PetscFunctionBegin;
+  PetscCall(PetscObjectQuery((PetscObject)v, STATE, (PetscObject *)&container));
+  PetscCheck(container, PETSC_COMM_SELF, PETSC_ERR_PLIB, "This vector has Skua's operations, but not its data");
+  PetscCall(PetscContainerGetPointer(container, (void **)state));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode SkuaVecAttach(Vec v)
+{
+  PetscContainer container;
+  Vec_Skua      *state;
+
+  PetscFunctionBegin;
+  if (SkuaVecIsAttached(v)) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(SkuaDeviceStart());
+  PetscCall(PetscNew(&state));
+  state->standard = *v->ops;
+  PetscCall(PetscContainerCreate(PETSC_COMM_SELF, &container));
+  PetscCall(PetscContainerSetPointer(container, state));
+  PetscCall(PetscObjectCompose((PetscObject)v, STATE, (PetscObject)container));
+  PetscCall(PetscContainerDestroy(&container));
+  OverrideOps(v);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode AttachToZeros(Vec v)
+{
+  Vec_Skua *state;
+
+  PetscFunctionBegin;
+  PetscCall(SkuaVecAttach(v));
+  PetscCall(SkuaVecGetState(v, &state));
+  state->valid = SKUA_ZERO_ON_HOST;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode SkuaVecInheritName(Vec v, Vec w)
+{
+  PetscBool named, sequential;
+
+  PetscFunctionBegin;
+  PetscCall(PetscObjectTypeCompareAny((PetscObject)v, &named, VECSEQSKUA, VECMPISKUA, ""));
+  PetscCall(PetscObjectBaseTypeCompare((PetscObject)w, VECSEQ, &sequential));
+  if (named) PetscCall(PetscObjectChangeTypeName((PetscObject)w, sequential ? VECSEQSKUA : VECMPISKUA));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* PETSc copies the operations and the type's name, so it is shown a standard vector. */
+static PetscErrorCode VecDuplicate_Skua(Vec v, Vec *w)
+{
+  const struct _VecOps ops  = *v->ops;
+  char *const          name = v->hdr.type_name;
+  PetscBool            sequential;
+  Vec_Skua            *state;
+
+  PetscFunctionBegin;
+  PetscCall(SkuaVecGetState(v, &state));
+  PetscCall(PetscObjectBaseTypeCompare((PetscObject)v, VECSEQ, &sequential));
+  RevertOps(v, state);
+  v->hdr.type_name           = sequential ? VECSEQ : VECMPI;
+  const PetscErrorCode error = state->standard.duplicate(v, w);
+  v->hdr.type_name           = name;
+  v->petscnative             = PETSC_FALSE;
+  *v->ops                    = ops;
+  PetscCall(error);
+  PetscCall(AttachToZeros(*w));
+  PetscCall(SkuaVecInheritName(v, *w));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* PETSc's own would cut them from one host array. */
+static PetscErrorCode VecDuplicateVecs_Skua(Vec v, PetscInt count, Vec **w)
+{
+  PetscFunctionBegin;
+  PetscCheck(count > 0, PETSC_COMM_SELF, PETSC_ERR_ARG_OUTOFRANGE, "The number of vectors, %" PetscInt_FMT ", is not positive", count);
+  PetscCall(PetscMalloc1(count, w));
+  for (PetscInt i = 0; i < count; i++) PetscCall(VecDuplicate(v, *w + i));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* An older VecSetType(v, "skua") does not see that v has that type, and destroys its data. VecSetFromOptions() does that
+   to any vector, so the values wait in a standard vector for the constructor. */
+static PetscErrorCode KeepValues(Vec v, Vec_Skua *state)
+{
+  SkuaVecHeader *header = v->data;
+  Vec            kept;
+
+  PetscFunctionBegin;
+  if (!header->array || state->valid == SKUA_ZERO_ON_HOST) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(SkuaVecMoveToHost(v, state));
+  PetscCall(VecCreateSeq(PETSC_COMM_SELF, v->map->n, &kept));
+  PetscCall(PetscArraycpy(((SkuaVecHeader *)kept->data)->array, header->array, v->map->n));
+  PetscCall(PetscObjectCompose((PetscObject)v, KEPT, (PetscObject)kept));
+  PetscCall(VecDestroy(&kept));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode VecDestroy_Skua(Vec v)
+{
+  Vec_Skua *state;
+
+  PetscFunctionBegin;
+  PetscCall(SkuaVecGetState(v, &state));
+  if (!SKUA_VEC_SET_TYPE_KEEPS_VALUES && v->hdr.refct > 0) PetscCall(KeepValues(v, state));
+  if (!skua_settings.separate) PetscCall(SkuaSynchronize());
+  PetscCall(SkuaFree(state->device));
+  PetscCall(VecDestroy(&state->base));
+  RevertOps(v, state);
+  PetscCall(PetscFree(state));
+  PetscCall(PetscObjectCompose((PetscObject)v, STATE, NULL));
+  PetscUseTypeMethod(v, destroy);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode Construct(Vec v, VecType standard, VecType name)
+{
+  PetscErrorCode (*construct)(Vec);
+  Vec kept;
+
+  PetscFunctionBegin;
+  PetscCall(PetscFunctionListFind(VecList, standard, &construct));
+  PetscCall(construct(v));
+  PetscCall(PetscObjectQuery((PetscObject)v, KEPT, (PetscObject *)&kept));
+  if (kept) {
+    PetscCall(PetscArraycpy(((SkuaVecHeader *)v->data)->array, ((SkuaVecHeader *)kept->data)->array, v->map->n));
+    PetscCall(PetscObjectCompose((PetscObject)v, KEPT, NULL));
+  }
+  PetscCall(kept ? SkuaVecAttach(v) : AttachToZeros(v));
+  PetscCall(PetscObjectChangeTypeName((PetscObject)v, name));
+  PetscCall(PetscObjectStateIncrease((PetscObject)v)); /* norms cached under an earlier type no longer hold */
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode VecCreate_SeqSkua(Vec v)
+{
+  return Construct(v, VECSEQ, VECSEQSKUA);
+}
+
+static PetscErrorCode VecCreate_MPISkua(Vec v)
+{
+  return Construct(v, VECMPI, VECMPISKUA);
+}
+
+static PetscErrorCode VecCreate_Skua(Vec v)
+{
+  PetscMPIInt size;
+
+  PetscFunctionBegin;
+  PetscCallMPI(MPI_Comm_size(PetscObjectComm((PetscObject)v), &size));
+  PetscCall(size == 1 ? VecCreate_SeqSkua(v) : VecCreate_MPISkua(v));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode SkuaVecRegister(void)
+{
+  PetscFunctionBegin;
+  PetscCall(VecRegister(VECSKUA, VecCreate_Skua));
+  PetscCall(VecRegister(VECSEQSKUA, VecCreate_SeqSkua));
+  PetscCall(VecRegister(VECMPISKUA, VecCreate_MPISkua));
+  PetscCall(PetscRegisterFinalize(SkuaVecFinalizeReductions));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}

@@ -1,0 +1,150 @@
+/* Sub-vectors and local vectors. They are windows on their vector, so that its entries stay where they are. */
+#include "vec/impl.h"
+
+static PetscErrorCode OpenWindow(Vec w, Vec base, PetscInt offset)
+{
+  Vec_Skua *state;
+
+  PetscFunctionBegin;
+  PetscCall(SkuaVecGetState(w, &state));
+  PetscCheck(!state->base && !state->placed, PETSC_COMM_SELF, PETSC_ERR_ARG_WRONGSTATE, "The local vector already shows another array");
+  PetscCall(PetscObjectReference((PetscObject)base));
+  state->base   = base;
+  state->offset = offset;
+  PetscCall(PetscObjectStateIncrease((PetscObject)w));
+  state->state_when_opened = w->hdr.state;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode CloseWindow(Vec w, Vec base)
+{
+  Vec_Skua *state;
+
+  PetscFunctionBegin;
+  PetscCall(SkuaVecGetState(w, &state));
+  PetscCheck(state->base == base, PETSC_COMM_SELF, PETSC_ERR_ARG_WRONG, "The local vector was not taken from this vector");
+  PetscCall(VecDestroy(&state->base));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* Finds whether every rank asks for one run of its own entries, and the block size that PETSc would give the result. */
+static PetscErrorCode FindRun(Vec v, IS is, PetscBool *is_run, PetscInt *offset, PetscInt *block_size)
+{
+  PetscInt n, of_set, of_vector;
+  int      everywhere[2];
+
+  PetscFunctionBegin;
+  PetscCall(ISGetLocalSize(is, &n));
+  PetscCall(ISGetBlockSize(is, &of_set));
+  PetscCall(VecGetBlockSize(v, &of_vector));
+  PetscCall(ISContiguousLocal(is, v->map->rstart, v->map->rend, offset, is_run));
+  everywhere[0] = *is_run;
+  everywhere[1] = n % of_vector == 0;
+  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, everywhere, 2, MPI_INT, MPI_LAND, PetscObjectComm((PetscObject)v)));
+  *is_run     = (PetscBool)everywhere[0];
+  *block_size = of_set > 1 ? of_set : everywhere[1] ? of_vector : 1;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode VecGetSubVector_Skua(Vec v, IS is, Vec *sub)
+{
+  const MPI_Comm comm = PetscObjectComm((PetscObject)v);
+  PetscInt       n, total, offset, block_size;
+  PetscBool      is_run;
+  PetscMPIInt    size;
+
+  PetscFunctionBegin;
+  PetscCall(FindRun(v, is, &is_run, &offset, &block_size));
+  if (!is_run) { /* PETSc's own way, with a scatter, which it takes while the slot is empty */
+    v->ops->getsubvector       = NULL;
+    const PetscErrorCode error = VecGetSubVector(v, is, sub);
+    v->ops->getsubvector       = VecGetSubVector_Skua;
+    PetscCall(error);
+    PetscFunctionReturn(PETSC_SUCCESS);
+  }
+  PetscCall(ISGetLocalSize(is, &n));
+  PetscCall(ISGetSize(is, &total));
+  PetscCallMPI(MPI_Comm_size(comm, &size));
+  if (size == 1) PetscCall(VecCreateSeqWithArray(comm, block_size, n, NULL, sub));
+  else PetscCall(VecCreateMPIWithArray(comm, block_size, n, total, NULL, sub));
+  PetscCall(SkuaVecAttach(*sub));
+  PetscCall(SkuaVecInheritName(v, *sub));
+  PetscCall(OpenWindow(*sub, v, n ? offset : 0));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* VecRestoreSubVector() destroys `sub` afterwards. */
+static PetscErrorCode VecRestoreSubVector_Skua(Vec v, IS is, Vec *sub)
+{
+  Vec_Skua *state = NULL;
+
+  PetscFunctionBegin;
+  if (SkuaVecIsAttached(*sub)) PetscCall(SkuaVecGetState(*sub, &state));
+  if (state && state->base == v) {
+    if ((*sub)->hdr.state != state->state_when_opened) PetscCall(PetscObjectStateIncrease((PetscObject)v));
+    PetscFunctionReturn(PETSC_SUCCESS);
+  }
+  v->ops->restoresubvector   = NULL;
+  const PetscErrorCode error = VecRestoreSubVector(v, is, sub);
+  v->ops->restoresubvector   = VecRestoreSubVector_Skua;
+  PetscCall(error);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* A local vector of another type gets the host array. */
+static PetscErrorCode VecGetLocalVector_Skua(Vec v, Vec w)
+{
+  PetscScalar *array;
+
+  PetscFunctionBegin;
+  if (SkuaVecIsAttached(w)) PetscCall(OpenWindow(w, v, 0));
+  else {
+    PetscCall(VecGetArray(v, &array));
+    PetscCall(VecPlaceArray(w, array));
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode VecGetLocalVectorRead_Skua(Vec v, Vec w)
+{
+  const PetscScalar *array;
+
+  PetscFunctionBegin;
+  if (SkuaVecIsAttached(w)) PetscCall(OpenWindow(w, v, 0));
+  else {
+    PetscCall(VecGetArrayRead(v, &array));
+    PetscCall(VecPlaceArray(w, array));
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode VecRestoreLocalVector_Skua(Vec v, Vec w)
+{
+  PetscFunctionBegin;
+  if (SkuaVecIsAttached(w)) PetscCall(CloseWindow(w, v));
+  else {
+    PetscCall(VecResetArray(w));
+    PetscCall(VecRestoreArray(v, NULL));
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode VecRestoreLocalVectorRead_Skua(Vec v, Vec w)
+{
+  PetscFunctionBegin;
+  if (SkuaVecIsAttached(w)) PetscCall(CloseWindow(w, v));
+  else {
+    PetscCall(VecResetArray(w));
+    PetscCall(VecRestoreArrayRead(v, NULL));
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+const struct _VecOps SkuaVecWindowOps = {
+  .getsubvector           = VecGetSubVector_Skua,
+  .restoresubvector       = VecRestoreSubVector_Skua,
+  .getlocalvector         = VecGetLocalVector_Skua,
+  .getlocalvectorread     = VecGetLocalVectorRead_Skua,
+  .restorelocalvector     = VecRestoreLocalVector_Skua,
+  .restorelocalvectorread = VecRestoreLocalVectorRead_Skua,
+};
