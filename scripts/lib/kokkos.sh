@@ -30,14 +30,17 @@ cuda_options() {
   ((arch >= 80)) || known=VOLTA70
   cat >"$cuda/nvcc-$arch" <<WRAPPER
 #!/bin/sh
-export CUDA_ROOT='$cuda' PATH='$cuda/bin':"\$PATH" NVCC_APPEND_FLAGS="-arch=sm_$arch -DKOKKOS_CUDA_HALF_HPP_ \$NVCC_APPEND_FLAGS"
-'$SKUA_CACHE/kokkos-source/bin/nvcc_wrapper' "\$@"
+export CUDA_ROOT='$cuda' PATH='$cuda/bin':"\$PATH"
+for word; do
+  shift
+  case \$word in -arch=*) ;; *) set -- "\$@" "\$word" ;; esac
+done
+exec '$SKUA_CACHE/kokkos-source/bin/nvcc_wrapper' -arch=sm_$arch -DKOKKOS_CUDA_HALF_HPP_ "\$@"
 WRAPPER
   chmod +x "$cuda/nvcc-$arch"
   export CUDA_ROOT=$cuda
   cxx=$cuda/nvcc-$arch
-  kokkos_options=(-DKokkos_ENABLE_CUDA=ON -DKokkos_ENABLE_CUDA_LAMBDA=ON "-DKokkos_ARCH_$known=ON" "-DCUDAToolkit_ROOT=$cuda"
-    "-DCMAKE_CXX_FLAGS=-arch=sm_${known//[A-Z]/}")
+  kokkos_options=(-DKokkos_ENABLE_CUDA=ON -DKokkos_ENABLE_CUDA_LAMBDA=ON "-DKokkos_ARCH_$known=ON" "-DCUDAToolkit_ROOT=$cuda")
 }
 
 hip_options() {

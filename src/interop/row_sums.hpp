@@ -12,7 +12,10 @@ namespace row_sums {
 #ifndef SKUA_DEPTH
 #define SKUA_DEPTH 4
 #endif
-constexpr int depth = vendor::gpu ? SKUA_DEPTH : 1;
+#ifndef SKUA_LOAD
+#define SKUA_LOAD vendor::read_once
+#endif
+constexpr int depth = SKUA_DEPTH;
 
 template <class Load>
 SKUA_INLINE double sum_range(Warp warp, int64_t begin, int64_t end, const Load &load)
@@ -40,20 +43,11 @@ struct SumRows {
     else op.finish(row, sum);
   }
 
+  // As Cursor::walk, but lanes whose rows have ended load too, and drop the term. With no branch, the loads can all be in flight.
   template <class Column>
-  SKUA_INLINE void sum_slice(Warp warp, Cursor &cursor, const Column &column) const
+  SKUA_INLINE void sum_jagged(Warp warp, Cursor &cursor, const Column &column, const PerLane<Index> &row, PerLane<double> &sum) const
   {
-    PerLane<double> sum = {};
-    PerLane<Index>  row;
-    warp.each([&](int lane) { row[lane] = A.row(lesser(cursor.first_slot + lane, A.slots - 1)); });
-
-    // While all rows last, no lane needs counting. A GPU counts them in two instructions, and does without.
-    int k = 0;
-    for (const int shortest = vendor::gpu ? 0 : warp.min(cursor.length); k < shortest; k++, cursor.next += warp_lanes)
-      warp.each([&](int lane) { sum[lane] += op.term(row[lane], column(lane, k, cursor.next + lane), A.value[cursor.next + lane]); });
-
-    // Lanes whose rows have ended load too, and drop the term: with no branch, the loads can all be in flight.
-    for (const int width = warp.max(cursor.length); k < width; k += depth) {
+    for (int k = 0, width = warp.max(cursor.length); k < width; k += depth) {
       PerLane<Index>  columns[depth];
       PerLane<double> values[depth];
       SKUA_UNROLL
@@ -61,7 +55,7 @@ struct SumRows {
         const PerLane<Index> position = cursor.step(warp, k + d);
         warp.each([&](int lane) {
           columns[d][lane] = column(lane, k + d, position[lane]);
-          values[d][lane]  = vendor::read_once(A.value + position[lane]);
+          values[d][lane]  = SKUA_LOAD(A.value + position[lane]);
         });
       }
       SKUA_UNROLL
@@ -71,6 +65,16 @@ struct SumRows {
           sum[lane]         = k + d < cursor.length[lane] ? more : sum[lane];
         });
     }
+  }
+
+  template <class Column>
+  SKUA_INLINE void sum_slice(Warp warp, Cursor &cursor, const Column &column) const
+  {
+    PerLane<double> sum = {};
+    PerLane<Index>  row;
+    warp.each([&](int lane) { row[lane] = A.row(lesser(cursor.first_slot + lane, A.slots - 1)); });
+    if constexpr (jagged) sum_jagged(warp, cursor, column, row, sum);
+    else cursor.walk(warp, [&](int lane, int k, Index position) { sum[lane] += op.term(row[lane], column(lane, k, position), A.value[position]); });
     warp.each([&](int lane) {
       if (cursor.length[lane] >= 0) op.finish(row[lane], sum[lane]);
     });

@@ -3,6 +3,7 @@
 // Consecutive rows form a slice, one row for each lane of a warp. A slice's values take the same range of positions as
 // in CSR, reordered: the first entry of each row, then the second entry of each row that has one, and so on. So a warp
 // reads consecutive memory with no padding, and neighbouring rows stay neighbours, which keeps their reads of x together.
+// A CPU would pay for every lane that has run out. So there, what follows the shortest row's end stays in CSR order.
 //
 // A long row would leave its slice's other lanes idle. It follows the short rows' entries in CSR order, and is cut into
 // segments that get a warp each.
@@ -14,6 +15,12 @@
 #include "interop/layout.h"
 
 namespace skua {
+
+#ifdef SKUA_GPU_SLICES // for testing the GPU's format on a CPU
+constexpr bool jagged = true;
+#else
+constexpr bool jagged = vendor::gpu;
+#endif
 
 struct Slice {
   Index start; // the position of its first value
@@ -71,7 +78,27 @@ struct Cursor {
   Index        first_slot, first, next;
   PerLane<int> length; // -1 where the lane has no short row
 
-  // The position of each lane's entry k, for k = 0, 1, ... in turn. A lane with none gets one that is safe to read.
+  // Calls visit(lane, k, position) for each entry, in each row's order.
+  template <class Visit>
+  SKUA_INLINE void walk(Warp warp, const Visit &visit)
+  {
+    if constexpr (jagged) {
+      for (int k = 0, width = warp.max(length); k < width; k++) {
+        const PerLane<Index> position = step(warp, k);
+        warp.each([&](int lane) {
+          if (k < length[lane]) visit(lane, k, position[lane]);
+        });
+      }
+    } else {
+      const int shortest = greater(warp.min(length), 0);
+      for (int k = 0; k < shortest; k++, next += warp_lanes) warp.each([&](int lane) { visit(lane, k, next + lane); });
+      warp.each([&](int lane) {
+        for (int k = shortest; k < length[lane]; k++) visit(lane, k, next++);
+      });
+    }
+  }
+
+  // If jagged: the position of each lane's entry k, for k = 0, 1, ... in turn. A lane with none gets one that is safe to read.
   SKUA_INLINE PerLane<Index> step(Warp warp, int k)
   {
     PerLane<int>   number;
@@ -83,7 +110,7 @@ struct Cursor {
   }
 };
 
-// Calls work(cursor, column), where column(lane, k, position) decodes a column. For a lane with no entry k, it gives
+// Calls work(cursor, column), where column(lane, k, position) decodes a column. If jagged, a lane with no entry k gets
 // one that is safe to read x at.
 template <class Work>
 SKUA_INLINE void open_slice(const Slices &A, Warp warp, Index s, const Work &work)
@@ -98,7 +125,7 @@ SKUA_INLINE void open_slice(const Slices &A, Warp warp, Index s, const Work &wor
       cursor.length[lane] = present ? int(A.patterns[pattern[lane]]) : -1;
     });
     return work(cursor, [&](int lane, int k, Index) {
-      const bool  present = k < cursor.length[lane];
+      const bool  present = !jagged || k < cursor.length[lane];
       const Index offset  = A.patterns[present ? pattern[lane] + 1 + k : 0];
       return present ? cursor.first_slot + lane + offset : 0;
     });
@@ -129,12 +156,9 @@ struct VisitEntries {
         row[lane]        = A.row(slot);
         start[lane]      = A.start[slot];
       });
-      for (int k = 0, width = warp.max(cursor.length); k < width; k++) {
-        const PerLane<Index> position = cursor.step(warp, k);
-        warp.each([&](int lane) {
-          if (k < cursor.length[lane]) visit(Entry{cursor.first_slot + lane, row[lane], column(lane, k, position[lane]), position[lane], start[lane] + k});
-        });
-      }
+      cursor.walk(warp, [&](int lane, int k, Index position) {
+        visit(Entry{cursor.first_slot + lane, row[lane], column(lane, k, position), position, start[lane] + k});
+      });
     });
   }
 };

@@ -1,7 +1,7 @@
 /* Products with vectors. They run on the device, unless neither vector is Skua's. */
 #include "mat/impl.h"
 
-typedef enum { PLAIN, TRANSPOSED } Side;
+typedef enum { AS_IS, TRANSPOSED } Side;
 
 /* y = z + alpha op(block) x, on device arrays. */
 static PetscErrorCode MultiplyBlock(Mat block, Side side, PetscScalar alpha, const PetscScalar *x, const PetscScalar *z, PetscScalar *y)
@@ -9,7 +9,7 @@ static PetscErrorCode MultiplyBlock(Mat block, Side side, PetscScalar alpha, con
   skua_layout *layout;
 
   PetscFunctionBegin;
-  PetscCall(side == PLAIN ? SkuaBlockGetLayout(block, &layout) : SkuaBlockGetTranspose(block, &layout));
+  PetscCall(side == AS_IS ? SkuaBlockGetLayout(block, &layout) : SkuaBlockGetTranspose(block, &layout));
   SkuaCallDevice(block, skua_layout_multiply(layout, alpha, x, z, y));
   const skua_layout_summary size = skua_layout_summarize(layout);
   PetscCall(PetscLogFlops(2.0 * size.entries - (z ? 0 : PetscMin(size.rows, size.entries))));
@@ -26,7 +26,7 @@ static PetscErrorCode MultiplyArrays(Mat A, Side side, PetscScalar alpha, const 
   PetscCall(SkuaMatGetBlocks(A, &blocks));
   if (blocks.off_diagonal) PetscCall(SkuaMatGetHalo(A, &halo, &ghosts));
   if (!halo) PetscCall(MultiplyBlock(A, side, alpha, x, z, y));
-  else if (side == PLAIN) {
+  else if (side == AS_IS) {
     PetscCall(SkuaHaloForwardBegin(halo, x));
     PetscCall(MultiplyBlock(blocks.diagonal, side, alpha, x, z, y));
     PetscCall(SkuaHaloForwardEnd(halo, ghosts));
@@ -72,19 +72,19 @@ static PetscErrorCode Multiply(Mat A, Side side, Vec x, Vec z, Vec y)
   /* mpiaij comes back here for each block, and the diagonal one stands for the whole. */
   PetscCall(SkuaMatGetBlocks(A, &blocks));
   if (!blocks.off_diagonal && state->role != SKUA_OFF_DIAGONAL_BLOCK) skua_counters.host_multiplies++;
-  if (z) PetscCall((side == PLAIN ? host->multadd : host->multtransposeadd)(A, x, z, y));
-  else PetscCall((side == PLAIN ? host->mult : host->multtranspose)(A, x, y));
+  if (z) PetscCall((side == AS_IS ? host->multadd : host->multtransposeadd)(A, x, z, y));
+  else PetscCall((side == AS_IS ? host->mult : host->multtranspose)(A, x, y));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 static PetscErrorCode MatMult_Skua(Mat A, Vec x, Vec y)
 {
-  return Multiply(A, PLAIN, x, NULL, y);
+  return Multiply(A, AS_IS, x, NULL, y);
 }
 
 static PetscErrorCode MatMultAdd_Skua(Mat A, Vec x, Vec z, Vec y)
 {
-  return Multiply(A, PLAIN, x, z, y);
+  return Multiply(A, AS_IS, x, z, y);
 }
 
 static PetscErrorCode MatMultTranspose_Skua(Mat A, Vec x, Vec y)

@@ -49,7 +49,7 @@ static PetscErrorCode FindRun(Vec v, IS is, PetscBool *is_run, PetscInt *offset,
 static PetscErrorCode VecGetSubVector_Skua(Vec v, IS is, Vec *sub)
 {
   const MPI_Comm comm = PetscObjectComm((PetscObject)v);
-  PetscInt       n, total, offset, block_size;
+  PetscInt       n, total, offset = 0, block_size = 1;
   PetscBool      is_run;
   PetscMPIInt    size;
 

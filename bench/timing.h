@@ -1,0 +1,28 @@
+/* Timing work that may be asynchronous. */
+#pragma once
+
+#include "problems.h"
+
+typedef struct {
+  Vec    probe; /* a dot product of it waits for the device, whatever the type */
+  int    rounds;
+  double began, round_began, best;
+} Timer;
+
+PetscErrorCode TimerCreate(Timer *timer);
+PetscErrorCode TimerDestroy(Timer *timer);
+PetscErrorCode TimerStart(Timer *timer);
+PetscErrorCode TimerLap(Timer *timer, PetscBool *again);
+
+/* Leaves in timer->best the shortest of several runs of the statements. */
+#define BEST_TIME(timer, ...) \
+  do { \
+    PetscCall(TimerStart(timer)); \
+    for (PetscBool again_ = PETSC_TRUE; again_;) { \
+      __VA_ARGS__; \
+      PetscCall(TimerLap(timer, &again_)); \
+    } \
+  } while (0)
+
+/* Prints a line for scripts/bench. `bytes` is what a CSR code would have to move, or 0. */
+PetscErrorCode Report(const char *work, double seconds, double bytes);

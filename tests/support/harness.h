@@ -1,0 +1,43 @@
+/* CMocka under PETSc and MPI. */
+#pragma once
+
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include <cmocka.h>
+#include <skua.h>
+
+#include "device/device.h"
+
+/* Defines a test, which main() finds by itself. */
+#define TEST(name) \
+  static void                              name(void **state); \
+  __attribute__((constructor)) static void enlist_##name(void) \
+  { \
+    EnlistTest((struct CMUnitTest)cmocka_unit_test(name)); \
+  } \
+  static void name(PETSC_UNUSED void **state)
+
+void EnlistTest(struct CMUnitTest test);
+
+#define OK(...) ExpectSuccess((__VA_ARGS__), __FILE__, __LINE__)
+void ExpectSuccess(int error, const char *file, int line);
+
+/* The call must fail, with `words` in its message. */
+#define FAILS_WITH(words, ...) (CatchErrors(), ExpectCaught((__VA_ARGS__), words, __FILE__, __LINE__))
+void CatchErrors(void);
+void ExpectCaught(int error, const char *words, const char *file, int line);
+
+/* Equal to `tolerance` times the larger magnitude. Two NaNs are equal, and so are like infinities. */
+#define ASSERT_CLOSE(actual, expected, tolerance) ExpectClose(actual, expected, tolerance, 0, __FILE__, __LINE__)
+void ExpectClose(double actual, double expected, double tolerance, double scale, const char *file, int line);
+
+#define FOR_EACH(item, array) for (const __typeof__((array)[0]) *item = (array); item < (array) + PETSC_STATIC_ARRAY_LENGTH(array); item++)
+
+int Ranks(void);
+int Rank(void);
+
+/* In [0, 1), the same on every rank. */
+double Hash(uint64_t seed, uint64_t i);

@@ -1,0 +1,33 @@
+/* Matrices for tests: shapes that stress a layout, each as plain aij and as aijskua. */
+#pragma once
+
+#include "support/vectors.h"
+
+typedef enum {
+  SCATTERED,  /* up to `per_row` entries anywhere; a fifth of the rows are empty, and the diagonal is not stored on purpose */
+  STENCIL,    /* five points on a grid `per_row` wide, symmetric positive definite */
+  MOSTLY_EMPTY,
+  POWER_LAW,  /* rows of all lengths up to the number of columns */
+  HUGE_ROW,   /* a tridiagonal matrix whose middle row is full */
+  FAR_CORNER, /* a band, and a few entries too far from it for 16 bits */
+} Kind;
+
+typedef struct {
+  Kind     kind;
+  PetscInt rows, columns, per_row;
+} Shape;
+
+extern const Shape shapes[13];
+
+Mat  NewMat(MatType type, Shape shape, int seed);
+void MatTwins(Shape shape, int seed, Mat twins[SIDES]);
+void DestroyMatTwins(Mat twins[SIDES]);
+void Assemble(Mat A);
+
+/* By the products with random vectors, plain and transposed, which reach the device's copy. */
+#define ASSERT_SAME_ACTION(twins) ExpectSameAction((twins)[SKUA], (twins)[PLAIN], __FILE__, __LINE__)
+void ExpectSameAction(Mat actual, Mat expected, const char *file, int line);
+
+/* That, and the same pattern and values on the host. */
+#define ASSERT_SAME_MAT(twins) ExpectSameMat((twins)[SKUA], (twins)[PLAIN], __FILE__, __LINE__)
+void ExpectSameMat(Mat actual, Mat expected, const char *file, int line);

@@ -1,0 +1,88 @@
+#include "support/solves.h"
+
+/* Under a prefix would not do: PETSc's inner objects read the global database. */
+KSP NewSolver(Mat A, const char *options)
+{
+  PetscOptions own;
+  KSP          ksp;
+
+  OK(PetscOptionsCreate(&own));
+  OK(PetscOptionsInsertString(own, options));
+  OK(PetscOptionsPush(own));
+  OK(KSPCreate(PETSC_COMM_WORLD, &ksp));
+  OK(KSPSetOperators(ksp, A, A));
+  OK(KSPSetTolerances(ksp, 1e-10, PETSC_DEFAULT, PETSC_DEFAULT, PETSC_DEFAULT));
+  OK(KSPSetFromOptions(ksp));
+  OK(KSPSetApplicationContext(ksp, own));
+  return ksp;
+}
+
+void DestroySolver(KSP *ksp)
+{
+  PetscOptions own;
+
+  OK(KSPGetApplicationContext(*ksp, (void *)&own));
+  OK(KSPDestroy(ksp));
+  OK(PetscOptionsPop());
+  OK(PetscOptionsDestroy(&own));
+}
+
+PetscInt Solve(KSP ksp, Vec *x)
+{
+  PetscInt iterations;
+  Mat      A;
+  Vec      b;
+
+  OK(KSPGetOperators(ksp, &A, NULL));
+  OK(MatCreateVecs(A, x, &b));
+  Randomize(b, 5);
+  OK(KSPSolve(ksp, b, *x));
+  OK(KSPGetIterationNumber(ksp, &iterations));
+  OK(VecDestroy(&b));
+  return iterations;
+}
+
+void AssertSameSolve(Mat A[SIDES], const char *options)
+{
+  KSPConvergedReason reason;
+  PetscInt           iterations[SIDES];
+  Vec                x[SIDES];
+
+  ON_BOTH(s) {
+    KSP ksp = NewSolver(A[s], options);
+
+    iterations[s] = Solve(ksp, &x[s]);
+    OK(KSPGetConvergedReason(ksp, &reason));
+    if (reason <= 0) fail_msg("no convergence with %s", options);
+    DestroySolver(&ksp);
+  }
+  if (PetscAbsInt(iterations[SKUA] - iterations[PLAIN]) > 1) fail_msg("%d iterations, not %d, with %s", (int)iterations[SKUA], (int)iterations[PLAIN], options);
+  ASSERT_SAME_VEC(x[SKUA], x[PLAIN], 1e-7);
+  DestroyTwins(x);
+}
+
+static SkuaCounters Difference(SkuaCounters a, SkuaCounters b)
+{
+  return (SkuaCounters){{a.to_device.copies - b.to_device.copies, a.to_device.bytes - b.to_device.bytes},
+                        {a.to_host.copies - b.to_host.copies, a.to_host.bytes - b.to_host.bytes},
+                        a.device_multiplies - b.device_multiplies,
+                        a.host_multiplies - b.host_multiplies};
+}
+
+static SkuaCounters CostOfASolve(KSP ksp, PetscInt iterations)
+{
+  const SkuaCounters before = skua_counters;
+  Vec                x;
+
+  OK(KSPSetTolerances(ksp, 1e-30, 0, PETSC_DEFAULT, iterations));
+  assert_int_equal(Solve(ksp, &x), iterations);
+  OK(VecDestroy(&x));
+  return Difference(skua_counters, before);
+}
+
+SkuaCounters CostOfAnIteration(KSP ksp)
+{
+  CostOfASolve(ksp, 4);
+  const SkuaCounters shorter = CostOfASolve(ksp, 3);
+  return Difference(CostOfASolve(ksp, 4), shorter);
+}

@@ -1,0 +1,17 @@
+/* Linear solves for tests. */
+#pragma once
+
+#include "support/matrices.h"
+
+/* A solver with options of its own, as on a command line. */
+KSP  NewSolver(Mat A, const char *options);
+void DestroySolver(KSP *ksp);
+
+/* Solves with a seeded right-hand side, and gives the iterations. */
+PetscInt Solve(KSP ksp, Vec *x);
+
+/* The twins must take the same iterations, give or take one, to the same solution. */
+void AssertSameSolve(Mat A[SIDES], const char *options);
+
+/* What an iteration adds to this rank's counters, in a solve after the first. */
+SkuaCounters CostOfAnIteration(KSP ksp);

@@ -1,0 +1,169 @@
+#include "support/vectors.h"
+
+static PetscReal NormOf(NormType type, PetscScalar a, PetscScalar b)
+{
+  Vec       v = VecOf(VECSKUA, 2, (PetscScalar[]){a, b});
+  PetscReal norm;
+
+  OK(VecNorm(v, type, &norm));
+  OK(VecDestroy(&v));
+  return norm;
+}
+
+TEST(reductions_equal_petscs_and_copy_nothing)
+{
+  enum { RESULTS = 12 };
+
+  FOR_EACH(n, lengths) {
+    PetscReal r[SIDES][RESULTS];
+    PetscInt  at[SIDES][2];
+    Vec       x[SIDES], y[SIDES];
+
+    RandomTwins(*n, 1, x);
+    RandomTwins(*n, 2, y);
+    ON_BOTH(s) OK(VecShift(x[s], 0.5));
+    ON_BOTH(s) OK(VecShift(y[s], 1.5));
+    const PetscInt64 copies = Copies();
+    ON_BOTH(s) {
+      OK(VecDot(x[s], y[s], &r[s][0]));
+      OK(VecTDot(x[s], y[s], &r[s][1]));
+      OK(VecDotNorm2(x[s], y[s], &r[s][2], &r[s][3]));
+      OK(VecNorm(x[s], NORM_1, &r[s][4]));
+      OK(VecNorm(x[s], NORM_2, &r[s][5]));
+      OK(VecNorm(x[s], NORM_INFINITY, &r[s][6]));
+      OK(VecNorm(y[s], NORM_1_AND_2, &r[s][7]));
+      OK(VecSum(x[s], &r[s][9]));
+      OK(VecMax(x[s], &at[s][0], &r[s][10]));
+      OK(VecMin(x[s], &at[s][1], &r[s][11]));
+    }
+    assert_int_equal(Copies(), copies);
+    for (int k = 0; k < RESULTS; k++) ASSERT_CLOSE(r[SKUA][k], r[PLAIN][k], 1e-12);
+    assert_memory_equal(at[SKUA], at[PLAIN], sizeof(at[SKUA]));
+    DestroyTwins(x);
+    DestroyTwins(y);
+  }
+}
+
+TEST(mdot_takes_any_number_of_vectors)
+{
+  enum { MOST = 70 };
+  const PetscInt counts[] = {1, 2, 3, 4, 5, 8, 9, 17, 64, MOST};
+  PetscScalar    dots[SIDES][MOST];
+  Vec            x[SIDES], y[SIDES][MOST];
+
+  RandomTwins(1500, 0, x);
+  for (int k = 0; k < MOST; k++) ON_BOTH(s) y[s][k] = RandomVec(s == SKUA ? VECSKUA : VECSTANDARD, 1500, k + 1);
+  FOR_EACH(count, counts) {
+    ON_BOTH(s) OK(VecScale(x[s], 1.1));
+    ON_BOTH(s) OK(VecMDot(x[s], *count, y[s], dots[s]));
+    for (int k = 0; k < *count; k++) ASSERT_CLOSE(dots[SKUA][k], dots[PLAIN][k], 1e-10);
+  }
+  for (int k = 0; k < MOST; k++) ON_BOTH(s) OK(VecDestroy(&y[s][k]));
+  DestroyTwins(x);
+}
+
+TEST(split_phase_reductions_equal_petscs)
+{
+  PetscScalar r[SIDES][5];
+  Vec         x[SIDES], y[SIDES];
+
+  RandomTwins(999, 1, x);
+  RandomTwins(999, 2, y);
+  MoveToDevice(x[SKUA]);
+  MoveToDevice(y[SKUA]);
+  const PetscInt64 copies = Copies();
+  ON_BOTH(s) {
+    OK(VecDotBegin(x[s], y[s], &r[s][0]));
+    OK(VecNormBegin(x[s], NORM_2, &r[s][1]));
+    OK(VecNormBegin(y[s], NORM_INFINITY, &r[s][2]));
+    OK(VecMDotBegin(x[s], 2, (Vec[]){x[s], y[s]}, &r[s][3]));
+    OK(VecDotEnd(x[s], y[s], &r[s][0]));
+    OK(VecNormEnd(x[s], NORM_2, &r[s][1]));
+    OK(VecNormEnd(y[s], NORM_INFINITY, &r[s][2]));
+    OK(VecMDotEnd(x[s], 2, (Vec[]){x[s], y[s]}, &r[s][3]));
+  }
+  assert_int_equal(Copies(), copies);
+  for (int k = 0; k < 5; k++) ASSERT_CLOSE(r[SKUA][k], r[PLAIN][k], 1e-12);
+  DestroyTwins(x);
+  DestroyTwins(y);
+}
+
+TEST(the_2_norm_neither_overflows_nor_underflows)
+{
+  ASSERT_CLOSE(NormOf(NORM_2, 3e200, 4e200), 5e200, 1e-15);
+  ASSERT_CLOSE(NormOf(NORM_2, 3e-200, -4e-200), 5e-200, 1e-15);
+  ASSERT_CLOSE(NormOf(NORM_2, 0x3p-1074, 0x4p-1074), 0x5p-1074, 0);
+  ASSERT_CLOSE(NormOf(NORM_2, 0x3p1021, 0x4p1021), 0x5p1021, 0);
+  ASSERT_CLOSE(NormOf(NORM_2, 0, 0), 0, 0);
+}
+
+TEST(norms_keep_inf_and_nan)
+{
+  const NormType types[] = {NORM_1, NORM_2, NORM_INFINITY};
+
+  FOR_EACH(type, types) {
+    ASSERT_CLOSE(NormOf(*type, 1, -INFINITY), INFINITY, 0);
+    ASSERT_CLOSE(NormOf(*type, 1, NAN), NAN, 0);
+    ASSERT_CLOSE(NormOf(*type, NAN, 1), NAN, 0);
+    ASSERT_CLOSE(NormOf(*type, INFINITY, NAN), NAN, 0);
+  }
+}
+
+TEST(extremes_take_the_lowest_index_on_ties)
+{
+  const struct {
+    PetscScalar entries[3];
+    PetscInt    max, min, max_abs;
+  } cases[] = {{{-3, -1, -1}, 1, 0, 0}, {{0, 0, 0}, 0, 0, 0}, {{2, -5, 5}, 2, 1, 1}, {{-INFINITY, -INFINITY, -INFINITY}, 0, 0, 0}};
+
+  FOR_EACH(c, cases) {
+    Vec       v = VecOf(VECSKUA, 3, c->entries);
+    PetscInt  at;
+    PetscReal value;
+
+    OK(VecMax(v, &at, &value));
+    assert_true(at == c->max && value == c->entries[c->max]);
+    OK(VecMin(v, &at, &value));
+    assert_true(at == c->min && value == c->entries[c->min]);
+    OK(SkuaVecMaxAbs(v, &at, &value));
+    assert_true(at == c->max_abs && value == fabs(c->entries[c->max_abs]));
+    OK(VecDestroy(&v));
+  }
+}
+
+TEST(the_largest_quotient_counts_all_ranks_and_skips_zero_divisors)
+{
+  Vec       x = VecOf(VECSKUA, 3, (PetscScalar[]){1, -3, -8}), y = VecOf(VECSKUA, 3, (PetscScalar[]){2, 0, 2});
+  PetscReal largest;
+
+  OK(VecMaxPointwiseDivide(x, y, &largest));
+  ASSERT_CLOSE(largest, 4, 0);
+  OK(VecDestroy(&x));
+  OK(VecDestroy(&y));
+}
+
+/* Whole numbers, so that every order of summing is exact. */
+TEST(the_cumulative_sum_runs_across_ranks)
+{
+  FOR_EACH(n, lengths) {
+    for (SkuaScanType type = SKUA_SCAN_INCLUSIVE; type <= SKUA_SCAN_EXCLUSIVE; type++) {
+      PetscScalar *terms, *sums, sum = 0;
+
+      OK(PetscMalloc2(*n, &terms, *n, &sums));
+      for (PetscInt i = 0; i < *n; i++) {
+        terms[i] = floor(20 * Hash(4, i)) - 9;
+        sums[i]  = type == SKUA_SCAN_INCLUSIVE ? sum + terms[i] : sum;
+        sum += terms[i];
+      }
+      Vec x = VecOf(VECSKUA, *n, terms), y = RandomVec(VECSKUA, *n, 1), expected = VecOf(VECSTANDARD, *n, sums);
+      OK(SkuaVecCumulativeSum(x, type, y));
+      ASSERT_SAME_VEC(y, expected, 0);
+      OK(SkuaVecCumulativeSum(x, type, x));
+      ASSERT_SAME_VEC(x, expected, 0);
+      OK(VecDestroy(&x));
+      OK(VecDestroy(&y));
+      OK(VecDestroy(&expected));
+      OK(PetscFree2(terms, sums));
+    }
+  }
+}
