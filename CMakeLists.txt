@@ -3,6 +3,7 @@ project(Skua VERSION 0.1.0 DESCRIPTION "GPU vectors and matrices for the PETSc t
 
 option(SKUA_TESTS "Build the tests, which need CMocka" ON)
 option(SKUA_EXAMPLES "Build the examples and benchmarks, which need zlib" ON)
+option(SKUA_GPU_SLICES "Use the GPU's matrix format on a CPU too, to test it" OFF)
 option(SKUA_WERROR "Make warnings errors" OFF)
 
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)

@@ -33,6 +33,7 @@ static PetscErrorCode TimeVectors(Timer *timer, PetscInt n)
   PetscCall(VecSetFromOptions(x));
   PetscCall(VecDuplicate(x, &y));
   PetscCall(SetWaves(x));
+  PetscCall(VecAXPY(y, 1, x)); /* or a copy might stay on the host */
   BEST_TIME(timer, PetscCall(VecCopy(x, y)));
   PetscCall(Report("copy", timer->best, 2 * pass));
   BEST_TIME(timer, PetscCall(VecAXPY(y, 0.3, x)));

@@ -28,7 +28,7 @@ PetscErrorCode FreeGraph(Graph *graph)
 static PetscErrorCode JoinPoints(PetscInt m, double jitter, double radius, Graph *graph)
 {
   const PetscInt nodes = m * m * m, reach = (PetscInt)(radius + jitter), most = (2 * reach + 1) * (2 * reach + 1) * (2 * reach + 1);
-  const size_t   room  = (size_t)nodes * (jitter ? 20 : most) + most;
+  const size_t   room = (size_t)nodes * (jitter ? 20 : most) + most;
   float(*point)[3];
   PetscInt count = 0;
 
@@ -47,7 +47,8 @@ static PetscErrorCode JoinPoints(PetscInt m, double jitter, double radius, Graph
           const PetscInt q = (k * m + j) * m + i;
 
           graph->neighbour[count] = q;
-          count += PetscSqr(point[p][0] - point[q][0]) + PetscSqr(point[p][1] - point[q][1]) + PetscSqr(point[p][2] - point[q][2]) <= radius * radius;
+          count += PetscSqr(point[p][0] - point[q][0]) + PetscSqr(point[p][1] - point[q][1]) + PetscSqr(point[p][2] - point[q][2]) <=
+                   radius * radius;
         }
     graph->start[p + 1] = count;
   }

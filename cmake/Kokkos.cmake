@@ -26,3 +26,15 @@ if(kokkos_kind STREQUAL SHARED_LIBRARY)
     endif()
   endif()
 endif()
+
+# A private Kokkos gets a private CUDA runtime, so the core needs only the driver, and can say so itself if there is none.
+if(NOT kokkos_kind STREQUAL SHARED_LIBRARY AND TARGET Kokkos::CUDA AND TARGET CUDA::cudart)
+  get_target_property(cudart CUDA::cudart LOCATION)
+  cmake_path(REPLACE_FILENAME cudart libcudart_static.a)
+  if(EXISTS ${cudart})
+    set_target_properties(CUDA::cudart PROPERTIES IMPORTED_LOCATION ${cudart} INTERFACE_LINK_LIBRARIES "${CMAKE_DL_LIBS};rt;pthread")
+  endif()
+  if(Kokkos_VERSION VERSION_LESS 3.5) # it names the driver's library, and calls nothing in it
+    set_target_properties(Kokkos::CUDA PROPERTIES INTERFACE_LINK_LIBRARIES CUDA::cudart)
+  endif()
+endif()

@@ -54,6 +54,11 @@ if(NOT petsc_macros MATCHES "PETSC_HAVE_MPIUNI ")
   target_link_libraries(Skua::petsc INTERFACE MPI::MPI_C)
 endif()
 
+# Listed, so that it has compile commands for the linter.
+add_executable(describe_petsc EXCLUDE_FROM_ALL cmake/describe_petsc.c src/plugin/describe.c)
+target_include_directories(describe_petsc PRIVATE src)
+target_link_libraries(describe_petsc PRIVATE Skua::petsc ${CMAKE_DL_LIBS})
+
 # The loader's own code names the build, so the two cannot disagree.
 try_run(describe_status describe_compiled ${PROJECT_BINARY_DIR}/describe
         SOURCES ${PROJECT_SOURCE_DIR}/cmake/describe_petsc.c ${PROJECT_SOURCE_DIR}/src/plugin/describe.c

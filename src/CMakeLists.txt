@@ -8,6 +8,10 @@ add_library(skua_interop STATIC ${interop_sources})
 target_compile_features(skua_interop PRIVATE cxx_std_17)
 target_include_directories(skua_interop PUBLIC . ${public_headers})
 target_link_libraries(skua_interop PRIVATE Kokkos::kokkos)
+target_compile_definitions(skua_interop PRIVATE $<$<BOOL:${SKUA_GPU_SLICES}>:SKUA_GPU_SLICES>)
+# The kernels are vectorised across lanes, which are unrolled. Vectorising the short loops around those is slower,
+# and with AVX2, GCC 12 gets their masked loads wrong.
+target_compile_options(skua_interop PRIVATE $<$<CXX_COMPILER_ID:GNU>:-fno-tree-loop-vectorize>)
 
 # The C, as objects that the tests link too.
 file(GLOB core_sources CONFIGURE_DEPENDS device/*.c vec/*.c halo/*.c mat/*.c)

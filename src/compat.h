@@ -3,8 +3,8 @@
 
 #include <skua/core.h>
 
-#define SKUA_HAVE_VEC_MAXPBY                 PETSC_VERSION_GE(3, 20, 0)
-#define SKUA_VEC_SET_TYPE_KEEPS_VALUES       PETSC_VERSION_GE(3, 20, 0)
+#define SKUA_HAVE_VEC_MAXPBY           PETSC_VERSION_GE(3, 20, 0)
+#define SKUA_VEC_SET_TYPE_KEEPS_VALUES PETSC_VERSION_GE(3, 20, 0)
 
 /* What VecPointwiseDivide() makes of 0/0. */
 #define SKUA_ZERO_BY_ZERO (PETSC_VERSION_GE(3, 26, 0) ? 1.0 : 0.0)

@@ -5,7 +5,8 @@
 #include "interop/layout.h"
 #include "interop/memory.h"
 
-_Static_assert(sizeof(skua_index) == sizeof(PetscInt) && sizeof(double) == sizeof(PetscScalar), "the kernels were configured for another PETSc");
+_Static_assert(sizeof(skua_index) == sizeof(PetscInt) && sizeof(double) == sizeof(PetscScalar),
+               "the kernels were configured for another PETSc");
 
 typedef struct {
   PetscBool     view;
@@ -47,8 +48,9 @@ static inline PetscErrorCode SkuaCheckStatus(PetscObject object, skua_status sta
 }
 
 /* As PetscMalloc1() and PetscFree(). */
-#define SkuaMalloc(object, n, pointer) SkuaCheckStatus((PetscObject)(object), skua_malloc((size_t)(n) * sizeof(**(pointer)), (void **)(pointer)))
-#define SkuaFree(pointer)              SkuaFreeAndClear((void **)&(pointer))
+#define SkuaMalloc(object, n, pointer) \
+  SkuaCheckStatus((PetscObject)(object), skua_malloc((size_t)(n) * sizeof(**(pointer)), (void **)(pointer)))
+#define SkuaFree(pointer) SkuaFreeAndClear((void **)&(pointer))
 PetscErrorCode SkuaFreeAndClear(void **memory);
 
 PetscErrorCode SkuaCopyToDevice(void *device, const void *host, size_t bytes);

@@ -27,8 +27,10 @@ static PetscErrorCode ReadOptions(void)
   skua_settings = (SkuaSettings){.view = PETSC_FALSE};
   PetscOptionsBegin(PETSC_COMM_WORLD, NULL, "Skua options", "Skua");
   PetscCall(PetscOptionsBool("-skua_view", "Report copies, kernels and multiplies at exit", NULL, PETSC_FALSE, &skua_settings.view, NULL));
-  PetscCall(PetscOptionsInt("-skua_device", "The GPU to use, if not the one for the rank's place on its node", NULL, 0, &device_asked, &device_given));
-  PetscCall(PetscOptionsEList("-skua_memory", "Give a CPU back end arrays of its own, as a GPU has", NULL, memories, 2, memories[0], &memory, NULL));
+  PetscCall(PetscOptionsInt("-skua_device", "The GPU to use, if not the one for the rank's place on its node", NULL, 0, &device_asked,
+                            &device_given));
+  PetscCall(PetscOptionsEList("-skua_memory", "Give a CPU back end arrays of its own, as a GPU has", NULL, memories, 2, memories[0],
+                              &memory, NULL));
   PetscCall(PetscOptionsReal("-skua_memory_limit", "The most device memory for a rank, in MiB; 0 for all", NULL, 0, &limit_mib, NULL));
   PetscCall(PetscOptionsEList("-skua_layout", "How matrices store their columns", NULL, layouts, 4, layouts[0], &layout, NULL));
   PetscCall(PetscOptionsBool("-skua_fuse", "Let vector operations share a kernel", NULL, fuse, &fuse, NULL));
@@ -92,15 +94,16 @@ PetscErrorCode SkuaDeviceStart(void)
   if (PetscLikely(device_in_use >= 0)) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCheck(initialized, PETSC_COMM_SELF, PETSC_ERR_ORDER, "Call SkuaInitializePackage() first");
   const skua_status found = skua_device_count(&count);
-  PetscCheck(found == SKUA_OK && count > 0, PETSC_COMM_SELF, PETSC_ERR_GPU_RESOURCE, "Skua was built for %s, and finds no GPU (%s). %s", skua_backend(),
-             found == SKUA_OK ? "none is visible" : skua_failure_message(), remedy);
+  PetscCheck(found == SKUA_OK && count > 0, PETSC_COMM_SELF, PETSC_ERR_GPU_RESOURCE, "Skua was built for %s, and finds no GPU (%s). %s",
+             skua_backend(), found == SKUA_OK ? "none is visible" : skua_failure_message(), remedy);
   const PetscInt device = device_given ? device_asked : node_rank % count;
   PetscCheck(device >= 0 && device < count, PETSC_COMM_SELF, PETSC_ERR_ARG_OUTOFRANGE,
-             "-skua_device %" PetscInt_FMT " does not exist: the %s back end has %d here. Give a number from 0 to %d, or leave the option out", device,
-             skua_backend(), count, count - 1);
+             "-skua_device %" PetscInt_FMT
+             " does not exist: the %s back end has %d here. Give a number from 0 to %d, or leave the option out",
+             device, skua_backend(), count, count - 1);
   const skua_status started = skua_start((int)device, ChooseThreads());
-  PetscCheck(started == SKUA_OK, PETSC_COMM_SELF, PETSC_ERR_GPU_RESOURCE, "Skua cannot start %s device %" PetscInt_FMT ": %s. %s", skua_backend(), device,
-             skua_failure_message(), remedy);
+  PetscCheck(started == SKUA_OK, PETSC_COMM_SELF, PETSC_ERR_GPU_RESOURCE, "Skua cannot start %s device %" PetscInt_FMT ": %s. %s",
+             skua_backend(), device, skua_failure_message(), remedy);
   device_in_use = (int)device;
   PetscFunctionReturn(PETSC_SUCCESS);
 }

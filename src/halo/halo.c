@@ -83,7 +83,8 @@ static PetscErrorCode Send(SkuaHalo halo, Direction direction)
 {
   PetscFunctionBegin;
   SkuaCallDevice(NULL, skua_wait_for_mark());
-  if (direction == FORWARD) PetscCall(PetscSFBcastBegin(halo->slots_to_leaves, MPIU_SCALAR, halo->slot_values, halo->leaf_values, MPI_REPLACE));
+  if (direction == FORWARD)
+    PetscCall(PetscSFBcastBegin(halo->slots_to_leaves, MPIU_SCALAR, halo->slot_values, halo->leaf_values, MPI_REPLACE));
   else PetscCall(PetscSFReduceBegin(halo->slots_to_leaves, MPIU_SCALAR, halo->leaf_values, halo->slot_values, MPI_REPLACE));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -103,7 +104,8 @@ static PetscErrorCode Receive(SkuaHalo halo, Direction direction, PetscInt entri
   PetscFunctionBegin;
   PetscCall(PetscLogEventBegin(SKUA_Halo, 0, 0, 0, 0));
   if (skua_backend_is_gpu()) PetscCall(Send(halo, direction));
-  if (direction == FORWARD) PetscCall(PetscSFBcastEnd(halo->slots_to_leaves, MPIU_SCALAR, halo->slot_values, halo->leaf_values, MPI_REPLACE));
+  if (direction == FORWARD)
+    PetscCall(PetscSFBcastEnd(halo->slots_to_leaves, MPIU_SCALAR, halo->slot_values, halo->leaf_values, MPI_REPLACE));
   else PetscCall(PetscSFReduceEnd(halo->slots_to_leaves, MPIU_SCALAR, halo->leaf_values, halo->slot_values, MPI_REPLACE));
   SkuaCountTraffic(&skua_counters.to_device, (size_t)entries * sizeof(PetscScalar));
   PetscCall(PetscLogEventEnd(SKUA_Halo, 0, 0, 0, 0));

@@ -44,22 +44,24 @@ void sort_rows(const Places &places, Arrangement &result)
   const auto view = [&] { return Rows{result.start.data(), places.row.data(), result.column.data(), result.item.data()}; };
   Rows       rows = view();
 
-  const int64_t longest_unsorted = reduce<Largest<int64_t>>(greater<Index>(n - 1, 0), KOKKOS_LAMBDA(int64_t i) {
-    const auto p = Index(i);
-    if (rows.precedes(p, p + 1)) return int64_t(0);
-    const Index row = rows.row(p);
-    return int64_t(p + 1 < rows.start[row + 1] ? rows.start[row + 1] - rows.start[row] : 0);
-  });
+  const int64_t longest_unsorted = reduce<Largest<int64_t>>(
+      greater<Index>(n - 1, 0), KOKKOS_LAMBDA(int64_t i) {
+        const auto p = Index(i);
+        if (rows.precedes(p, p + 1)) return int64_t(0);
+        const Index row = rows.row(p);
+        return int64_t(p + 1 < rows.start[row + 1] ? rows.start[row + 1] - rows.start[row] : 0);
+      });
   if (longest_unsorted == 0) return;
 
   Array<Index> columns(n), items(n);
   for (int64_t run = counted_run; run == counted_run || run / 2 < longest_unsorted; run *= 2) {
     Index *column = columns.data(), *item = items.data();
-    for_each(n, KOKKOS_LAMBDA(int64_t p) {
-      const Index position = sorted_position(rows, Index(p), run);
-      column[position]     = rows.column[p];
-      item[position]       = rows.item[p];
-    });
+    for_each(
+        n, KOKKOS_LAMBDA(int64_t p) {
+          const Index position = sorted_position(rows, Index(p), run);
+          column[position]     = rows.column[p];
+          item[position]       = rows.item[p];
+        });
     std::swap(columns, result.column);
     std::swap(items, result.item);
     rows = view();
@@ -77,19 +79,21 @@ Arrangement skua::arrange(Index rows, Index columns, const Places &places)
     // Items arrive in any order, which the sort then forgets.
     const Array<Index> arrivals(places.row.size());
     Index             *arrival = arrivals.data();
-    for_each(places.row.size(), KOKKOS_LAMBDA(int64_t i) {
-      if (row_of[i] >= 0) arrival[i] = Kokkos::atomic_fetch_add(start + row_of[i], Index(1));
-    });
+    for_each(
+        places.row.size(), KOKKOS_LAMBDA(int64_t i) {
+          if (row_of[i] >= 0) arrival[i] = Kokkos::atomic_fetch_add(start + row_of[i], Index(1));
+        });
 
     const Index kept = counts_to_offsets(rows, start);
     result.column    = Array<Index>(kept);
     result.item      = Array<Index>(kept);
     Index *column = result.column.data(), *item = result.item.data();
-    for_each(places.row.size(), KOKKOS_LAMBDA(int64_t i) {
-      if (row_of[i] < 0) return;
-      column[start[row_of[i]] + arrival[i]] = column_of[i];
-      item[start[row_of[i]] + arrival[i]]   = Index(i);
-    });
+    for_each(
+        places.row.size(), KOKKOS_LAMBDA(int64_t i) {
+          if (row_of[i] < 0) return;
+          column[start[row_of[i]] + arrival[i]] = column_of[i];
+          item[start[row_of[i]] + arrival[i]]   = Index(i);
+        });
   }
   sort_rows(places, result);
   return result;

@@ -55,25 +55,29 @@ bool skua::encode_patterns(const skua_csr &csr, Index most_words, skua_layout &l
   uint16_t       *of_row   = pattern_of.data();
   int             distinct = 0;
 
-  for_each(csr.rows, KOKKOS_LAMBDA(int64_t row) { of_row[row] = uint16_t(table.insert(Index(row))); });
+  for_each(
+      csr.rows, KOKKOS_LAMBDA(int64_t row) { of_row[row] = uint16_t(table.insert(Index(row))); });
   copy(&distinct, count.data(), sizeof distinct);
   if (distinct > most_patterns) return false;
 
   const Array<Index> places(buckets);
   Index             *place = places.data();
-  const Index        words = scan<Index>(buckets, KOKKOS_LAMBDA(int64_t b) { return table.owner[b] ? 1 + table.length(table.owner[b] - 1) : 0; },
-                                  KOKKOS_LAMBDA(int64_t b, Index before, Index) { place[b] = before; });
+  const Index        words = scan<Index>(
+      buckets, KOKKOS_LAMBDA(int64_t b) { return table.owner[b] ? 1 + table.length(table.owner[b] - 1) : 0; },
+      KOKKOS_LAMBDA(int64_t b, Index before, Index) { place[b] = before; });
   if (words > lesser<Index>(most_words, UINT16_MAX)) return false;
 
   layout.patterns = Array<Index>(words);
   Index *patterns = layout.patterns.data();
-  for_each(buckets, KOKKOS_LAMBDA(int64_t b) {
-    const Index row = table.owner[b] - 1;
-    if (row < 0) return;
-    patterns[place[b]] = table.length(row);
-    for (Index k = 0; k < table.length(row); k++) patterns[place[b] + 1 + k] = table.offset(row, k);
-  });
-  for_each(csr.rows, KOKKOS_LAMBDA(int64_t row) { of_row[row] = uint16_t(place[of_row[row]]); });
+  for_each(
+      buckets, KOKKOS_LAMBDA(int64_t b) {
+        const Index row = table.owner[b] - 1;
+        if (row < 0) return;
+        patterns[place[b]] = table.length(row);
+        for (Index k = 0; k < table.length(row); k++) patterns[place[b] + 1 + k] = table.offset(row, k);
+      });
+  for_each(
+      csr.rows, KOKKOS_LAMBDA(int64_t row) { of_row[row] = uint16_t(place[of_row[row]]); });
   layout.pattern_of = std::move(pattern_of);
   return true;
 }

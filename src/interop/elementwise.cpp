@@ -46,9 +46,9 @@ void skua::flush()
   if (waiting.count == 0) return;
   const Batch   batch = take();
   const int64_t n     = waiting_length;
-  for_each_warp(divide_up(n, tile_length), KOKKOS_LAMBDA(Warp warp, int64_t tile) {
-    batch(warp, tile * tile_length, lesser(n, (tile + 1) * tile_length));
-  });
+  for_each_warp(
+      divide_up(n, tile_length),
+      KOKKOS_LAMBDA(Warp warp, int64_t tile) { batch(warp, tile * tile_length, lesser(n, (tile + 1) * tile_length)); });
 }
 
 Batch skua::take_waiting(Index n, const double *const *arrays, int count)
@@ -84,15 +84,19 @@ void skua_allow_fusion(bool allow)
 skua_status skua_swap(skua_index n, double *x, double *y)
 {
   return guarded([&] {
-    for_each(n, KOKKOS_LAMBDA(int64_t i) {
-      const double from_x = x[i], from_y = y[i];
-      x[i] = from_y;
-      y[i] = from_x;
-    });
+    for_each(
+        n, KOKKOS_LAMBDA(int64_t i) {
+          const double from_x = x[i], from_y = y[i];
+          x[i] = from_y;
+          y[i] = from_x;
+        });
   });
 }
 
 skua_status skua_fill_strided(skua_index n, skua_index stride, double value, double *x)
 {
-  return guarded([&] { for_each(n, KOKKOS_LAMBDA(int64_t i) { x[i * stride] = value; }); });
+  return guarded([&] {
+    for_each(
+        n, KOKKOS_LAMBDA(int64_t i) { x[i * stride] = value; });
+  });
 }

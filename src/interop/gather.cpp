@@ -5,16 +5,20 @@ using namespace skua;
 
 skua_status skua_gather(skua_index n, const skua_index *index, const double *from, double *to)
 {
-  return guarded([&] { for_each(n, KOKKOS_LAMBDA(int64_t i) { to[i] = from[index[i]]; }); });
+  return guarded([&] {
+    for_each(
+        n, KOKKOS_LAMBDA(int64_t i) { to[i] = from[index[i]]; });
+  });
 }
 
 skua_status skua_add_runs(skua_index n, const skua_index *target, const skua_index *start, const double *from, double *to)
 {
   return guarded([&] {
-    for_each(n, KOKKOS_LAMBDA(int64_t i) {
-      double sum = to[target[i]];
-      for (Index k = start[i]; k < start[i + 1]; k++) sum += from[k];
-      to[target[i]] = sum;
-    });
+    for_each(
+        n, KOKKOS_LAMBDA(int64_t i) {
+          double sum = to[target[i]];
+          for (Index k = start[i]; k < start[i + 1]; k++) sum += from[k];
+          to[target[i]] = sum;
+        });
   });
 }

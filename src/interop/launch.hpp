@@ -26,11 +26,22 @@ void for_each(int64_t n, const Body &body)
   launch_count++;
 }
 
+// A CPU thread plays several warps in a call, which pays for choosing the variant.
+constexpr int64_t warps_per_call = vendor::gpu ? 1 : 32;
+
 template <class Body>
 struct WarpBody {
-  Body body;
+  Body    body;
+  int64_t warps;
 
-  SKUA_INLINE void operator()(int64_t i) const { body(Warp{int(uint64_t(i) % warp_threads)}, int64_t(uint64_t(i) / warp_threads)); }
+  SKUA_FOR_EACH_CPU void operator()(int64_t i) const
+  {
+    const Warp warp{int(uint64_t(i) % warp_threads)};
+    const auto first = int64_t(uint64_t(i) / warp_threads) * warps_per_call;
+    if constexpr (vendor::gpu) body(warp, first);
+    else
+      for (int64_t w = first; w < lesser(warps, first + warps_per_call); w++) body(warp, w);
+  }
 };
 
 // Calls body(warp, w) for w < n. A range policy hands consecutive indices to consecutive threads, in whole warps.
@@ -38,7 +49,7 @@ struct WarpBody {
 template <class Body>
 void for_each_warp(int64_t n, const Body &body)
 {
-  for_each(n * warp_threads, WarpBody<Body>{body});
+  for_each(divide_up(n, warps_per_call) * warp_threads, WarpBody<Body>{body, n});
 }
 
 } // namespace skua

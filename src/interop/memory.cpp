@@ -16,7 +16,7 @@ struct Pool {
   std::unordered_map<void *, size_t> lent;
   std::multimap<size_t, void *>      spare;
   size_t                             spare_bytes = 0, limit = SIZE_MAX;
-  skua_memory_use                    used        = {0, 0};
+  skua_memory_use                    used = {0, 0};
 
   void *reuse(size_t bytes)
   {

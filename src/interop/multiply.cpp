@@ -10,15 +10,15 @@ struct Multiply {
   const double *x, *z;
   double       *y;
 
-  SKUA_INLINE double term(Index /*row*/, Index column, double value) const { return value * x[column]; }
-  SKUA_INLINE void   finish(Index row, double sum) const { y[row] = z ? z[row] + alpha * sum : alpha * sum; }
+  SKUA_INLINE double term(int64_t /*row*/, int64_t column, double value) const { return value * x[column]; }
+  SKUA_INLINE void   finish(int64_t row, double sum) const { y[row] = z ? z[row] + alpha * sum : alpha * sum; }
 };
 
 struct Diagonal {
   double *diagonal;
 
-  SKUA_INLINE static double term(Index row, Index column, double value) { return row == column ? value : 0; }
-  SKUA_INLINE void          finish(Index row, double sum) const { diagonal[row] = sum; }
+  SKUA_INLINE static double term(int64_t row, int64_t column, double value) { return row == column ? value : 0; }
+  SKUA_INLINE void          finish(int64_t row, double sum) const { diagonal[row] = sum; }
 };
 
 } // namespace

@@ -40,6 +40,12 @@ struct Products {
   }
 };
 
+struct Squares {
+  const double *x;
+
+  SKUA_INLINE double operator()(int64_t i) const { return x[i] * x[i]; }
+};
+
 constexpr int widest = reduction::value_words;
 
 // The dots that end a Krylov update come singly or in pairs. They run the update's waiting operations in their own pass.
@@ -50,6 +56,7 @@ void start_fused_dots(int slot, Index n, const Products<K> &products)
   std::copy_n(products.y, K, arrays + 1);
   const Batch waiting = take_waiting(n, arrays, K + 1);
   if (waiting.count) start_reduction<Sum<Several<K>>>(slot, n, products, waiting);
+  else if (K == 1 && products.x == products.y[0]) start_reduction<Sum<double>>(slot, n, Squares{products.x});
   else start_reduction<Sum<Several<K>>>(slot, n, products);
 }
 
@@ -78,7 +85,8 @@ void dots(Index n, const double *x, Index count, const double *const *y, double 
 
 double norm_max(Index n, const double *x)
 {
-  return reduce<Largest<double>>(n, KOKKOS_LAMBDA(int64_t i) { return fabs(x[i]); });
+  return reduce<Largest<double>>(
+      n, KOKKOS_LAMBDA(int64_t i) { return fabs(x[i]); });
 }
 
 // Scaling by a power of two is exact. It is done in two halves, because the whole may not be a finite number.
@@ -88,10 +96,11 @@ double scaled_norm_2(Index n, const double *x)
   if (largest == 0 || !std::isfinite(largest)) return largest;
   const int    exponent = std::ilogb(largest);
   const double half = std::ldexp(1.0, -exponent / 2), rest = std::ldexp(1.0, -exponent + exponent / 2);
-  const double sum = reduce<Sum<double>>(n, KOKKOS_LAMBDA(int64_t i) {
-    const double scaled = x[i] * half * rest;
-    return scaled * scaled;
-  });
+  const double sum = reduce<Sum<double>>(
+      n, KOKKOS_LAMBDA(int64_t i) {
+        const double scaled = x[i] * half * rest;
+        return scaled * scaled;
+      });
   return std::ldexp(std::sqrt(sum), exponent);
 }
 
@@ -118,12 +127,18 @@ skua_status skua_dots(skua_index n, const double *x, skua_index count, const dou
 
 skua_status skua_sum(skua_index n, const double *x, double *result)
 {
-  return guarded([&] { *result = reduce<Sum<double>>(n, KOKKOS_LAMBDA(int64_t i) { return x[i]; }); });
+  return guarded([&] {
+    *result = reduce<Sum<double>>(
+        n, KOKKOS_LAMBDA(int64_t i) { return x[i]; });
+  });
 }
 
 skua_status skua_norm_1(skua_index n, const double *x, double *result)
 {
-  return guarded([&] { *result = reduce<Sum<double>>(n, KOKKOS_LAMBDA(int64_t i) { return fabs(x[i]); }); });
+  return guarded([&] {
+    *result = reduce<Sum<double>>(
+        n, KOKKOS_LAMBDA(int64_t i) { return fabs(x[i]); });
+  });
 }
 
 skua_status skua_norm_2(skua_index n, const double *x, double *result)
@@ -144,17 +159,21 @@ skua_status skua_norm_max(skua_index n, const double *x, double *result)
 
 skua_status skua_largest_quotient(skua_index n, const double *x, const double *y, double *result)
 {
-  return guarded([&] { *result = reduce<Largest<double>>(n, KOKKOS_LAMBDA(int64_t i) { return fabs(y[i] == 0 ? x[i] : x[i] / y[i]); }); });
+  return guarded([&] {
+    *result = reduce<Largest<double>>(
+        n, KOKKOS_LAMBDA(int64_t i) { return fabs(y[i] == 0 ? x[i] : x[i] / y[i]); });
+  });
 }
 
 skua_status skua_locate(skua_extreme extreme, skua_index n, const double *x, skua_index *index, double *result)
 {
   return guarded([&] {
     const double    sign = extreme == SKUA_SMALLEST ? -1 : 1;
-    const Candidate best = reduce<FirstLargest>(n, KOKKOS_LAMBDA(int64_t i) {
-      const double key = extreme == SKUA_LARGEST_MAGNITUDE ? fabs(x[i]) : sign * x[i];
-      return key == key || i == 0 ? Candidate{key, i} : FirstLargest::identity();
-    });
+    const Candidate best = reduce<FirstLargest>(
+        n, KOKKOS_LAMBDA(int64_t i) {
+          const double key = extreme == SKUA_LARGEST_MAGNITUDE ? fabs(x[i]) : sign * x[i];
+          return key == key || i == 0 ? Candidate{key, i} : FirstLargest::identity();
+        });
     *index  = Index(best.index);
     *result = sign * best.key;
   });

@@ -95,10 +95,17 @@ struct Kernel {
   {
     Value sums[depth];
     for (Value &sum : sums) sum = Join::identity();
+    const auto add = [&](int d, int64_t, const Value &value) { sums[d % depth] = Join()(sums[d % depth], value); };
+    if constexpr (vendor::gpu && words == 1 && std::is_same_v<Prologue, NoPrologue>) {
+      // With so little to load, a thread must take two tiles at a time to fill the bus. The order of joining is the same.
+      const int64_t paired = end - (end - begin) % (2 * tile_length);
+      warp.sweep<2 * depth>(begin, paired, term, add);
+      begin = paired;
+    }
     for (int64_t tile = begin; tile < end; tile += tile_length) {
       const int64_t tile_end = lesser(end, tile + tile_length);
       prologue(warp, tile, tile_end);
-      warp.sweep<depth>(tile, tile_end, term, [&](int d, int64_t, const Value &value) { sums[d] = Join()(sums[d], value); });
+      warp.sweep<depth>(tile, tile_end, term, add);
     }
     SKUA_UNROLL
     for (int d = 1; d < depth; d++) sums[0] = Join()(sums[0], sums[d]);
@@ -129,8 +136,9 @@ struct Kernel {
       if (warp.thread == 0) publish(partial + int64_t(node) * words, value);
       if (!arrives_last(warp, arrived + node / group_size, end - first)) return;
       value = Join::identity();
-      warp.sweep<depth>(first, end, [&](int64_t i) { return fetch<Value>(partial + i * words); },
-                        [&](int, int64_t, const Value &other) { value = Join()(value, other); });
+      warp.sweep<depth>(
+          first, end, [&](int64_t i) { return fetch<Value>(partial + i * words); },
+          [&](int, int64_t, const Value &other) { value = Join()(value, other); });
       value = warp.join_threads(value, Join());
       partial += int64_t(nodes) * words;
       nodes = divide_up(nodes, group_size);

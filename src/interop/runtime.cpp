@@ -49,10 +49,10 @@ skua_status skua_start(int device, int threads)
   return guarded([&] {
     if (device_name.empty()) device_name = vendor::select_device(device);
     if (!Kokkos::is_initialized()) {
-    Kokkos::initialize(settings(device, threads));
-    std::atexit(finish);
-}
-reduction::reserve();
+      Kokkos::initialize(settings(device, threads));
+      std::atexit(finish);
+    }
+    reduction::reserve();
   });
 }
 

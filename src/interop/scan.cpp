@@ -10,8 +10,9 @@ namespace {
 template <class Total, class T>
 Total scan_array(Index n, bool inclusive, Total offset, const T *in, T *out)
 {
-  return scan<Total>(n, KOKKOS_LAMBDA(int64_t i) { return Total(in[i]); },
-                     KOKKOS_LAMBDA(int64_t i, Total before, Total own) { out[i] = T(offset + (inclusive ? before + own : before)); });
+  return scan<Total>(
+      n, KOKKOS_LAMBDA(int64_t i) { return Total(in[i]); },
+      KOKKOS_LAMBDA(int64_t i, Total before, Total own) { out[i] = T(offset + (inclusive ? before + own : before)); });
 }
 
 Index scan_indices(Index n, bool inclusive, const Index *in, Index *out)

@@ -3,7 +3,7 @@
 // Consecutive rows form a slice, one row for each lane of a warp. A slice's values take the same range of positions as
 // in CSR, reordered: the first entry of each row, then the second entry of each row that has one, and so on. So a warp
 // reads consecutive memory with no padding, and neighbouring rows stay neighbours, which keeps their reads of x together.
-// A CPU would pay for every lane that has run out. So there, what follows the shortest row's end stays in CSR order.
+// A CPU would pay for every lane that has run out. So there, a slice whose rows differ in length stays in CSR order.
 //
 // A long row would leave its slice's other lanes idle. It follows the short rows' entries in CSR order, and is cut into
 // segments that get a warp each.
@@ -21,6 +21,9 @@ constexpr bool jagged = true;
 #else
 constexpr bool jagged = vendor::gpu;
 #endif
+
+// A GPU has registers to save, and a CPU conversions.
+using Position = std::conditional_t<vendor::gpu, Index, int64_t>;
 
 struct Slice {
   Index start; // the position of its first value
@@ -61,6 +64,15 @@ struct Slices {
   SKUA_INLINE Index length(Index slot) const { return start[slot + 1] - start[slot]; }
   SKUA_INLINE bool  is_short(Index slot) const { return slot < slots && length(slot) <= longest_short_row; }
 
+  SKUA_INLINE bool has_one_pattern(Index slice) const
+  {
+    if (!pattern_of || (slice + 1) * int64_t(warp_lanes) > slots) return false;
+    const uint16_t *pattern = pattern_of + int64_t(slice) * warp_lanes;
+    int             differ  = 0;
+    for (int lane = 1; lane < warp_lanes; lane++) differ |= pattern[lane] ^ pattern[0];
+    return !differ;
+  }
+
   SKUA_INLINE Index segment_end(const Segment &segment) const
   {
     return segment.position + lesser(segment_length, length(segment.slot) - segment.skipped);
@@ -75,8 +87,17 @@ struct Slices {
 
 // A warp's place in the short rows of a slice.
 struct Cursor {
-  Index        first_slot, first, next;
+  Position     first_slot, first, next;
   PerLane<int> length; // -1 where the lane has no short row
+
+  SKUA_INLINE Index row(const Slices &A, int lane) const { return A.row(lesser<Index>(first_slot + lane, A.slots - 1)); }
+
+  SKUA_INLINE bool interleaved(Warp warp) const
+  {
+    int differ = 0;
+    warp.each([&](int lane) { differ |= length[lane] ^ length[0]; });
+    return jagged || !differ;
+  }
 
   // Calls visit(lane, k, position) for each entry, in each row's order.
   template <class Visit>
@@ -89,12 +110,11 @@ struct Cursor {
           if (k < length[lane]) visit(lane, k, position[lane]);
         });
       }
+    } else if (interleaved(warp)) {
+      for (int k = 0; k < length[0]; k++, next += warp_lanes) warp.each([&](int lane) { visit(lane, k, next + lane); });
     } else {
-      const int shortest = greater(warp.min(length), 0);
-      for (int k = 0; k < shortest; k++, next += warp_lanes) warp.each([&](int lane) { visit(lane, k, next + lane); });
-      warp.each([&](int lane) {
-        for (int k = shortest; k < length[lane]; k++) visit(lane, k, next++);
-      });
+      for (int lane = 0; lane < warp_lanes; lane++)
+        for (int k = 0; k < length[lane]; k++) visit(lane, k, next++);
     }
   }
 
@@ -116,7 +136,7 @@ template <class Work>
 SKUA_INLINE void open_slice(const Slices &A, Warp warp, Index s, const Work &work)
 {
   const Slice slice = A.slices[s];
-  Cursor      cursor{s * warp_lanes, slice.start, slice.start, {}};
+  Cursor      cursor{Position(s) * warp_lanes, slice.start, slice.start, {}};
   if (A.pattern_of) {
     PerLane<int> pattern;
     warp.each([&](int lane) {
@@ -124,15 +144,16 @@ SKUA_INLINE void open_slice(const Slices &A, Warp warp, Index s, const Work &wor
       pattern[lane]       = present ? A.pattern_of[cursor.first_slot + lane] : 0;
       cursor.length[lane] = present ? int(A.patterns[pattern[lane]]) : -1;
     });
-    return work(cursor, [&](int lane, int k, Index) {
+    return work(cursor, [&](int lane, int k, Position) {
       const bool  present = !jagged || k < cursor.length[lane];
       const Index offset  = A.patterns[present ? pattern[lane] + 1 + k : 0];
       return present ? cursor.first_slot + lane + offset : 0;
     });
   }
   warp.each([&](int lane) { cursor.length[lane] = A.is_short(cursor.first_slot + lane) ? int(A.length(cursor.first_slot + lane)) : -1; });
-  if (slice.base >= 0) work(cursor, [&](int, int, Index position) { return slice.base + Index(A.near[position + slice.shift]); });
-  else work(cursor, [&](int, int, Index position) { return A.far[position + slice.shift]; });
+  if (slice.base >= 0)
+    work(cursor, [&](int, int, Position position) { return Position(slice.base) + Position(A.near[position + slice.shift]); });
+  else work(cursor, [&](int, int, Position position) { return A.far[position + slice.shift]; });
 }
 
 template <class Visit>
@@ -146,18 +167,21 @@ struct VisitEntries {
       const Segment segment = A.segments[w];
       const Index  *columns = A.segment_columns(segment);
       const Index   row = A.row(segment.slot), to_csr = A.start[segment.slot] + segment.skipped - segment.position;
-      return warp.sweep<1>(segment.position, A.segment_end(segment), [&](int64_t p) { return columns[p]; },
-                           [&](int, int64_t p, Index column) { visit(Entry{segment.slot, row, column, Index(p), Index(p) + to_csr}); });
+      return warp.sweep<1>(
+          segment.position, A.segment_end(segment), [&](int64_t p) { return columns[p]; },
+          [&](int, int64_t p, Index column) {
+            visit(Entry{segment.slot, row, column, Index(p), Index(p) + to_csr});
+          });
     }
     open_slice(A, warp, Index(w - A.segment_count), [&](Cursor &cursor, const auto &column) {
       PerLane<Index> row, start;
       warp.each([&](int lane) {
-        const Index slot = lesser(cursor.first_slot + lane, A.slots - 1);
+        const Index slot = lesser<Index>(cursor.first_slot + lane, A.slots - 1);
         row[lane]        = A.row(slot);
         start[lane]      = A.start[slot];
       });
       cursor.walk(warp, [&](int lane, int k, Index position) {
-        visit(Entry{cursor.first_slot + lane, row[lane], column(lane, k, position), position, start[lane] + k});
+        visit(Entry{Index(cursor.first_slot + lane), row[lane], Index(column(lane, k, position)), position, start[lane] + k});
       });
     });
   }

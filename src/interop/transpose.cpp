@@ -13,10 +13,11 @@ Arrangement transposed_pattern(const skua_layout &A)
 {
   const Places places(A.entries());
   Index       *row = places.row.data(), *column = places.column.data();
-  for_each_entry(A.view(), KOKKOS_LAMBDA(const Entry &entry) {
-    row[entry.position]    = entry.column;
-    column[entry.position] = entry.row;
-  });
+  for_each_entry(
+      A.view(), KOKKOS_LAMBDA(const Entry &entry) {
+        row[entry.position]    = entry.column;
+        column[entry.position] = entry.row;
+      });
   return arrange(A.columns, A.rows, places);
 }
 
@@ -25,7 +26,8 @@ void refresh(const skua_layout &A, skua_layout &transpose)
   const Index  *origin = transpose.origin.data();
   const double *from   = A.value.data();
   double       *to     = transpose.value.data();
-  for_each(A.entries(), KOKKOS_LAMBDA(int64_t p) { to[p] = from[origin[p]]; });
+  for_each(
+      A.entries(), KOKKOS_LAMBDA(int64_t p) { to[p] = from[origin[p]]; });
 }
 
 } // namespace
@@ -38,7 +40,8 @@ skua_status skua_layout_create_transpose(const skua_layout *A, skua_encoding enc
     result->origin            = Array<Index>(A->entries());
     const Index *item         = pattern.item.data();
     Index       *origin       = result->origin.data();
-    for_each_entry(result->view(), KOKKOS_LAMBDA(const Entry &entry) { origin[entry.position] = item[entry.in_csr]; });
+    for_each_entry(
+        result->view(), KOKKOS_LAMBDA(const Entry &entry) { origin[entry.position] = item[entry.in_csr]; });
     refresh(*A, *result);
     *transpose = result.release();
   });

@@ -24,6 +24,13 @@
   #define SKUA_UNROLL _Pragma("GCC unroll 8")
 #endif
 
+// Distributions build for the oldest x86, whose vectors hold two numbers. The loader picks the variant for the CPU at hand.
+#if !defined(SKUA_VENDOR) && defined(__x86_64__) && !defined(__AVX2__) && !defined(__clang__) && __GNUC__ >= 12
+  #define SKUA_FOR_EACH_CPU __attribute__((flatten, target_clones("default", "arch=x86-64-v3")))
+#else
+  #define SKUA_FOR_EACH_CPU KOKKOS_FORCEINLINE_FUNCTION
+#endif
+
 namespace skua {
 
 using Index = skua_index;
@@ -34,39 +41,92 @@ namespace vendor {
 // ---- Inside kernels
 
 #if defined(__CUDA_ARCH__)
-SKUA_INLINE uint64_t ballot(bool vote) { return __ballot_sync(~0U, vote); }
-SKUA_INLINE int count_bits(uint64_t mask) { return __popc(unsigned(mask)); }
-SKUA_INLINE int shuffle(int word, int lane) { return __shfl_sync(~0U, word, lane); }
-template <class T> SKUA_INLINE T read_once(const T *address) { return __ldcs(address); }
+SKUA_INLINE uint64_t ballot(bool vote)
+{
+  return __ballot_sync(~0U, vote);
+}
+SKUA_INLINE int count_bits(uint64_t mask)
+{
+  return __popc(unsigned(mask));
+}
+SKUA_INLINE int shuffle(int word, int lane)
+{
+  return __shfl_sync(~0U, word, lane);
+}
 #elif defined(__HIP_DEVICE_COMPILE__)
-SKUA_INLINE uint64_t ballot(bool vote) { return __ballot(vote); }
-SKUA_INLINE int count_bits(uint64_t mask) { return int(__popcll(mask)); }
-SKUA_INLINE int shuffle(int word, int lane) { return __shfl(word, lane); }
-template <class T> SKUA_INLINE T read_once(const T *address) { return __builtin_nontemporal_load(address); }
+SKUA_INLINE uint64_t ballot(bool vote)
+{
+  return __ballot(vote);
+}
+SKUA_INLINE int count_bits(uint64_t mask)
+{
+  return int(__popcll(mask));
+}
+SKUA_INLINE int shuffle(int word, int lane)
+{
+  return __shfl(word, lane);
+}
 #else
-SKUA_INLINE uint64_t ballot(bool vote) { return vote; }
-SKUA_INLINE int count_bits(uint64_t mask) { return __builtin_popcountll(mask); }
-SKUA_INLINE int shuffle(int word, int /*lane*/) { return word; }
-template <class T> SKUA_INLINE T read_once(const T *address) { return *address; }
+SKUA_INLINE uint64_t ballot(bool vote)
+{
+  return vote;
+}
+SKUA_INLINE int count_bits(uint64_t mask)
+{
+  return __builtin_popcountll(mask);
+}
+SKUA_INLINE int shuffle(int word, int /*lane*/)
+{
+  return word;
+}
 #endif
+
+// For a stream that a CPU reads in pieces too short for its own prefetcher. The distance covers the latency of memory.
+SKUA_INLINE void prefetch_ahead([[maybe_unused]] const double *address)
+{
+#ifndef SKUA_VENDOR
+  __builtin_prefetch(address + 256);
+#endif
+}
 
 // ---- On the host
 
 #if defined(KOKKOS_ENABLE_CUDA)
 constexpr int warp_threads = 32;
-using Properties = cudaDeviceProp;
-inline cudaStream_t stream() { return Space().cuda_stream(); }
-inline cudaError_t allocate_mapped(void **memory, size_t bytes) { return cudaMallocHost(memory, bytes); }
-inline cudaError_t free_mapped(void *memory) { return cudaFreeHost(memory); }
+using Properties           = cudaDeviceProp;
+inline cudaStream_t stream()
+{
+  return Space().cuda_stream();
+}
+inline cudaError_t allocate_mapped(void **memory, size_t bytes)
+{
+  return cudaMallocHost(memory, bytes);
+}
+inline cudaError_t free_mapped(void *memory)
+{
+  return cudaFreeHost(memory);
+}
 #elif defined(KOKKOS_ENABLE_HIP)
 constexpr int warp_threads = 64;
-using Properties = hipDeviceProp_t;
-inline hipStream_t stream() { return Space().hip_stream(); }
-inline hipError_t allocate_mapped(void **memory, size_t bytes) { return hipHostMalloc(memory, bytes, hipHostMallocCoherent); }
-inline hipError_t free_mapped(void *memory) { return hipHostFree(memory); }
+using Properties           = hipDeviceProp_t;
+inline hipStream_t stream()
+{
+  return Space().hip_stream();
+}
+inline hipError_t allocate_mapped(void **memory, size_t bytes)
+{
+  return hipHostMalloc(memory, bytes, hipHostMallocCoherent);
+}
+inline hipError_t free_mapped(void *memory)
+{
+  return hipHostFree(memory);
+}
 #else
 constexpr int warp_threads = 1;
-inline void *stream() { return nullptr; }
+inline void  *stream()
+{
+  return nullptr;
+}
 #endif
 
 constexpr bool gpu = warp_threads > 1;
@@ -93,7 +153,9 @@ inline int device_count()
 }
 
 template <int>
-__global__ void probe() {}
+__global__ void probe()
+{
+}
 
 // Gives the card's name. Fails if this build has no code for it, where Kokkos would abort.
 inline std::string select_device(int device)
@@ -103,7 +165,8 @@ inline std::string select_device(int device)
   check(SKUA_VENDOR(SetDevice)(device));
   check(SKUA_VENDOR(GetDeviceProperties)(&properties, device));
   const std::string name = properties.name;
-  if (properties.warpSize != warp_threads || !succeeded(SKUA_VENDOR(FuncGetAttributes)(&attributes, reinterpret_cast<const void *>(probe<0>))))
+  if (properties.warpSize != warp_threads ||
+      !succeeded(SKUA_VENDOR(FuncGetAttributes)(&attributes, reinterpret_cast<const void *>(probe<0>))))
     throw Failure(SKUA_DEVICE_FAILURE, "this build has no code for the " + name);
   return name;
 }
@@ -127,12 +190,30 @@ inline void *allocate_host(size_t bytes)
   return succeeded(allocate_mapped(&memory, bytes)) ? memory : nullptr;
 }
 
-inline void release(void *memory) { succeeded(SKUA_VENDOR(Free)(memory)); }
-inline void release_host(void *memory) { succeeded(free_mapped(memory)); }
-inline void start_copy(void *to, const void *from, size_t bytes) { check(SKUA_VENDOR(MemcpyAsync)(to, from, bytes, SKUA_VENDOR(MemcpyDefault), stream())); }
-inline void start_fill(void *to, int byte, size_t bytes) { check(SKUA_VENDOR(MemsetAsync)(to, byte, bytes, stream())); }
-inline void check_launch() { check(SKUA_VENDOR(GetLastError)()); }
-inline void wait() { check(SKUA_VENDOR(StreamSynchronize)(stream())); }
+inline void release(void *memory)
+{
+  succeeded(SKUA_VENDOR(Free)(memory));
+}
+inline void release_host(void *memory)
+{
+  succeeded(free_mapped(memory));
+}
+inline void start_copy(void *to, const void *from, size_t bytes)
+{
+  check(SKUA_VENDOR(MemcpyAsync)(to, from, bytes, SKUA_VENDOR(MemcpyDefault), stream()));
+}
+inline void start_fill(void *to, int byte, size_t bytes)
+{
+  check(SKUA_VENDOR(MemsetAsync)(to, byte, bytes, stream()));
+}
+inline void check_launch()
+{
+  check(SKUA_VENDOR(GetLastError)());
+}
+inline void wait()
+{
+  check(SKUA_VENDOR(StreamSynchronize)(stream()));
+}
 
 inline bool idle()
 {
@@ -160,18 +241,48 @@ public:
 
 #else
 
-inline int device_count() { return 1; }
-inline std::string select_device(int /*device*/) { return "CPU"; }
-inline size_t free_bytes() { return size_t(sysconf(_SC_AVPHYS_PAGES)) * size_t(sysconf(_SC_PAGESIZE)); }
-inline void *allocate(size_t bytes) { return std::malloc(bytes); }
-inline void *allocate_host(size_t bytes) { return std::malloc(bytes); }
-inline void release(void *memory) { std::free(memory); }
-inline void release_host(void *memory) { std::free(memory); }
-inline void start_copy(void *to, const void *from, size_t bytes) { std::memcpy(to, from, bytes); }
-inline void start_fill(void *to, int byte, size_t bytes) { std::memset(to, byte, bytes); }
+inline int device_count()
+{
+  return 1;
+}
+inline std::string select_device(int /*device*/)
+{
+  return "CPU";
+}
+inline size_t free_bytes()
+{
+  return size_t(sysconf(_SC_AVPHYS_PAGES)) * size_t(sysconf(_SC_PAGESIZE));
+}
+inline void *allocate(size_t bytes)
+{
+  return std::malloc(bytes);
+}
+inline void *allocate_host(size_t bytes)
+{
+  return std::malloc(bytes);
+}
+inline void release(void *memory)
+{
+  std::free(memory);
+}
+inline void release_host(void *memory)
+{
+  std::free(memory);
+}
+inline void start_copy(void *to, const void *from, size_t bytes)
+{
+  std::memcpy(to, from, bytes);
+}
+inline void start_fill(void *to, int byte, size_t bytes)
+{
+  std::memset(to, byte, bytes);
+}
 inline void check_launch() {}
 inline void wait() {}
-inline bool idle() { return true; }
+inline bool idle()
+{
+  return true;
+}
 
 struct Event {
   void record() {}

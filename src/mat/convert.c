@@ -61,6 +61,6 @@ PetscErrorCode MatProductSetFromOptions_Host(Mat C)
 }
 
 const struct _MatOps SkuaMatConvertOps = {
-  .convert     = MatConvert_Skua,
-  .convertfrom = MatConvertFrom_Skua,
+    .convert     = MatConvert_Skua,
+    .convertfrom = MatConvertFrom_Skua,
 };

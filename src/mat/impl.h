@@ -33,7 +33,7 @@ PetscBool      SkuaMatIsParallel(Mat A);
 
 /* The operations of seqaij or mpiaij, whichever A derives from. */
 const struct _MatOps *SkuaMatInherited(Mat A);
-SkuaSlot SkuaMatInheritedFunction(Mat A, const char *name);
+SkuaSlot              SkuaMatInheritedFunction(Mat A, const char *name);
 
 /* Attaches, and names the type seqaijskua or mpiaijskua. */
 PetscErrorCode SkuaMatAdopt(Mat A);

@@ -38,8 +38,9 @@ static PetscErrorCode MirrorPattern(Mat block, Mat_Skua *state, const skua_csr *
   PetscCall(error);
 
   const skua_layout_summary made = skua_layout_summarize(state->layout);
-  PetscCall(PetscInfo(block, "Skua's layout takes %zu bytes. Entries as patterns %" PetscInt_FMT ", offsets %" PetscInt_FMT ", columns %" PetscInt_FMT "\n",
-                      made.bytes, made.as_patterns, made.as_offsets, made.as_columns));
+  PetscCall(PetscInfo(
+      block, "Skua's layout takes %zu bytes. Entries as patterns %" PetscInt_FMT ", offsets %" PetscInt_FMT ", columns %" PetscInt_FMT "\n",
+      made.bytes, made.as_patterns, made.as_offsets, made.as_columns));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -205,6 +206,6 @@ PetscErrorCode MatRetrieveValues_Skua(Mat A)
 }
 
 const struct _MatOps SkuaMatMirrorOps = {
-  .assemblyend      = MatAssemblyEnd_Skua,
-  .getdiagonalblock = MatGetDiagonalBlock_Skua,
+    .assemblyend      = MatAssemblyEnd_Skua,
+    .getdiagonalblock = MatGetDiagonalBlock_Skua,
 };

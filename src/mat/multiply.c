@@ -118,9 +118,9 @@ static PetscErrorCode MatGetDiagonal_Skua(Mat A, Vec v)
 }
 
 const struct _MatOps SkuaMatMultiplyOps = {
-  .mult             = MatMult_Skua,
-  .multadd          = MatMultAdd_Skua,
-  .multtranspose    = MatMultTranspose_Skua,
-  .multtransposeadd = MatMultTransposeAdd_Skua,
-  .getdiagonal      = MatGetDiagonal_Skua,
+    .mult             = MatMult_Skua,
+    .multadd          = MatMultAdd_Skua,
+    .multtranspose    = MatMultTranspose_Skua,
+    .multtransposeadd = MatMultTransposeAdd_Skua,
+    .getdiagonal      = MatGetDiagonal_Skua,
 };

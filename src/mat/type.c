@@ -9,8 +9,8 @@ static PetscErrorCode MatDuplicate_Skua(Mat, MatDuplicateOption, Mat *);
 static PetscErrorCode MatDestroy_Skua(Mat);
 
 static const struct _MatOps TypeOps = {
-  .duplicate = MatDuplicate_Skua,
-  .destroy   = MatDestroy_Skua,
+    .duplicate = MatDuplicate_Skua,
+    .destroy   = MatDestroy_Skua,
 };
 
 static const struct _MatOps *const parts[] = {&TypeOps, &SkuaMatMirrorOps, &SkuaMatMultiplyOps, &SkuaMatConvertOps};
@@ -20,8 +20,8 @@ static struct {
   const char *name;
   SkuaSlot    ours, inherited[2];
 } composed[] = {
-  {.name = "MatRetrieveValues_C", .ours = (SkuaSlot)MatRetrieveValues_Skua},
-  {.name = "MatProductSetFromOptions_anytype_C", .ours = (SkuaSlot)MatProductSetFromOptions_Host},
+    {.name = "MatRetrieveValues_C", .ours = (SkuaSlot)MatRetrieveValues_Skua},
+    {.name = "MatProductSetFromOptions_anytype_C", .ours = (SkuaSlot)MatProductSetFromOptions_Host},
 };
 
 /* Not by the type's name, which MatHeaderMerge() hides from the destructor. */
@@ -52,7 +52,8 @@ static PetscErrorCode Compose(Mat A, PetscBool ours)
 {
   PetscFunctionBegin;
   for (size_t i = 0; i < PETSC_STATIC_ARRAY_LENGTH(composed); i++)
-    PetscCall(PetscObjectComposeFunction_Private((PetscObject)A, composed[i].name, ours ? composed[i].ours : composed[i].inherited[SkuaMatIsParallel(A)]));
+    PetscCall(PetscObjectComposeFunction_Private((PetscObject)A, composed[i].name,
+                                                 ours ? composed[i].ours : composed[i].inherited[SkuaMatIsParallel(A)]));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -71,8 +71,8 @@ __attribute__((visibility("default"))) int PetscDLLibraryRegister_skua(void)
   }
 
   /* Two installations of one kind can differ in their library's name, and the core then brings a second PETSc. */
-  void   *linked           = dlsym(core, "PetscInitialize");
-  int   (*initialize)(void) = dlsym(core, "SkuaInitializePackage");
+  void *linked            = dlsym(core, "PetscInitialize");
+  int (*initialize)(void) = dlsym(core, "SkuaInitializePackage");
   Dl_info other;
   if (!initialize || linked != dlsym(petsc, "PetscInitialize")) {
     fprintf(stderr, "skua: %s is linked with %s\n", path, dladdr(linked, &other) ? other.dli_fname : "no PETSc");

@@ -97,7 +97,8 @@ static PetscErrorCode VecMAXPY_Skua(Vec y, PetscInt count, const PetscScalar *al
   PetscFunctionBegin;
   if (k == 1) PetscCall(Assign(y, (Formula){SKUA_COMBINE_2, {x[0], y}, {alpha[0], 1}, 2}));
   if (k == 2) PetscCall(Assign(y, (Formula){SKUA_COMBINE_3, {x[0], x[1], y}, {alpha[0], alpha[1], 1}, 4}));
-  for (; k < count; k += 3) PetscCall(Assign(y, (Formula){SKUA_ADD_3, {x[k], x[k + 1], x[k + 2], y}, {alpha[k], alpha[k + 1], alpha[k + 2]}, 6}));
+  for (; k < count; k += 3)
+    PetscCall(Assign(y, (Formula){SKUA_ADD_3, {x[k], x[k + 1], x[k + 2], y}, {alpha[k], alpha[k + 1], alpha[k + 2]}, 6}));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -183,26 +184,24 @@ PetscErrorCode SkuaVecStrideSet(Vec v, PetscInt start, PetscScalar value)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-const struct _VecOps SkuaVecArithmeticOps = {
-  .set             = VecSet_Skua,
-  .copy            = VecCopy_Skua,
-  .swap            = VecSwap_Skua,
-  .shift           = VecShift_Skua,
-  .scale           = VecScale_Skua,
-  .axpy            = VecAXPY_Skua,
-  .aypx            = VecAYPX_Skua,
-  .axpby           = VecAXPBY_Skua,
-  .waxpy           = VecWAXPY_Skua,
-  .axpbypcz        = VecAXPBYPCZ_Skua,
-  .maxpy           = VecMAXPY_Skua,
-  .pointwisemult   = VecPointwiseMult_Skua,
-  .pointwisedivide = VecPointwiseDivide_Skua,
-  .pointwisemax    = VecPointwiseMax_Skua,
-  .pointwisemin    = VecPointwiseMin_Skua,
-  .pointwisemaxabs = VecPointwiseMaxAbs_Skua,
-  .reciprocal      = VecReciprocal_Skua,
-  .abs             = VecAbs_Skua,
-  .sqrt            = VecSqrtAbs_Skua,
-  .conjugate       = VecConjugate_Skua,
-  SKUA_VEC_MAXPBY_OP(VecMAXPBY_Skua)
-};
+const struct _VecOps SkuaVecArithmeticOps = {.set             = VecSet_Skua,
+                                             .copy            = VecCopy_Skua,
+                                             .swap            = VecSwap_Skua,
+                                             .shift           = VecShift_Skua,
+                                             .scale           = VecScale_Skua,
+                                             .axpy            = VecAXPY_Skua,
+                                             .aypx            = VecAYPX_Skua,
+                                             .axpby           = VecAXPBY_Skua,
+                                             .waxpy           = VecWAXPY_Skua,
+                                             .axpbypcz        = VecAXPBYPCZ_Skua,
+                                             .maxpy           = VecMAXPY_Skua,
+                                             .pointwisemult   = VecPointwiseMult_Skua,
+                                             .pointwisedivide = VecPointwiseDivide_Skua,
+                                             .pointwisemax    = VecPointwiseMax_Skua,
+                                             .pointwisemin    = VecPointwiseMin_Skua,
+                                             .pointwisemaxabs = VecPointwiseMaxAbs_Skua,
+                                             .reciprocal      = VecReciprocal_Skua,
+                                             .abs             = VecAbs_Skua,
+                                             .sqrt            = VecSqrtAbs_Skua,
+                                             .conjugate       = VecConjugate_Skua,
+                                             SKUA_VEC_MAXPBY_OP(VecMAXPBY_Skua)};

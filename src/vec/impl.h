@@ -19,8 +19,8 @@ typedef struct {
   PetscBool placed;
 
   /* A sub-vector or local vector is a window on `base`, and has no data of its own meanwhile. */
-  Vec      base;
-  PetscInt offset;
+  Vec              base;
+  PetscInt         offset;
   PetscObjectState state_when_opened;
 
   struct _VecOps standard;

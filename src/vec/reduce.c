@@ -219,7 +219,8 @@ PetscErrorCode SkuaVecCumulativeSum(Vec x, SkuaScanType type, Vec y)
   PetscFunctionBegin;
   PetscValidHeaderSpecific(x, VEC_CLASSID, 1);
   PetscValidHeaderSpecific(y, VEC_CLASSID, 3);
-  PetscCheck(type == SKUA_SCAN_INCLUSIVE || type == SKUA_SCAN_EXCLUSIVE, PETSC_COMM_SELF, PETSC_ERR_ARG_OUTOFRANGE, "%d is no SkuaScanType", (int)type);
+  PetscCheck(type == SKUA_SCAN_INCLUSIVE || type == SKUA_SCAN_EXCLUSIVE, PETSC_COMM_SELF, PETSC_ERR_ARG_OUTOFRANGE, "%d is no SkuaScanType",
+             (int)type);
   VecCheckSameSize(x, 1, y, 3);
   PetscCall(VecSetErrorIfLocked(y, 3));
   PetscCall(SumOfEarlierRanks(x, &offset));
@@ -234,19 +235,19 @@ PetscErrorCode SkuaVecCumulativeSum(Vec x, SkuaScanType type, Vec y)
 
 /* With real scalars, the transposed dots are the plain ones. The _local slots serve split-phase reductions. */
 const struct _VecOps SkuaVecReductionOps = {
-  .dot                = VecDot_Skua,
-  .tdot               = VecDot_Skua,
-  .mdot               = VecMDot_Skua,
-  .mtdot              = VecMDot_Skua,
-  .dotnorm2           = VecDotNorm2_Skua,
-  .norm               = VecNorm_Skua,
-  .max                = VecMax_Skua,
-  .min                = VecMin_Skua,
-  .maxpointwisedivide = VecMaxPointwiseDivide_Skua,
-  .sum                = VecSumLocal_Skua,
-  .dot_local          = VecDotLocal_Skua,
-  .tdot_local         = VecDotLocal_Skua,
-  .mdot_local         = VecMDotLocal_Skua,
-  .mtdot_local        = VecMDotLocal_Skua,
-  .norm_local         = VecNormLocal_Skua,
+    .dot                = VecDot_Skua,
+    .tdot               = VecDot_Skua,
+    .mdot               = VecMDot_Skua,
+    .mtdot              = VecMDot_Skua,
+    .dotnorm2           = VecDotNorm2_Skua,
+    .norm               = VecNorm_Skua,
+    .max                = VecMax_Skua,
+    .min                = VecMin_Skua,
+    .maxpointwisedivide = VecMaxPointwiseDivide_Skua,
+    .sum                = VecSumLocal_Skua,
+    .dot_local          = VecDotLocal_Skua,
+    .tdot_local         = VecDotLocal_Skua,
+    .mdot_local         = VecMDotLocal_Skua,
+    .mtdot_local        = VecMDotLocal_Skua,
+    .norm_local         = VecNormLocal_Skua,
 };

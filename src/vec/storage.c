@@ -129,7 +129,8 @@ PetscErrorCode SkuaVecOpen(Vec v, SkuaAccess access, PetscScalar **array)
     PetscFunctionReturn(PETSC_SUCCESS);
   }
   PetscCall(FindHome(v, &home));
-  PetscCheck(home.host || !home.owner->map->n, PETSC_COMM_SELF, PETSC_ERR_ARG_WRONGSTATE, "The vector has no array: call VecPlaceArray() first");
+  PetscCheck(home.host || !home.owner->map->n, PETSC_COMM_SELF, PETSC_ERR_ARG_WRONGSTATE,
+             "The vector has no array: call VecPlaceArray() first");
   if (skua_settings.separate) {
     if (!home.state->device) PetscCall(SkuaMalloc(home.owner, home.owner->map->n, &home.state->device));
     if ((access & SKUA_READ) || v->map->n < home.owner->map->n) PetscCall(UpdateDevice(&home));
@@ -249,11 +250,11 @@ static PetscErrorCode VecReplaceArray_Skua(Vec v, const PetscScalar *array)
 
 /* The ...AndMemType slots stay empty: a CPU-only PETSc would dereference a device pointer. */
 const struct _VecOps SkuaVecStorageOps = {
-  .getarray         = VecGetArray_Skua,
-  .getarrayread     = VecGetArrayRead_Skua,
-  .restorearray     = VecRestoreArray_Skua,
-  .restorearrayread = VecRestoreArrayRead_Skua,
-  .placearray       = VecPlaceArray_Skua,
-  .resetarray       = VecResetArray_Skua,
-  .replacearray     = VecReplaceArray_Skua,
+    .getarray         = VecGetArray_Skua,
+    .getarrayread     = VecGetArrayRead_Skua,
+    .restorearray     = VecRestoreArray_Skua,
+    .restorearrayread = VecRestoreArrayRead_Skua,
+    .placearray       = VecPlaceArray_Skua,
+    .resetarray       = VecResetArray_Skua,
+    .replacearray     = VecReplaceArray_Skua,
 };

@@ -12,9 +12,9 @@ static PetscErrorCode VecDuplicateVecs_Skua(Vec, PetscInt, Vec **);
 static PetscErrorCode VecDestroy_Skua(Vec);
 
 static const struct _VecOps TypeOps = {
-  .duplicate     = VecDuplicate_Skua,
-  .duplicatevecs = VecDuplicateVecs_Skua,
-  .destroy       = VecDestroy_Skua,
+    .duplicate     = VecDuplicate_Skua,
+    .duplicatevecs = VecDuplicateVecs_Skua,
+    .destroy       = VecDestroy_Skua,
 };
 
 static const struct _VecOps *const parts[] = {&TypeOps, &SkuaVecStorageOps, &SkuaVecWindowOps, &SkuaVecArithmeticOps, &SkuaVecReductionOps};

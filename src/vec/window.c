@@ -141,10 +141,10 @@ static PetscErrorCode VecRestoreLocalVectorRead_Skua(Vec v, Vec w)
 }
 
 const struct _VecOps SkuaVecWindowOps = {
-  .getsubvector           = VecGetSubVector_Skua,
-  .restoresubvector       = VecRestoreSubVector_Skua,
-  .getlocalvector         = VecGetLocalVector_Skua,
-  .getlocalvectorread     = VecGetLocalVectorRead_Skua,
-  .restorelocalvector     = VecRestoreLocalVector_Skua,
-  .restorelocalvectorread = VecRestoreLocalVectorRead_Skua,
+    .getsubvector           = VecGetSubVector_Skua,
+    .restoresubvector       = VecRestoreSubVector_Skua,
+    .getlocalvector         = VecGetLocalVector_Skua,
+    .getlocalvectorread     = VecGetLocalVectorRead_Skua,
+    .restorelocalvector     = VecRestoreLocalVector_Skua,
+    .restorelocalvectorread = VecRestoreLocalVectorRead_Skua,
 };

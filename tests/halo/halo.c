@@ -13,7 +13,7 @@ TEST(both_directions_equal_the_star_forests)
   Vec            root[SIDES], leaf[SIDES];
 
   RandomTwins(roots, 1, root);
-  ON_BOTH(s) {
+  ON_BOTH (s) {
     OK(VecCreate(PETSC_COMM_WORLD, &leaf[s]));
     OK(VecSetSizes(leaf[s], leaves, PETSC_DETERMINE));
     OK(VecSetType(leaf[s], s == SKUA ? VECSKUA : VECSTANDARD));

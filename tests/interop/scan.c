@@ -20,7 +20,7 @@ TEST(integers_are_scanned_inclusively_and_exclusively)
 {
   const PetscInt sizes[] = {0, 1, 31, 32, 33, 256, 257, 2048, 2049, 4200001};
 
-  FOR_EACH(n, sizes) {
+  FOR_EACH (n, sizes) {
     for (int inclusive = 0; inclusive < 2; inclusive++) {
       PetscInt *array, total = -1, sum = 0, wrong = 0;
 

@@ -19,8 +19,8 @@ TEST(a_duplicate_keeps_the_type_and_has_its_own_values)
 
   MatTwins(square, 1, A);
   ASSERT_SAME_ACTION(A);
-  ON_BOTH(s) OK(MatDuplicate(A[s], MAT_COPY_VALUES, &B[s]));
-  ON_BOTH(s) OK(MatScale(B[s], 2));
+  ON_BOTH (s) OK(MatDuplicate(A[s], MAT_COPY_VALUES, &B[s]));
+  ON_BOTH (s) OK(MatScale(B[s], 2));
   ASSERT_SKUA(B[SKUA]);
   AssertVectorType(B[SKUA], VECSEQSKUA, VECMPISKUA);
   ASSERT_SAME_MAT(A);
@@ -60,7 +60,7 @@ TEST(conversion_through_other_types_keeps_the_matrix)
 {
   const MatType types[] = {MATDENSE, MATBAIJ, MATSBAIJ, MATSELL};
 
-  FOR_EACH(type, types) {
+  FOR_EACH (type, types) {
     Mat A[SIDES];
 
     MatTwins(square, 1, A);
@@ -83,7 +83,7 @@ TEST(a_matrix_loads_from_petscs_binary_format)
   OK(MPI_Bcast(path, sizeof(path), MPI_CHAR, 0, PETSC_COMM_WORLD));
   OK(MatCreate(PETSC_COMM_WORLD, &A[SKUA]));
   OK(MatSetType(A[SKUA], MATAIJSKUA));
-  ON_BOTH(s) {
+  ON_BOTH (s) {
     OK(PetscViewerCreate(PETSC_COMM_WORLD, &viewer));
     OK(PetscViewerSetType(viewer, PETSCVIEWERBINARY));
     OK(PetscViewerBinarySetSkipInfo(viewer, PETSC_TRUE));
@@ -105,7 +105,9 @@ TEST(products_with_a_dense_matrix_work_in_both_orders)
   MatTwins(square, 1, A);
   OK(MatConvert(A[PLAIN], MATDENSE, MAT_INITIAL_MATRIX, &dense));
   for (int order = 0; order < 3; order++) {
-    ON_BOTH(s) OK((order == 2 ? MatTransposeMatMult : MatMatMult)(order == 1 ? dense : A[s], order == 1 ? A[s] : dense, MAT_INITIAL_MATRIX, PETSC_DEFAULT, &C[s]));
+    ON_BOTH (s)
+      OK((order == 2 ? MatTransposeMatMult : MatMatMult)(order == 1 ? dense : A[s], order == 1 ? A[s] : dense, MAT_INITIAL_MATRIX,
+                                                         PETSC_DEFAULT, &C[s]));
     ASSERT_SAME_ACTION(C);
     DestroyMatTwins(C);
   }
@@ -119,7 +121,7 @@ TEST(a_row_times_a_column_is_one_entry)
 
   MatTwins((Shape){SCATTERED, 1, 12, 40}, 1, row);
   MatTwins((Shape){SCATTERED, 12, 1, 3}, 2, column);
-  ON_BOTH(s) OK(MatMatMult(row[s], column[s], MAT_INITIAL_MATRIX, PETSC_DEFAULT, &product[s]));
+  ON_BOTH (s) OK(MatMatMult(row[s], column[s], MAT_INITIAL_MATRIX, PETSC_DEFAULT, &product[s]));
   ASSERT_SAME_MAT(product);
   DestroyMatTwins(row);
   DestroyMatTwins(column);
@@ -132,10 +134,10 @@ TEST(colourings_that_ask_for_aij_by_name_accept_aijskua)
   Mat                   A[SIDES];
 
   MatTwins(square, 1, A);
-  FOR_EACH(type, types) {
+  FOR_EACH (type, types) {
     PetscInt colors[SIDES];
 
-    ON_BOTH(s) {
+    ON_BOTH (s) {
       MatColoring coloring;
       ISColoring  result;
 

@@ -9,7 +9,7 @@ static void CheckEdit(void (*edit)(Mat))
 
   MatTwins(square, 1, A);
   ASSERT_SAME_ACTION(A);
-  ON_BOTH(s) edit(A[s]);
+  ON_BOTH (s) edit(A[s]);
   ASSERT_SAME_MAT(A);
   DestroyMatTwins(A);
 }
@@ -113,7 +113,7 @@ TEST(a_matrix_assembles_without_preallocation)
 {
   Mat A[SIDES];
 
-  ON_BOTH(s) {
+  ON_BOTH (s) {
     OK(MatCreate(PETSC_COMM_WORLD, &A[s]));
     OK(MatSetSizes(A[s], PETSC_DECIDE, PETSC_DECIDE, 400, 400));
     OK(MatSetType(A[s], s == SKUA ? MATAIJSKUA : MATAIJ));

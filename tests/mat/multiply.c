@@ -5,26 +5,27 @@ static void CheckProducts(Mat A[SIDES])
 {
   Vec right[3][SIDES], left[3][SIDES];
 
-  for (int k = 0; k < 3; k++) ON_BOTH(s) {
-    OK(MatCreateVecs(A[s], &right[k][s], &left[k][s]));
-    Randomize(right[k][s], k);
-    Randomize(left[k][s], k + 3);
-  }
+  for (int k = 0; k < 3; k++)
+    ON_BOTH (s) {
+      OK(MatCreateVecs(A[s], &right[k][s], &left[k][s]));
+      Randomize(right[k][s], k);
+      Randomize(left[k][s], k + 3);
+    }
   for (int transposed = 0; transposed < 2; transposed++) {
     Vec *x = transposed ? left[0] : right[0], *z = transposed ? right[1] : left[1], *y = transposed ? right[2] : left[2];
 
     OK(VecSet(y[SKUA], 1));
     OK(VecScale(y[SKUA], INFINITY));
     OK(VecShift(y[SKUA], -INFINITY));
-    ON_BOTH(s) OK((transposed ? MatMultTranspose : MatMult)(A[s], x[s], y[s]));
+    ON_BOTH (s) OK((transposed ? MatMultTranspose : MatMult)(A[s], x[s], y[s]));
     ASSERT_TWINS(y);
-    ON_BOTH(s) OK((transposed ? MatMultTransposeAdd : MatMultAdd)(A[s], x[s], z[s], y[s]));
+    ON_BOTH (s) OK((transposed ? MatMultTransposeAdd : MatMultAdd)(A[s], x[s], z[s], y[s]));
     ASSERT_TWINS(y);
-    ON_BOTH(s) OK((transposed ? MatMultTransposeAdd : MatMultAdd)(A[s], x[s], z[s], z[s]));
+    ON_BOTH (s) OK((transposed ? MatMultTransposeAdd : MatMultAdd)(A[s], x[s], z[s], z[s]));
     ASSERT_TWINS(z);
   }
   if (A[PLAIN]->rmap->N == A[PLAIN]->cmap->N) {
-    ON_BOTH(s) OK(MatGetDiagonal(A[s], left[0][s]));
+    ON_BOTH (s) OK(MatGetDiagonal(A[s], left[0][s]));
     ASSERT_TWINS(left[0]);
   }
   for (int k = 0; k < 3; k++) DestroyTwins(right[k]);
@@ -48,11 +49,11 @@ static skua_layout_summary Summary(Shape shape, skua_encoding encoding)
 
 TEST(every_layout_multiplies_as_aij_does)
 {
-  const skua_encoding usual = skua_settings.encoding;
+  const skua_encoding usual   = skua_settings.encoding;
   const PetscInt64    on_host = skua_counters.host_multiplies;
 
   for (skua_encoding encoding = SKUA_ENCODE_BEST; encoding <= SKUA_ENCODE_COLUMNS; encoding++) {
-    FOR_EACH(shape, shapes) {
+    FOR_EACH (shape, shapes) {
       Mat A[SIDES];
 
       skua_settings.encoding = encoding;
@@ -88,11 +89,14 @@ TEST(the_layout_follows_the_matrix_unless_it_is_forced)
 
 TEST(device_memory_stays_within_its_bounds)
 {
-  const Shape large[] = {{STENCIL, 90000, 90000, 300}, {SCATTERED, 30000, 30000, 2}, {POWER_LAW, 30000, 30000, 0},
-                         {MOSTLY_EMPTY, 30000, 30000, 1}, {HUGE_ROW, 1000001, 1000001, 0}};
+  const Shape large[] = {{STENCIL, 90000, 90000, 300},
+                         {SCATTERED, 30000, 30000, 2},
+                         {POWER_LAW, 30000, 30000, 0},
+                         {MOSTLY_EMPTY, 30000, 30000, 1},
+                         {HUGE_ROW, 1000001, 1000001, 0}};
 
   if (Ranks() > 1) skip(); /* the halo comes on top */
-  FOR_EACH(shape, large) {
+  FOR_EACH (shape, large) {
     Mat     A[SIDES];
     Vec     x, y;
     MatInfo info;
@@ -102,7 +106,7 @@ TEST(device_memory_stays_within_its_bounds)
     OK(MatCreateVecs(A[SKUA], &x, &y));
     MoveToDevice(x);
     MoveToDevice(y);
-    const double csr = info.nz_used * (sizeof(PetscScalar) + sizeof(PetscInt)) + (shape->rows + 1.0) * sizeof(PetscInt);
+    const double csr    = info.nz_used * (sizeof(PetscScalar) + sizeof(PetscInt)) + (shape->rows + 1.0) * sizeof(PetscInt);
     const size_t before = skua_memory_used().now;
     OK(MatMult(A[SKUA], x, y));
     assert_in_range(skua_memory_used().now - before, 0.2 * csr, 1.3 * csr);
@@ -118,12 +122,12 @@ TEST(device_memory_stays_within_its_bounds)
 
 TEST(an_infinite_x_reaches_only_the_rows_that_use_it)
 {
-  FOR_EACH(shape, shapes) {
+  FOR_EACH (shape, shapes) {
     Mat A[SIDES];
     Vec x[SIDES], y[SIDES];
 
     MatTwins(*shape, 2, A);
-    ON_BOTH(s) {
+    ON_BOTH (s) {
       OK(MatCreateVecs(A[s], &x[s], &y[s]));
       Randomize(x[s], 1);
       if (x[s]->map->n) OK(VecSetValue(x[s], x[s]->map->rstart, INFINITY, INSERT_VALUES));
@@ -146,11 +150,11 @@ TEST(a_multiply_runs_on_the_host_only_if_both_vectors_are_standard)
   MatTwins(shape, 1, A);
   for (int mix = 0; mix < 4; mix++) {
     const PetscInt64 on_host = skua_counters.host_multiplies, on_device = skua_counters.device_multiplies;
-    Vec x[SIDES] = {RandomVec(VECSTANDARD, 200, 1), RandomVec(mix & 1 ? VECSKUA : VECSTANDARD, 200, 1)};
-    Vec y[SIDES] = {RandomVec(VECSTANDARD, 200, 2), RandomVec(mix & 2 ? VECSKUA : VECSTANDARD, 200, 2)};
+    Vec              x[SIDES] = {RandomVec(VECSTANDARD, 200, 1), RandomVec(mix & 1 ? VECSKUA : VECSTANDARD, 200, 1)};
+    Vec              y[SIDES] = {RandomVec(VECSTANDARD, 200, 2), RandomVec(mix & 2 ? VECSKUA : VECSTANDARD, 200, 2)};
 
-    ON_BOTH(s) OK(MatMultAdd(A[s], x[s], y[s], y[s]));
-    ON_BOTH(s) OK(MatMultTranspose(A[s], y[s], x[s]));
+    ON_BOTH (s) OK(MatMultAdd(A[s], x[s], y[s], y[s]));
+    ON_BOTH (s) OK(MatMultTranspose(A[s], y[s], x[s]));
     ASSERT_TWINS(x);
     assert_int_equal(skua_counters.host_multiplies - on_host, mix ? 0 : 2);
     assert_int_equal(skua_counters.device_multiplies - on_device, mix ? 2 : 0);

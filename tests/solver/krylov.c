@@ -2,17 +2,17 @@
 
 enum { WIDTH = 30 };
 
-static const Shape grid = {STENCIL, (PetscInt)WIDTH * WIDTH, (PetscInt)WIDTH * WIDTH, WIDTH};
+static const Shape grid = {STENCIL, (PetscInt)WIDTH *WIDTH, (PetscInt)WIDTH *WIDTH, WIDTH};
 
 TEST(krylov_methods_take_aijs_iterations)
 {
-  const char *const methods[] = {"-ksp_type cg -pc_type jacobi",    "-ksp_type gmres -pc_type jacobi", "-ksp_type bicg -pc_type jacobi",
+  const char *const methods[] = {"-ksp_type cg -pc_type jacobi",     "-ksp_type gmres -pc_type jacobi", "-ksp_type bicg -pc_type jacobi",
                                  "-ksp_type pipecg -pc_type jacobi", "-ksp_type minres -pc_type none",  "-ksp_type fgmres -pc_type asm",
                                  "-ksp_type bcgs -pc_type bjacobi",  "-ksp_type cg -pc_type sor",       "-ksp_type gcr -pc_type redundant"};
-  Mat A[SIDES];
+  Mat               A[SIDES];
 
   MatTwins(grid, 1, A);
-  FOR_EACH(options, methods) AssertSameSolve(A, *options);
+  FOR_EACH (options, methods) AssertSameSolve(A, *options);
   DestroyMatTwins(A);
 }
 
@@ -23,7 +23,7 @@ TEST(an_iteration_moves_only_the_halo)
   const size_t      halo       = skua_settings.separate ? sizeof(PetscScalar) * WIDTH * neighbours : 0;
   Mat               A          = NewMat(MATAIJSKUA, grid, 1);
 
-  FOR_EACH(options, methods) {
+  FOR_EACH (options, methods) {
     KSP                ksp  = NewSolver(A, *options);
     const SkuaCounters cost = CostOfAnIteration(ksp);
 

@@ -10,8 +10,9 @@ void ExpectSuccess(int error, const char *file, int line)
   abort();
 }
 
-static PetscErrorCode Catch(PETSC_UNUSED MPI_Comm comm, PETSC_UNUSED int line, PETSC_UNUSED const char *function, PETSC_UNUSED const char *file,
-                            PetscErrorCode error, PetscErrorType type, const char *message, PETSC_UNUSED void *context)
+static PetscErrorCode Catch(PETSC_UNUSED MPI_Comm comm, PETSC_UNUSED int line, PETSC_UNUSED const char *function,
+                            PETSC_UNUSED const char *file, PetscErrorCode error, PetscErrorType type, const char *message,
+                            PETSC_UNUSED void *context)
 {
   if (type == PETSC_ERROR_INITIAL) snprintf(caught, sizeof(caught), "%s", message);
   return error;

@@ -1,9 +1,10 @@
 #include "support/matrices.h"
 
 const Shape shapes[] = {
-  {SCATTERED, 0, 0, 0},       {SCATTERED, 1, 1, 3},         {SCATTERED, 2, 2, 3},      {SCATTERED, 40, 40, 0},   {SCATTERED, 33, 33, 9},
-  {SCATTERED, 301, 97, 12},   {SCATTERED, 65, 410, 45},     {STENCIL, 1073, 1073, 29}, {MOSTLY_EMPTY, 900, 900, 6}, {POWER_LAW, 2600, 2600, 0},
-  {HUGE_ROW, 7001, 7001, 0},  {FAR_CORNER, 600, 210000, 5}, {SCATTERED, 1, 12, 40},
+    {SCATTERED, 0, 0, 0},        {SCATTERED, 1, 1, 3},       {SCATTERED, 2, 2, 3},      {SCATTERED, 40, 40, 0},
+    {SCATTERED, 33, 33, 9},      {SCATTERED, 301, 97, 12},   {SCATTERED, 65, 410, 45},  {STENCIL, 1073, 1073, 29},
+    {MOSTLY_EMPTY, 900, 900, 6}, {POWER_LAW, 2600, 2600, 0}, {HUGE_ROW, 7001, 7001, 0}, {FAR_CORNER, 600, 210000, 5},
+    {SCATTERED, 1, 12, 40},
 };
 
 /* Gives the number of entries. A column may come twice. */
@@ -89,7 +90,7 @@ void MatTwins(Shape shape, int seed, Mat twins[SIDES])
 
 void DestroyMatTwins(Mat twins[SIDES])
 {
-  ON_BOTH(s) OK(MatDestroy(&twins[s]));
+  ON_BOTH (s) OK(MatDestroy(&twins[s]));
 }
 
 void ExpectSameAction(Mat actual, Mat expected, const char *file, int line)
@@ -97,12 +98,12 @@ void ExpectSameAction(Mat actual, Mat expected, const char *file, int line)
   const Mat A[SIDES] = {expected, actual};
   Vec       x[SIDES], y[SIDES];
 
-  ON_BOTH(s) OK(MatCreateVecs(A[s], &x[s], &y[s]));
-  ON_BOTH(s) Randomize(x[s], 91);
-  ON_BOTH(s) OK(MatMult(A[s], x[s], y[s]));
+  ON_BOTH (s) OK(MatCreateVecs(A[s], &x[s], &y[s]));
+  ON_BOTH (s) Randomize(x[s], 91);
+  ON_BOTH (s) OK(MatMult(A[s], x[s], y[s]));
   ExpectSameVec(y[SKUA], y[PLAIN], 1e-12, file, line);
-  ON_BOTH(s) Randomize(y[s], 92);
-  ON_BOTH(s) OK(MatMultTranspose(A[s], y[s], x[s]));
+  ON_BOTH (s) Randomize(y[s], 92);
+  ON_BOTH (s) OK(MatMultTranspose(A[s], y[s], x[s]));
   ExpectSameVec(x[SKUA], x[PLAIN], 1e-12, file, line);
   DestroyTwins(x);
   DestroyTwins(y);
@@ -115,16 +116,16 @@ void ExpectSameMat(Mat actual, Mat expected, const char *file, int line)
   const PetscInt    *column[SIDES];
   const PetscScalar *value[SIDES];
 
-  ON_BOTH(s) OK(MatGetOwnershipRange(A[s], &first[s], &end[s]));
+  ON_BOTH (s) OK(MatGetOwnershipRange(A[s], &first[s], &end[s]));
   _assert_true(first[SKUA] == first[PLAIN] && end[SKUA] == end[PLAIN], "the same rows", file, line);
   for (PetscInt row = first[PLAIN]; row < end[PLAIN]; row++) {
-    ON_BOTH(s) OK(MatGetRow(A[s], row, &count[s], &column[s], &value[s]));
+    ON_BOTH (s) OK(MatGetRow(A[s], row, &count[s], &column[s], &value[s]));
     _assert_int_equal(count[SKUA], count[PLAIN], file, line);
     for (PetscInt k = 0; k < count[PLAIN]; k++) {
       _assert_int_equal(column[SKUA][k], column[PLAIN][k], file, line);
       ExpectClose(value[SKUA][k], value[PLAIN][k], 1e-12, 1, file, line);
     }
-    ON_BOTH(s) OK(MatRestoreRow(A[s], row, &count[s], &column[s], &value[s]));
+    ON_BOTH (s) OK(MatRestoreRow(A[s], row, &count[s], &column[s], &value[s]));
   }
   ExpectSameAction(actual, expected, file, line);
 }

@@ -4,8 +4,8 @@
 #include "support/vectors.h"
 
 typedef enum {
-  SCATTERED,  /* up to `per_row` entries anywhere; a fifth of the rows are empty, and the diagonal is not stored on purpose */
-  STENCIL,    /* five points on a grid `per_row` wide, symmetric positive definite */
+  SCATTERED, /* up to `per_row` entries anywhere; a fifth of the rows are empty, and the diagonal is not stored on purpose */
+  STENCIL,   /* five points on a grid `per_row` wide, symmetric positive definite */
   MOSTLY_EMPTY,
   POWER_LAW,  /* rows of all lengths up to the number of columns */
   HUGE_ROW,   /* a tridiagonal matrix whose middle row is full */

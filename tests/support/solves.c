@@ -48,7 +48,7 @@ void AssertSameSolve(Mat A[SIDES], const char *options)
   PetscInt           iterations[SIDES];
   Vec                x[SIDES];
 
-  ON_BOTH(s) {
+  ON_BOTH (s) {
     KSP ksp = NewSolver(A[s], options);
 
     iterations[s] = Solve(ksp, &x[s]);
@@ -56,7 +56,8 @@ void AssertSameSolve(Mat A[SIDES], const char *options)
     if (reason <= 0) fail_msg("no convergence with %s", options);
     DestroySolver(&ksp);
   }
-  if (PetscAbsInt(iterations[SKUA] - iterations[PLAIN]) > 1) fail_msg("%d iterations, not %d, with %s", (int)iterations[SKUA], (int)iterations[PLAIN], options);
+  if (PetscAbsInt(iterations[SKUA] - iterations[PLAIN]) > 1)
+    fail_msg("%d iterations, not %d, with %s", (int)iterations[SKUA], (int)iterations[PLAIN], options);
   ASSERT_SAME_VEC(x[SKUA], x[PLAIN], 1e-7);
   DestroyTwins(x);
 }

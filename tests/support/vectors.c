@@ -39,7 +39,7 @@ void RandomTwins(PetscInt length, int seed, Vec twins[SIDES])
 
 void DestroyTwins(Vec twins[SIDES])
 {
-  ON_BOTH(s) OK(VecDestroy(&twins[s]));
+  ON_BOTH (s) OK(VecDestroy(&twins[s]));
 }
 
 Vec VecOf(VecType type, PetscInt length, const PetscScalar entries[])

@@ -38,7 +38,7 @@ static void Operate(int operation, Vec w, Vec x, Vec y)
 
 TEST(each_operation_equals_petscs_and_copies_nothing)
 {
-  FOR_EACH(n, lengths) {
+  FOR_EACH (n, lengths) {
     for (int operation = 0; operation < OPERATIONS; operation++) {
       Vec       v[3][SIDES];
       PetscReal norm[SIDES];
@@ -47,8 +47,8 @@ TEST(each_operation_equals_petscs_and_copies_nothing)
       for (int k = 0; k < 3; k++) MoveToDevice(v[k][SKUA]);
       OK(VecNorm(v[0][SKUA], NORM_2, &norm[SKUA])); /* cached, and about to be wrong */
       const PetscInt64 copies = Copies();
-      ON_BOTH(s) Operate(operation, v[0][s], v[1][s], v[2][s]);
-      ON_BOTH(s) OK(VecNorm(v[0][s], NORM_2, &norm[s]));
+      ON_BOTH (s) Operate(operation, v[0][s], v[1][s], v[2][s]);
+      ON_BOTH (s) OK(VecNorm(v[0][s], NORM_2, &norm[s]));
       assert_int_equal(Copies(), copies);
       ASSERT_CLOSE(norm[SKUA], norm[PLAIN], 1e-11);
       for (int k = 0; k < 3; k++) ASSERT_TWINS(v[k]);
@@ -68,7 +68,7 @@ TEST(operands_may_mix_standard_and_skua_vectors)
         v[k][SKUA]  = RandomVec(mix >> k & 1 ? VECSKUA : VECSTANDARD, 70, k);
         MoveToDevice(v[k][SKUA]);
       }
-      ON_BOTH(s) Operate(operation, v[0][s], v[1][s], v[2][s]);
+      ON_BOTH (s) Operate(operation, v[0][s], v[1][s], v[2][s]);
       for (int k = 0; k < 3; k++) ASSERT_TWINS(v[k]);
       for (int k = 0; k < 3; k++) DestroyTwins(v[k]);
     }
@@ -83,10 +83,11 @@ TEST(a_chain_of_deferred_operations_keeps_its_order)
   for (int step = 0; step < 600; step++) {
     const int operation = (int)(24 * Hash(1, step)), w = (int)(3 * Hash(2, step));
 
-    ON_BOTH(s) Operate(operation, v[w][s], v[(w + 1) % 3][s], v[(w + 2) % 3][s]);
+    ON_BOTH (s) Operate(operation, v[w][s], v[(w + 1) % 3][s], v[(w + 2) % 3][s]);
     if (step % 20 < 19) continue;
     for (int k = 0; k < 3; k++) ASSERT_SAME_VEC(v[k][SKUA], v[k][PLAIN], 1e-11);
-    for (int k = 0; k < 3; k++) ON_BOTH(s) Randomize(v[k][s], step + k);
+    for (int k = 0; k < 3; k++)
+      ON_BOTH (s) Randomize(v[k][s], step + k);
   }
   for (int k = 0; k < 3; k++) DestroyTwins(v[k]);
 }
@@ -100,13 +101,14 @@ TEST(maxpy_takes_any_number_of_vectors)
   RandomTwins(700, 0, y);
   for (int k = 0; k < MOST; k++) {
     alpha[k] = Hash(3, k) - 0.5;
-    ON_BOTH(s) x[s][k] = RandomVec(s == SKUA ? VECSKUA : VECSTANDARD, 700, k + 1);
+    ON_BOTH (s) x[s][k] = RandomVec(s == SKUA ? VECSKUA : VECSTANDARD, 700, k + 1);
   }
   for (int count = 0; count <= MOST; count++) {
-    ON_BOTH(s) OK(VecMAXPY(y[s], count, alpha, x[s]));
+    ON_BOTH (s) OK(VecMAXPY(y[s], count, alpha, x[s]));
     ASSERT_TWINS(y);
   }
-  for (int k = 0; k < MOST; k++) ON_BOTH(s) OK(VecDestroy(&x[s][k]));
+  for (int k = 0; k < MOST; k++)
+    ON_BOTH (s) OK(VecDestroy(&x[s][k]));
   DestroyTwins(y);
 }
 
@@ -130,10 +132,10 @@ TEST(division_by_zero_follows_petsc)
   const PetscScalar top[] = {1, 0, -2, 0, 6}, bottom[] = {0, 0, 4, 5, -0.0};
   Vec               x[SIDES], y[SIDES];
 
-  ON_BOTH(s) x[s] = VecOf(s == SKUA ? VECSKUA : VECSTANDARD, 5, top);
-  ON_BOTH(s) y[s] = VecOf(s == SKUA ? VECSKUA : VECSTANDARD, 5, bottom);
-  ON_BOTH(s) OK(VecPointwiseDivide(x[s], x[s], y[s]));
-  ON_BOTH(s) OK(VecReciprocal(y[s]));
+  ON_BOTH (s) x[s] = VecOf(s == SKUA ? VECSKUA : VECSTANDARD, 5, top);
+  ON_BOTH (s) y[s] = VecOf(s == SKUA ? VECSKUA : VECSTANDARD, 5, bottom);
+  ON_BOTH (s) OK(VecPointwiseDivide(x[s], x[s], y[s]));
+  ON_BOTH (s) OK(VecReciprocal(y[s]));
   ASSERT_TWINS(x);
   ASSERT_TWINS(y);
   DestroyTwins(x);
@@ -145,7 +147,7 @@ TEST(strided_fill_equals_vecstrideset)
   Vec v[SIDES];
 
   RandomTwins((PetscInt)Ranks() * 3 * 111, 1, v);
-  ON_BOTH(s) OK(VecSetBlockSize(v[s], 3));
+  ON_BOTH (s) OK(VecSetBlockSize(v[s], 3));
   OK(VecStrideSet(v[PLAIN], 2, 7));
   OK(SkuaVecStrideSet(v[SKUA], 2, 7));
   ASSERT_TWINS(v);

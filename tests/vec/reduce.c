@@ -14,17 +14,17 @@ TEST(reductions_equal_petscs_and_copy_nothing)
 {
   enum { RESULTS = 12 };
 
-  FOR_EACH(n, lengths) {
+  FOR_EACH (n, lengths) {
     PetscReal r[SIDES][RESULTS];
     PetscInt  at[SIDES][2];
     Vec       x[SIDES], y[SIDES];
 
     RandomTwins(*n, 1, x);
     RandomTwins(*n, 2, y);
-    ON_BOTH(s) OK(VecShift(x[s], 0.5));
-    ON_BOTH(s) OK(VecShift(y[s], 1.5));
+    ON_BOTH (s) OK(VecShift(x[s], 0.5));
+    ON_BOTH (s) OK(VecShift(y[s], 1.5));
     const PetscInt64 copies = Copies();
-    ON_BOTH(s) {
+    ON_BOTH (s) {
       OK(VecDot(x[s], y[s], &r[s][0]));
       OK(VecTDot(x[s], y[s], &r[s][1]));
       OK(VecDotNorm2(x[s], y[s], &r[s][2], &r[s][3]));
@@ -52,13 +52,15 @@ TEST(mdot_takes_any_number_of_vectors)
   Vec            x[SIDES], y[SIDES][MOST];
 
   RandomTwins(1500, 0, x);
-  for (int k = 0; k < MOST; k++) ON_BOTH(s) y[s][k] = RandomVec(s == SKUA ? VECSKUA : VECSTANDARD, 1500, k + 1);
-  FOR_EACH(count, counts) {
-    ON_BOTH(s) OK(VecScale(x[s], 1.1));
-    ON_BOTH(s) OK(VecMDot(x[s], *count, y[s], dots[s]));
+  for (int k = 0; k < MOST; k++)
+    ON_BOTH (s) y[s][k] = RandomVec(s == SKUA ? VECSKUA : VECSTANDARD, 1500, k + 1);
+  FOR_EACH (count, counts) {
+    ON_BOTH (s) OK(VecScale(x[s], 1.1));
+    ON_BOTH (s) OK(VecMDot(x[s], *count, y[s], dots[s]));
     for (int k = 0; k < *count; k++) ASSERT_CLOSE(dots[SKUA][k], dots[PLAIN][k], 1e-10);
   }
-  for (int k = 0; k < MOST; k++) ON_BOTH(s) OK(VecDestroy(&y[s][k]));
+  for (int k = 0; k < MOST; k++)
+    ON_BOTH (s) OK(VecDestroy(&y[s][k]));
   DestroyTwins(x);
 }
 
@@ -72,7 +74,7 @@ TEST(split_phase_reductions_equal_petscs)
   MoveToDevice(x[SKUA]);
   MoveToDevice(y[SKUA]);
   const PetscInt64 copies = Copies();
-  ON_BOTH(s) {
+  ON_BOTH (s) {
     OK(VecDotBegin(x[s], y[s], &r[s][0]));
     OK(VecNormBegin(x[s], NORM_2, &r[s][1]));
     OK(VecNormBegin(y[s], NORM_INFINITY, &r[s][2]));
@@ -88,6 +90,21 @@ TEST(split_phase_reductions_equal_petscs)
   DestroyTwins(y);
 }
 
+TEST(a_dot_has_the_same_bits_whether_or_not_it_shares_a_kernel)
+{
+  Vec         x = RandomVec(VECSKUA, 5000011, 1), y = RandomVec(VECSKUA, 5000011, 2);
+  PetscScalar shared, alone;
+
+  for (int with_itself = 0; with_itself < 2; with_itself++) {
+    OK(VecAXPY(x, 0.3, y));
+    OK(VecDot(x, with_itself ? x : y, &shared));
+    OK(VecDot(x, with_itself ? x : y, &alone));
+    ASSERT_CLOSE(shared, alone, 0);
+  }
+  OK(VecDestroy(&x));
+  OK(VecDestroy(&y));
+}
+
 TEST(the_2_norm_neither_overflows_nor_underflows)
 {
   ASSERT_CLOSE(NormOf(NORM_2, 3e200, 4e200), 5e200, 1e-15);
@@ -101,7 +118,7 @@ TEST(norms_keep_inf_and_nan)
 {
   const NormType types[] = {NORM_1, NORM_2, NORM_INFINITY};
 
-  FOR_EACH(type, types) {
+  FOR_EACH (type, types) {
     ASSERT_CLOSE(NormOf(*type, 1, -INFINITY), INFINITY, 0);
     ASSERT_CLOSE(NormOf(*type, 1, NAN), NAN, 0);
     ASSERT_CLOSE(NormOf(*type, NAN, 1), NAN, 0);
@@ -116,7 +133,7 @@ TEST(extremes_take_the_lowest_index_on_ties)
     PetscInt    max, min, max_abs;
   } cases[] = {{{-3, -1, -1}, 1, 0, 0}, {{0, 0, 0}, 0, 0, 0}, {{2, -5, 5}, 2, 1, 1}, {{-INFINITY, -INFINITY, -INFINITY}, 0, 0, 0}};
 
-  FOR_EACH(c, cases) {
+  FOR_EACH (c, cases) {
     Vec       v = VecOf(VECSKUA, 3, c->entries);
     PetscInt  at;
     PetscReal value;
@@ -145,7 +162,7 @@ TEST(the_largest_quotient_counts_all_ranks_and_skips_zero_divisors)
 /* Whole numbers, so that every order of summing is exact. */
 TEST(the_cumulative_sum_runs_across_ranks)
 {
-  FOR_EACH(n, lengths) {
+  FOR_EACH (n, lengths) {
     for (SkuaScanType type = SKUA_SCAN_INCLUSIVE; type <= SKUA_SCAN_EXCLUSIVE; type++) {
       PetscScalar *terms, *sums, sum = 0;
 

@@ -97,8 +97,8 @@ TEST(an_open_array_stays_live_through_device_operations)
 
 TEST(a_placed_array_is_used_and_the_own_one_comes_back)
 {
-  Vec          v = RandomVec(VECSKUA, (PetscInt)2 * Ranks(), 1);
-  PetscScalar  placed[] = {1, 2}, *owned;
+  Vec         v        = RandomVec(VECSKUA, (PetscInt)2 * Ranks(), 1);
+  PetscScalar placed[] = {1, 2}, *owned;
 
   OK(VecSet(v, 4));
   OK(VecPlaceArray(v, placed));
@@ -127,7 +127,7 @@ TEST(set_values_reach_other_ranks_and_the_device)
   Vec v[SIDES];
 
   RandomTwins(50, 1, v);
-  ON_BOTH(s) {
+  ON_BOTH (s) {
     OK(VecScale(v[s], 2));
     OK(VecSetValues(v[s], 2, (PetscInt[]){0, 49}, (PetscScalar[]){1, 2}, ADD_VALUES));
     OK(VecAssemblyBegin(v[s]));
@@ -172,9 +172,9 @@ TEST(setting_the_same_type_again_keeps_the_values)
   Vec v[SIDES];
 
   RandomTwins(50, 1, v);
-  ON_BOTH(s) OK(VecScale(v[s], 2));
+  ON_BOTH (s) OK(VecScale(v[s], 2));
   OK(VecSetType(v[SKUA], VECSKUA));
-  ON_BOTH(s) OK(VecShift(v[s], 1));
+  ON_BOTH (s) OK(VecShift(v[s], 1));
   ASSERT_TWINS(v);
   DestroyTwins(v);
 }
@@ -187,7 +187,7 @@ TEST(sub_vectors_write_through_to_their_vector)
 
     RandomTwins(3000, 1, v);
     IS is = LocalStride(v[PLAIN], 300, 7, step);
-    ON_BOTH(s) {
+    ON_BOTH (s) {
       OK(VecScale(v[s], 2));
       OK(VecNorm(v[s], NORM_2, &norm[s]));
       const PetscInt64 copies = Copies();
@@ -214,7 +214,7 @@ TEST(overlapping_sub_vectors_are_updated_in_order)
 
   RandomTwins(9000, 1, v);
   IS first = LocalStride(v[PLAIN], 2000, 0, 1), second = LocalStride(v[PLAIN], 2000, 700, 1);
-  ON_BOTH(s) {
+  ON_BOTH (s) {
     OK(VecGetSubVector(v[s], first, &low));
     OK(VecGetSubVector(v[s], second, &high));
     OK(VecScale(low, 2));
@@ -233,7 +233,7 @@ TEST(a_local_vector_of_either_type_writes_through)
 {
   const VecType types[] = {VECSEQ, VECSEQSKUA};
 
-  FOR_EACH(type, types) {
+  FOR_EACH (type, types) {
     Vec v = RandomVec(VECSKUA, 60, 1), local;
 
     OK(VecCreate(PETSC_COMM_SELF, &local));
