@@ -5,7 +5,6 @@ set(public_headers ${PROJECT_SOURCE_DIR}/include ${PROJECT_BINARY_DIR}/include)
 # The C++, which sees Kokkos and no PETSc. It is a library of its own so that Kokkos's flags stay off the C.
 file(GLOB interop_sources CONFIGURE_DEPENDS interop/*.cpp)
 add_library(skua_interop STATIC ${interop_sources})
-target_compile_features(skua_interop PRIVATE cxx_std_17)
 target_include_directories(skua_interop PUBLIC . ${public_headers})
 target_link_libraries(skua_interop PRIVATE Kokkos::kokkos)
 target_compile_definitions(skua_interop PRIVATE $<$<BOOL:${SKUA_GPU_SLICES}>:SKUA_GPU_SLICES>)
@@ -14,7 +13,7 @@ target_compile_definitions(skua_interop PRIVATE $<$<BOOL:${SKUA_GPU_SLICES}>:SKU
 target_compile_options(skua_interop PRIVATE $<$<CXX_COMPILER_ID:GNU>:-fno-tree-loop-vectorize>)
 
 # The C, as objects that the tests link too.
-file(GLOB core_sources CONFIGURE_DEPENDS device/*.c vec/*.c halo/*.c mat/*.c)
+file(GLOB core_sources CONFIGURE_DEPENDS device/*.c vec/*.c halo/*.c mat/*.c solver/*.c)
 add_library(skua_objects OBJECT ${core_sources} plugin/disguises.c plugin/register.c plugin/report.c)
 target_link_libraries(skua_objects PUBLIC skua_interop Skua::petsc)
 

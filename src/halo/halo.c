@@ -3,7 +3,7 @@
 #include "interop/runtime.h"
 
 /* On its root's rank, each leaf has a slot of its own. A root's slots follow each other, in order of rank. */
-struct _n_SkuaHalo {
+struct SkuaHaloData {
   PetscSF      slots_to_leaves;
   PetscInt     slots, leaves, shared_roots;
   PetscInt    *root_of_slot, *shared_root, *first_slot; /* on the device; the last two for each root that has leaves */

@@ -6,7 +6,7 @@
 
 #include <petscsf.h>
 
-typedef struct _n_SkuaHalo *SkuaHalo;
+typedef struct SkuaHaloData *SkuaHalo;
 
 /* The leaves must be 0, 1, ... without gaps. All of these are collective on the star forest. */
 PetscErrorCode SkuaHaloCreate(PetscSF sf, SkuaHalo *halo);

@@ -117,7 +117,7 @@ TEST(a_zero_factor_drops_nan)
   Vec x = RandomVec(VECSKUA, 100, 1), y = RandomVec(VECSKUA, 100, 2), twice = RandomVec(VECSTANDARD, 100, 1);
 
   OK(VecScale(twice, 2));
-  OK(VecSetInf(y));
+  OK(VecShift(y, INFINITY));
   OK(VecAXPY(y, -1, twice));
   OK(VecShift(y, -INFINITY));
   OK(VecAXPBY(y, 2, 0, x));

@@ -262,7 +262,7 @@ TEST(a_column_of_a_dense_matrix_works_with_skua_vectors)
   Mat dense;
 
   OK(MatCreateDense(PETSC_COMM_WORLD, PETSC_DECIDE, PETSC_DECIDE, 40, 3, NULL, &dense));
-  OK(MatSetVecType(dense, VECSKUA));
+  if (PETSC_VERSION_LT(3, 20, 0)) OK(MatSetVecType(dense, VECSKUA)); /* later ones take only PETSc's own types */
   OK(VecScale(v, 2));
   OK(MatDenseGetColumnVec(dense, 1, &column));
   OK(VecCopy(v, column));
