@@ -25,7 +25,7 @@ add_compile_definitions($<$<COMPILE_LANGUAGE:C>:_GNU_SOURCE>)
 configure_file(include/skua/config.h.in include/skua/config.h @ONLY)
 
 add_subdirectory(src)
-if(SKUA_EXAMPLES)
+if(SKUA_EXAMPLES OR SKUA_TESTS)
   add_subdirectory(examples)
   add_subdirectory(bench)
 endif()

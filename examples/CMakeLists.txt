@@ -1,15 +1,10 @@
 find_package(ZLIB REQUIRED)
 
-add_executable(solve
-  solve.c
-  diffusion.c
-  size_limit.c
-  matrix_file/csr.c
-  matrix_file/distribute.c
-  matrix_file/entries.c
-  matrix_file/input.c
-  matrix_file/load.c
-  matrix_file/matrix_market.c
-  matrix_file/number.c
-  matrix_file/petsc_binary.c)
-target_link_libraries(solve PRIVATE Skua::skua ZLIB::ZLIB m)
+# The reader, which the tests use too.
+file(GLOB reader_sources CONFIGURE_DEPENDS matrix_file/*.c)
+add_library(matrix_file STATIC ${reader_sources} size_limit.c)
+target_include_directories(matrix_file PUBLIC . $<TARGET_PROPERTY:Skua::skua,INTERFACE_INCLUDE_DIRECTORIES>)
+target_link_libraries(matrix_file PUBLIC Skua::petsc PRIVATE ZLIB::ZLIB)
+
+add_executable(solve solve.c diffusion.c)
+target_link_libraries(solve PRIVATE matrix_file Skua::skua)

@@ -14,3 +14,10 @@
 #else
   #define SKUA_VEC_MAXPBY_OP(function)
 #endif
+
+/* What a destructor of a context is given: the context, or its address. */
+#if PETSC_VERSION_GE(3, 25, 0)
+  #define SKUA_PRODUCT_DATA(argument) (*(void **)(argument))
+#else
+  #define SKUA_PRODUCT_DATA(argument) (argument)
+#endif

@@ -5,7 +5,7 @@ find_package(Python3 REQUIRED COMPONENTS Interpreter)
 file(GLOB sources CONFIGURE_DEPENDS support/*.c interop/*.c vec/*.c halo/*.c mat/*.c solver/*.c)
 add_executable(skua_tests main.c ${sources})
 target_include_directories(skua_tests PRIVATE .)
-target_link_libraries(skua_tests PRIVATE skua_objects PkgConfig::CMOCKA)
+target_link_libraries(skua_tests PRIVATE skua_objects matrix_file PkgConfig::CMOCKA)
 
 set(SKUA_MATRICES "$ENV{SKUA_MATRICES}" CACHE PATH "SuiteSparse matrices and their reference.tsv, for more tests")
 set(environment
@@ -34,7 +34,5 @@ target_link_libraries(client PRIVATE Skua::petsc)
 list(APPEND environment SKUA_CLIENT=$<TARGET_FILE:client>)
 skua_add_test(plugin ${Python3_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/plugin/test_plugin.py)
 
-if(TARGET solve)
-  list(APPEND environment SKUA_SOLVE=$<TARGET_FILE:solve>)
-  skua_add_test(example-solve ${Python3_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/examples/test_solve.py)
-endif()
+list(APPEND environment SKUA_SOLVE=$<TARGET_FILE:solve>)
+skua_add_test(example-solve ${Python3_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/examples/test_solve.py)

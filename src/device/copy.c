@@ -1,5 +1,6 @@
 /* Every transfer between host and device passes here, so that -skua_view and -log_view see it. */
 #include "device/device.h"
+#include "device/lock.h"
 #include "interop/elementwise.h"
 
 SkuaCounters skua_counters;
@@ -16,7 +17,11 @@ static PetscErrorCode Copy(PetscLogEvent event, SkuaTraffic *direction, void *to
   PetscFunctionBegin;
   if (!bytes) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(PetscLogEventBegin(event, 0, 0, 0, 0));
-  SkuaCallDevice(NULL, skua_copy(to, from, bytes));
+  /* The driver refuses a copy that is only partly of locked memory. */
+  for (size_t done = 0, part; done < bytes; done += part) {
+    part = SkuaBytesToLockBoundary((const char *)(direction == &skua_counters.to_host ? to : from) + done, bytes - done);
+    SkuaCallDevice(NULL, skua_copy((char *)to + done, (const char *)from + done, part));
+  }
   SkuaCountTraffic(direction, bytes);
   PetscCall(PetscLogEventEnd(event, 0, 0, 0, 0));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -40,15 +45,26 @@ PetscErrorCode SkuaFreeAndClear(void **memory)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+void SkuaFreeScoped(void *pointer)
+{
+  (void)skua_free(*(void **)pointer); /* a failed device fails the next call too */
+}
+
+PetscErrorCode SkuaMallocCopyBytes(PetscObject object, size_t bytes, const void *host, void **device)
+{
+  PetscFunctionBegin;
+  SkuaCallDevice(object, skua_malloc(bytes, device));
+  PetscCall(SkuaCopyToDevice(*device, host, bytes));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 PetscErrorCode SkuaLendToDevice(PetscObject object, const void *host, size_t bytes, void *device)
 {
   void **lent = device;
 
   PetscFunctionBegin;
-  if (skua_settings.separate) {
-    SkuaCallDevice(object, skua_malloc(bytes, lent));
-    PetscCall(SkuaCopyToDevice(*lent, host, bytes));
-  } else *lent = (void *)host;
+  if (skua_settings.separate) PetscCall(SkuaMallocCopyBytes(object, bytes, host, lent));
+  else *lent = (void *)host;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

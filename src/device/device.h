@@ -53,6 +53,16 @@ static inline PetscErrorCode SkuaCheckStatus(PetscObject object, skua_status sta
 #define SkuaFree(pointer) SkuaFreeAndClear((void **)&(pointer))
 PetscErrorCode SkuaFreeAndClear(void **memory);
 
+/* Marks a variable that is freed on leaving its scope, by an error too: a full device should not get fuller. It must start as NULL. */
+#define SKUA_SCOPED_BY(destroy) __attribute__((cleanup(destroy)))
+#define SKUA_SCOPED             SKUA_SCOPED_BY(SkuaFreeScoped)
+void SkuaFreeScoped(void *pointer);
+
+/* SkuaMalloc(), and a copy of n entries of `host` into it. */
+#define SkuaMallocCopy(object, n, host, pointer) \
+  SkuaMallocCopyBytes((PetscObject)(object), (size_t)(n) * sizeof(**(pointer)), host, (void **)(pointer))
+PetscErrorCode SkuaMallocCopyBytes(PetscObject object, size_t bytes, const void *host, void **device);
+
 PetscErrorCode SkuaCopyToDevice(void *device, const void *host, size_t bytes);
 PetscErrorCode SkuaCopyToHost(void *host, const void *device, size_t bytes);
 

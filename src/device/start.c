@@ -1,5 +1,6 @@
 /* Options, and the choice and start of a device. */
 #include "device/device.h"
+#include "device/lock.h"
 #include "interop/elementwise.h"
 #include "interop/runtime.h"
 
@@ -68,6 +69,7 @@ PetscErrorCode SkuaDeviceInitialize(void)
 
 void SkuaDeviceFinalize(void)
 {
+  SkuaUnlockAll();
   initialized   = PETSC_FALSE;
   device_in_use = -1;
 }

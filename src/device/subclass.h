@@ -5,6 +5,10 @@
 
 #include <petsc/private/petscimpl.h>
 
+/* Hangs a subclass's data on an object that has no field for it. The subclass frees it. Getting gives NULL if there is none. */
+PetscErrorCode SkuaObjectSetData(PetscObject object, const char *name, void *data);
+PetscErrorCode SkuaObjectGetData(PetscObject object, const char *name, void **data);
+
 /* A table of operations is an array of function pointers, as VecSetOperation() has it too. */
 typedef void (*SkuaSlot)(void);
 

@@ -10,14 +10,6 @@ struct SkuaHaloData {
   PetscScalar *slot_values, *leaf_values;               /* on the host, where kernels can reach */
 };
 
-static PetscErrorCode Upload(PetscSF sf, PetscInt n, const PetscInt *host, PetscInt **device)
-{
-  PetscFunctionBegin;
-  PetscCall(SkuaMalloc(sf, n, device));
-  PetscCall(SkuaCopyToDevice(*device, host, (size_t)n * sizeof(*host)));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
 static PetscErrorCode MapSlots(SkuaHalo halo, PetscSF sf, PetscInt roots)
 {
   const PetscInt *degree;
@@ -35,9 +27,9 @@ static PetscErrorCode MapSlots(SkuaHalo halo, PetscSF sf, PetscInt roots)
   }
   first_slot[shared] = slot;
   halo->shared_roots = shared;
-  PetscCall(Upload(sf, halo->slots, root_of_slot, &halo->root_of_slot));
-  PetscCall(Upload(sf, shared, shared_root, &halo->shared_root));
-  PetscCall(Upload(sf, shared ? shared + 1 : 0, first_slot, &halo->first_slot));
+  PetscCall(SkuaMallocCopy(sf, halo->slots, root_of_slot, &halo->root_of_slot));
+  PetscCall(SkuaMallocCopy(sf, shared, shared_root, &halo->shared_root));
+  PetscCall(SkuaMallocCopy(sf, shared ? shared + 1 : 0, first_slot, &halo->first_slot));
   PetscCall(PetscFree3(root_of_slot, shared_root, first_slot));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -27,14 +27,9 @@ SKUA_INLINE Index sorted_position(const Rows &rows, Index p, int64_t run)
     for (Index q = first; q < end; q++) position += rows.precedes(q, p);
     return position;
   }
-  const Index middle = Index(lesser<int64_t>(end, first + run / 2));
-  Index       low = p < middle ? middle : first, high = p < middle ? end : middle;
-  while (low < high) {
-    const Index probe = low + (high - low) / 2;
-    if (rows.precedes(probe, p)) low = probe + 1;
-    else high = probe;
-  }
-  return p + low - middle;
+  const Index middle  = Index(lesser<int64_t>(end, first + run / 2));
+  const auto  follows = [&](Index q) { return !rows.precedes(q, p); };
+  return p - middle + (p < middle ? first_where(middle, end, follows) : first_where(first, middle, follows));
 }
 
 // A merge sort in which each item finds its own place.

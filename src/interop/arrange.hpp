@@ -13,6 +13,7 @@ struct Places {
   Array<Index> row, column;
 
   explicit Places(Index items) : row(items), column(items) {}
+  Places(Array<Index> &&rows, Array<Index> &&columns) : row(std::move(rows)), column(std::move(columns)) {}
 };
 
 // The items in CSR order. Those that share a place follow each other, in their own order.

@@ -71,15 +71,9 @@ skua_status skua_elementwise(skua_index n, const skua_operation *operation)
   return guarded([&] { defer(n, *operation); });
 }
 
-skua_status skua_flush(void)
-{
-  return guarded(flush);
-}
+skua_status skua_flush(void) { return guarded(flush); }
 
-void skua_allow_fusion(bool allow)
-{
-  fusion_allowed = allow;
-}
+void skua_allow_fusion(bool allow) { fusion_allowed = allow; }
 
 skua_status skua_swap(skua_index n, double *x, double *y)
 {

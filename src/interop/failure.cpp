@@ -29,7 +29,4 @@ skua_status skua::caught() noexcept
   }
 }
 
-const char *skua_failure_message(void)
-{
-  return message;
-}
+const char *skua_failure_message(void) { return message; }

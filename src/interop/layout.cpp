@@ -66,12 +66,9 @@ SKUA_INLINE Index long_row_position(const Slices &A, Index slot)
 
 void cut_long_rows(skua_layout &layout)
 {
-  const Slices A     = layout.view();
-  const auto   parts = KOKKOS_LAMBDA(int64_t slot)
-  {
-    return A.is_short(Index(slot)) ? 0 : divide_up(A.length(Index(slot)), segment_length);
-  };
-  layout.segments   = Array<Segment>(reduce<Sum<int64_t>>(
+  const Slices A   = layout.view();
+  const auto parts = KOKKOS_LAMBDA(int64_t slot) { return A.is_short(Index(slot)) ? 0 : divide_up(A.length(Index(slot)), segment_length); };
+  layout.segments  = Array<Segment>(reduce<Sum<int64_t>>(
       A.slots, KOKKOS_LAMBDA(int64_t slot) { return int64_t(parts(slot)); }));
   Segment *segments = layout.segments.data();
   scan<Index>(
@@ -81,11 +78,8 @@ void cut_long_rows(skua_layout &layout)
       });
 
   const int64_t count  = layout.segments.size();
-  const auto    splits = KOKKOS_LAMBDA(int64_t s)
-  {
-    return int64_t(segments[s].skipped == segment_length);
-  }; // second segments
-  layout.split_rows = Array<Index>(reduce<Sum<int64_t>>(count, splits));
+  const auto    splits = KOKKOS_LAMBDA(int64_t s) { return int64_t(segments[s].skipped == segment_length); }; // second segments
+  layout.split_rows    = Array<Index>(reduce<Sum<int64_t>>(count, splits));
   if (layout.split_rows.size() == 0) return;
   layout.segment_sums = Array<double>(count);
   Index *split_rows   = layout.split_rows.data();
@@ -180,10 +174,7 @@ skua_status skua_layout_create(const skua_csr *csr, skua_encoding encoding, skua
   return guarded([&] { *layout = new skua_layout(*csr, encoding); });
 }
 
-void skua_layout_destroy(skua_layout **layout)
-{
-  delete std::exchange(*layout, nullptr);
-}
+void skua_layout_destroy(skua_layout **layout) { delete std::exchange(*layout, nullptr); }
 
 skua_layout_summary skua_layout_summarize(const skua_layout *A)
 {

@@ -31,8 +31,11 @@ SKUA_C skua_status skua_layout_set_values(skua_layout *layout, const double *val
 /* y = z + alpha A x. z may be y, or NULL for zero. */
 SKUA_C skua_status skua_layout_multiply(const skua_layout *A, double alpha, const double *x, const double *z, double *y);
 
-/* One number for each row, zero where no diagonal entry is stored. */
-SKUA_C skua_status skua_layout_diagonal(const skua_layout *A, double *diagonal);
+/* y = z + |A| times ones, with z as above. */
+SKUA_C skua_status skua_layout_sum_magnitudes(const skua_layout *A, const double *z, double *y);
+
+/* Each row's entry in column first + slope row, or zero: the diagonal, or a column. */
+SKUA_C skua_status skua_layout_pick(const skua_layout *A, skua_index first, int slope, double *picked);
 
 /* The transpose remembers where in A each of its values lies. It stays valid while A's pattern does. */
 SKUA_C skua_status skua_layout_create_transpose(const skua_layout *A, skua_encoding encoding, skua_layout **transpose);

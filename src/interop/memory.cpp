@@ -73,10 +73,7 @@ Pool &pool()
 
 } // namespace
 
-void *skua::allocate(size_t bytes)
-{
-  return bytes ? pool().take(bytes) : nullptr;
-}
+void *skua::allocate(size_t bytes) { return bytes ? pool().take(bytes) : nullptr; }
 
 void skua::release(void *memory) noexcept
 {
@@ -126,6 +123,10 @@ skua_status skua_free_mapped(void *memory)
   });
 }
 
+bool skua_lock_pages(void *memory, size_t bytes) { return vendor::lock(memory, bytes); }
+
+void skua_unlock_pages(void *memory) { vendor::unlock(memory); }
+
 skua_status skua_copy(void *to, const void *from, size_t bytes)
 {
   return guarded([&] { copy(to, from, bytes); });
@@ -139,12 +140,6 @@ skua_status skua_start_copy(void *to, const void *from, size_t bytes)
   });
 }
 
-skua_memory_use skua_memory_used(void)
-{
-  return pool().used;
-}
+skua_memory_use skua_memory_used(void) { return pool().used; }
 
-void skua_limit_memory(size_t bytes)
-{
-  pool().limit = bytes;
-}
+void skua_limit_memory(size_t bytes) { pool().limit = bytes; }

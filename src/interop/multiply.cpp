@@ -14,11 +14,16 @@ struct Multiply {
   SKUA_INLINE void   finish(int64_t row, double sum) const { y[row] = z ? z[row] + alpha * sum : alpha * sum; }
 };
 
-struct Diagonal {
-  double *diagonal;
+struct SumMagnitudes : Multiply {
+  SKUA_INLINE static double term(int64_t /*row*/, int64_t /*column*/, double value) { return fabs(value); }
+};
 
-  SKUA_INLINE static double term(int64_t row, int64_t column, double value) { return row == column ? value : 0; }
-  SKUA_INLINE void          finish(int64_t row, double sum) const { diagonal[row] = sum; }
+struct Pick {
+  int64_t first, slope;
+  double *picked;
+
+  SKUA_INLINE double term(int64_t row, int64_t column, double value) const { return column == first + slope * row ? value : 0; }
+  SKUA_INLINE void   finish(int64_t row, double sum) const { picked[row] = sum; }
 };
 
 } // namespace
@@ -36,10 +41,18 @@ skua_status skua_layout_multiply(const skua_layout *A, double alpha, const doubl
   });
 }
 
-skua_status skua_layout_diagonal(const skua_layout *A, double *diagonal)
+skua_status skua_layout_sum_magnitudes(const skua_layout *A, const double *z, double *y)
 {
   return guarded([&] {
-    fill_empty_rows(*A, nullptr, diagonal);
-    sum_rows(*A, Diagonal{diagonal});
+    fill_empty_rows(*A, z, y);
+    sum_rows(*A, SumMagnitudes{{1, nullptr, z, y}});
+  });
+}
+
+skua_status skua_layout_pick(const skua_layout *A, skua_index first, int slope, double *picked)
+{
+  return guarded([&] {
+    fill_empty_rows(*A, nullptr, picked);
+    sum_rows(*A, Pick{first, slope, picked});
   });
 }

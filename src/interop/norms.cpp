@@ -165,6 +165,14 @@ skua_status skua_largest_quotient(skua_index n, const double *x, const double *y
   });
 }
 
+skua_status skua_find_zero(skua_index n, const double *x, skua_index *index)
+{
+  return guarded([&] {
+    *index = find_first(
+        n, KOKKOS_LAMBDA(int64_t i) { return x[i] == 0; });
+  });
+}
+
 skua_status skua_locate(skua_extreme extreme, skua_index n, const double *x, skua_index *index, double *result)
 {
   return guarded([&] {

@@ -15,6 +15,9 @@ SKUA_C skua_status skua_norm_max(skua_index n, const double *x, double *result);
 /* The largest |x / y|, with |x| where y = 0. */
 SKUA_C skua_status skua_largest_quotient(skua_index n, const double *x, const double *y, double *result);
 
+/* The lowest index of a zero, or -1. */
+SKUA_C skua_status skua_find_zero(skua_index n, const double *x, skua_index *index);
+
 typedef enum { SKUA_LARGEST, SKUA_SMALLEST, SKUA_LARGEST_MAGNITUDE } skua_extreme;
 
 /* The extreme value (or magnitude) and its lowest index, for n > 0. As in a plain loop, a NaN counts only at index 0. */

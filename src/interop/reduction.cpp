@@ -49,7 +49,4 @@ const Word *reduction::await(int slot, int words)
   return result;
 }
 
-void reduction::reserve()
-{
-  workspace();
-}
+void reduction::reserve() { workspace(); }

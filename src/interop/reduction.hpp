@@ -175,4 +175,20 @@ typename Join::Value reduce(int64_t n, const Term &term)
   return await_reduction<typename Join::Value>(0);
 }
 
+template <class Test>
+struct DistanceFromEnd {
+  int64_t n;
+  Test    test;
+
+  SKUA_INLINE int64_t operator()(int64_t i) const { return test(i) ? n - i : 0; }
+};
+
+// The lowest i < n that passes the test, or -1.
+template <class Test>
+Index find_first(Index n, const Test &test)
+{
+  const int64_t from_end = reduce<Largest<int64_t>>(n, DistanceFromEnd<Test>{n, test});
+  return from_end ? Index(n - from_end) : -1;
+}
+
 } // namespace skua

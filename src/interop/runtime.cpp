@@ -16,10 +16,7 @@ auto settings(int device, int threads)
   return Kokkos::InitializationSettings().set_device_id(device).set_num_threads(threads).set_disable_warnings(true);
 }
 #else
-auto settings(int device, int threads)
-{
-  return Kokkos::InitArguments(threads, -1, device, true);
-}
+auto settings(int device, int threads) { return Kokkos::InitArguments(threads, -1, device, true); }
 #endif
 
 void finish()
@@ -29,15 +26,9 @@ void finish()
 
 } // namespace
 
-const char *skua_backend(void)
-{
-  return Space::name();
-}
+const char *skua_backend(void) { return Space::name(); }
 
-bool skua_backend_is_gpu(void)
-{
-  return vendor::gpu;
-}
+bool skua_backend_is_gpu(void) { return vendor::gpu; }
 
 skua_status skua_device_count(int *count)
 {
@@ -56,10 +47,7 @@ skua_status skua_start(int device, int threads)
   });
 }
 
-const char *skua_device_name(void)
-{
-  return device_name.c_str();
-}
+const char *skua_device_name(void) { return device_name.c_str(); }
 
 skua_status skua_stream(void **stream)
 {
@@ -77,10 +65,7 @@ skua_status skua_synchronize(void)
   });
 }
 
-int64_t skua_launches(void)
-{
-  return launch_count;
-}
+int64_t skua_launches(void) { return launch_count; }
 
 skua_status skua_mark(void)
 {

@@ -17,9 +17,7 @@ Total scan_array(Index n, bool inclusive, Total offset, const T *in, T *out)
 
 Index scan_indices(Index n, bool inclusive, const Index *in, Index *out)
 {
-  const int64_t total = scan_array<int64_t>(n, inclusive, 0, in, out);
-  if (total != Index(total)) throw Failure(SKUA_INDEX_OVERFLOW, "a count of " + std::to_string(total));
-  return Index(total);
+  return checked_index(scan_array<int64_t>(n, inclusive, 0, in, out));
 }
 
 } // namespace

@@ -41,44 +41,17 @@ namespace vendor {
 // ---- Inside kernels
 
 #if defined(__CUDA_ARCH__)
-SKUA_INLINE uint64_t ballot(bool vote)
-{
-  return __ballot_sync(~0U, vote);
-}
-SKUA_INLINE int count_bits(uint64_t mask)
-{
-  return __popc(unsigned(mask));
-}
-SKUA_INLINE int shuffle(int word, int lane)
-{
-  return __shfl_sync(~0U, word, lane);
-}
+SKUA_INLINE uint64_t ballot(bool vote) { return __ballot_sync(~0U, vote); }
+SKUA_INLINE int      count_bits(uint64_t mask) { return __popc(unsigned(mask)); }
+SKUA_INLINE int      shuffle(int word, int lane) { return __shfl_sync(~0U, word, lane); }
 #elif defined(__HIP_DEVICE_COMPILE__)
-SKUA_INLINE uint64_t ballot(bool vote)
-{
-  return __ballot(vote);
-}
-SKUA_INLINE int count_bits(uint64_t mask)
-{
-  return int(__popcll(mask));
-}
-SKUA_INLINE int shuffle(int word, int lane)
-{
-  return __shfl(word, lane);
-}
+SKUA_INLINE uint64_t ballot(bool vote) { return __ballot(vote); }
+SKUA_INLINE int      count_bits(uint64_t mask) { return int(__popcll(mask)); }
+SKUA_INLINE int      shuffle(int word, int lane) { return __shfl(word, lane); }
 #else
-SKUA_INLINE uint64_t ballot(bool vote)
-{
-  return vote;
-}
-SKUA_INLINE int count_bits(uint64_t mask)
-{
-  return __builtin_popcountll(mask);
-}
-SKUA_INLINE int shuffle(int word, int /*lane*/)
-{
-  return word;
-}
+SKUA_INLINE uint64_t ballot(bool vote) { return vote; }
+SKUA_INLINE int      count_bits(uint64_t mask) { return __builtin_popcountll(mask); }
+SKUA_INLINE int      shuffle(int word, int /*lane*/) { return word; }
 #endif
 
 // For a stream that a CPU reads in pieces too short for its own prefetcher. The distance covers the latency of memory.
@@ -94,39 +67,18 @@ SKUA_INLINE void prefetch_ahead([[maybe_unused]] const double *address)
 #if defined(KOKKOS_ENABLE_CUDA)
 constexpr int warp_threads = 32;
 using Properties           = cudaDeviceProp;
-inline cudaStream_t stream()
-{
-  return Space().cuda_stream();
-}
-inline cudaError_t allocate_mapped(void **memory, size_t bytes)
-{
-  return cudaMallocHost(memory, bytes);
-}
-inline cudaError_t free_mapped(void *memory)
-{
-  return cudaFreeHost(memory);
-}
+inline cudaStream_t stream() { return Space().cuda_stream(); }
+inline cudaError_t  allocate_mapped(void **memory, size_t bytes) { return cudaMallocHost(memory, bytes); }
+inline cudaError_t  free_mapped(void *memory) { return cudaFreeHost(memory); }
 #elif defined(KOKKOS_ENABLE_HIP)
-constexpr int warp_threads = 64;
-using Properties           = hipDeviceProp_t;
-inline hipStream_t stream()
-{
-  return Space().hip_stream();
-}
-inline hipError_t allocate_mapped(void **memory, size_t bytes)
-{
-  return hipHostMalloc(memory, bytes, hipHostMallocCoherent);
-}
-inline hipError_t free_mapped(void *memory)
-{
-  return hipHostFree(memory);
-}
+constexpr int        warp_threads = 64;
+using Properties                  = hipDeviceProp_t;
+inline hipStream_t stream() { return Space().hip_stream(); }
+inline hipError_t  allocate_mapped(void **memory, size_t bytes) { return hipHostMalloc(memory, bytes, hipHostMallocCoherent); }
+inline hipError_t  free_mapped(void *memory) { return hipHostFree(memory); }
 #else
-constexpr int warp_threads = 1;
-inline void  *stream()
-{
-  return nullptr;
-}
+constexpr int        warp_threads = 1;
+inline void         *stream() { return nullptr; }
 #endif
 
 constexpr bool gpu = warp_threads > 1;
@@ -190,30 +142,20 @@ inline void *allocate_host(size_t bytes)
   return succeeded(allocate_mapped(&memory, bytes)) ? memory : nullptr;
 }
 
-inline void release(void *memory)
-{
-  succeeded(SKUA_VENDOR(Free)(memory));
-}
-inline void release_host(void *memory)
-{
-  succeeded(free_mapped(memory));
-}
+inline void release(void *memory) { succeeded(SKUA_VENDOR(Free)(memory)); }
+inline void release_host(void *memory) { succeeded(free_mapped(memory)); }
 inline void start_copy(void *to, const void *from, size_t bytes)
 {
   check(SKUA_VENDOR(MemcpyAsync)(to, from, bytes, SKUA_VENDOR(MemcpyDefault), stream()));
 }
-inline void start_fill(void *to, int byte, size_t bytes)
+inline void start_fill(void *to, int byte, size_t bytes) { check(SKUA_VENDOR(MemsetAsync)(to, byte, bytes, stream())); }
+inline bool lock(void *memory, size_t bytes)
 {
-  check(SKUA_VENDOR(MemsetAsync)(to, byte, bytes, stream()));
+  return succeeded(SKUA_VENDOR(HostRegister)(memory, bytes, SKUA_VENDOR(HostRegisterDefault)));
 }
-inline void check_launch()
-{
-  check(SKUA_VENDOR(GetLastError)());
-}
-inline void wait()
-{
-  check(SKUA_VENDOR(StreamSynchronize)(stream()));
-}
+inline void unlock(void *memory) { succeeded(SKUA_VENDOR(HostUnregister)(memory)); }
+inline void check_launch() { check(SKUA_VENDOR(GetLastError)()); }
+inline void wait() { check(SKUA_VENDOR(StreamSynchronize)(stream())); }
 
 inline bool idle()
 {
@@ -241,48 +183,20 @@ public:
 
 #else
 
-inline int device_count()
-{
-  return 1;
-}
-inline std::string select_device(int /*device*/)
-{
-  return "CPU";
-}
-inline size_t free_bytes()
-{
-  return size_t(sysconf(_SC_AVPHYS_PAGES)) * size_t(sysconf(_SC_PAGESIZE));
-}
-inline void *allocate(size_t bytes)
-{
-  return std::malloc(bytes);
-}
-inline void *allocate_host(size_t bytes)
-{
-  return std::malloc(bytes);
-}
-inline void release(void *memory)
-{
-  std::free(memory);
-}
-inline void release_host(void *memory)
-{
-  std::free(memory);
-}
-inline void start_copy(void *to, const void *from, size_t bytes)
-{
-  std::memcpy(to, from, bytes);
-}
-inline void start_fill(void *to, int byte, size_t bytes)
-{
-  std::memset(to, byte, bytes);
-}
-inline void check_launch() {}
-inline void wait() {}
-inline bool idle()
-{
-  return true;
-}
+inline int         device_count() { return 1; }
+inline std::string select_device(int /*device*/) { return "CPU"; }
+inline size_t      free_bytes() { return size_t(sysconf(_SC_AVPHYS_PAGES)) * size_t(sysconf(_SC_PAGESIZE)); }
+inline void       *allocate(size_t bytes) { return std::malloc(bytes); }
+inline void       *allocate_host(size_t bytes) { return std::malloc(bytes); }
+inline void        release(void *memory) { std::free(memory); }
+inline void        release_host(void *memory) { std::free(memory); }
+inline void        start_copy(void *to, const void *from, size_t bytes) { std::memcpy(to, from, bytes); }
+inline void        start_fill(void *to, int byte, size_t bytes) { std::memset(to, byte, bytes); }
+inline bool        lock(void        */*memory*/, size_t /*bytes*/) { return true; }
+inline void        unlock(void        */*memory*/) {}
+inline void        check_launch() {}
+inline void        wait() {}
+inline bool        idle() { return true; }
 
 struct Event {
   void record() {}

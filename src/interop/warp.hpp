@@ -37,6 +37,18 @@ SKUA_INLINE T divide_up(T a, T b)
   return a / b + (a % b != 0);
 }
 
+// The first i in [begin, end) that passes a test which, once passed, stays so; `end` if none does.
+template <class T, class Test>
+SKUA_INLINE T first_where(T begin, T end, const Test &test)
+{
+  while (begin < end) {
+    const T middle = begin + (end - begin) / 2;
+    if (test(middle)) end = middle;
+    else begin = middle + 1;
+  }
+  return begin;
+}
+
 // All but each() and sweep() must be reached by every thread of the warp.
 struct Warp {
   int thread;

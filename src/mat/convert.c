@@ -1,4 +1,4 @@
-/* Conversions and products with other types. PETSc finds those by the name of aij, so they go by way of it. */
+/* Conversions, and the products that PETSc makes on the host. PETSc finds those by the name of aij, so they go by way of it. */
 #include "mat/impl.h"
 
 /* With options of its own, or -matconvert_type would send it back here for ever. */

@@ -15,6 +15,12 @@ PetscBool SkuaMatIsAttached(Mat A);
 PetscErrorCode SkuaMatAttach(Mat A);
 PetscErrorCode SkuaMatDetach(Mat A);
 
+/* Leaves `flag` true only if it is so on all of A's ranks. */
+PetscErrorCode SkuaOnAllRanks(Mat A, PetscBool *flag);
+
+/* Makes the Kronecker product of A with an identity of size k, of A's type. */
+PetscErrorCode SkuaMatCreateRepeated(Mat A, PetscInt k, Mat *B);
+
 /* Parts of PETSc know aij by its exact name or its operations. Between these calls, A passes for it. A may be any matrix, or NULL. */
 typedef struct {
   Mat            matrix; /* NULL if there was nothing to hide */

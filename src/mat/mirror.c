@@ -1,8 +1,9 @@
 /* Keeps the device's copy of a matrix in step with the host's. PETSc changes its arrays in too many places to intercept,
    so a change is seen afterwards, from the state counters. */
+#include "device/lock.h"
 #include "mat/impl.h"
 
-static PetscErrorCode TakeStamp(Mat block, SkuaStamp *stamp)
+PetscErrorCode SkuaBlockTakeStamp(Mat block, SkuaStamp *stamp)
 {
   const PetscInt *start, *column;
   PetscScalar    *value;
@@ -57,20 +58,50 @@ static PetscErrorCode MirrorValues(Mat block, Mat_Skua *state, const skua_csr *h
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode SkuaBlockGetLayout(Mat block, skua_layout **layout)
+static PetscBool SameValues(const SkuaStamp *a, const SkuaStamp *b)
+{
+  return (PetscBool)(a->state == b->state && a->host.value == b->host.value);
+}
+
+PetscErrorCode SkuaBlockCompare(Mat block, SkuaLikeness *likeness)
 {
   Mat_Skua *state;
-  SkuaStamp now;
+  SkuaStamp now = {.state = 0};
 
   PetscFunctionBegin;
   PetscCall(SkuaMatGetState(block, &state));
-  PetscCall(TakeStamp(block, &now));
-  const PetscBool new_pattern = (PetscBool)(!state->layout || !SamePattern(&state->stamp, &now));
-  if (new_pattern || state->stamp.state != now.state || state->stamp.host.value != now.host.value) state->values_stale = PETSC_TRUE;
-  if (new_pattern) PetscCall(MirrorPattern(block, state, &now.host));
-  state->stamp = now;
-  if (state->values_stale) PetscCall(MirrorValues(block, state, &now.host));
+  *likeness = SKUA_UNLIKE;
+  if (!state->layout) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(SkuaBlockTakeStamp(block, &now));
+  if (SamePattern(&state->stamp, &now)) *likeness = state->values_stale || !SameValues(&state->stamp, &now) ? SKUA_SAME_PATTERN : SKUA_SAME;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode SkuaBlockGetPattern(Mat block, skua_layout **layout)
+{
+  Mat_Skua    *state;
+  SkuaLikeness likeness;
+
+  PetscFunctionBegin;
+  PetscCall(SkuaMatGetState(block, &state));
+  PetscCall(SkuaBlockCompare(block, &likeness));
+  if (likeness != SKUA_SAME) {
+    state->values_stale = PETSC_TRUE;
+    PetscCall(SkuaBlockTakeStamp(block, &state->stamp));
+  }
+  if (likeness == SKUA_UNLIKE) PetscCall(MirrorPattern(block, state, &state->stamp.host));
   *layout = state->layout;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode SkuaBlockGetLayout(Mat block, skua_layout **layout)
+{
+  Mat_Skua *state;
+
+  PetscFunctionBegin;
+  PetscCall(SkuaBlockGetPattern(block, layout));
+  PetscCall(SkuaMatGetState(block, &state));
+  if (state->values_stale) PetscCall(MirrorValues(block, state, &state->stamp.host));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -98,53 +129,20 @@ PetscErrorCode SkuaMatGetBlocks(Mat A, SkuaBlocks *blocks)
   Mat_Skua *state, *of_block;
 
   PetscFunctionBegin;
-  *blocks = (SkuaBlocks){.diagonal = A};
+  *blocks = (SkuaBlocks){.count = 1, .block = {A}};
   if (!SkuaMatIsParallel(A)) PetscFunctionReturn(PETSC_SUCCESS);
+  blocks->count = 2;
+  PetscCall(MatMPIAIJGetSeqAIJ(A, &blocks->block[SKUA_OWN], &blocks->block[SKUA_GHOST], &blocks->ghost_columns));
+  blocks->ghost_count = blocks->block[SKUA_GHOST]->cmap->n;
+  if (!SkuaMatIsAttached(A)) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(SkuaMatGetState(A, &state));
-  PetscCall(MatMPIAIJGetSeqAIJ(A, &blocks->diagonal, &blocks->off_diagonal, &blocks->ghost_columns));
-  for (SkuaRole role = SKUA_DIAGONAL_BLOCK; role <= SKUA_OFF_DIAGONAL_BLOCK; role++) {
-    const Mat block = role == SKUA_DIAGONAL_BLOCK ? blocks->diagonal : blocks->off_diagonal;
-
-    PetscCall(SkuaMatAttach(block));
-    PetscCall(SkuaMatGetState(block, &of_block));
-    of_block->role = role;
+  for (int b = 0; b < 2; b++) {
+    PetscCall(SkuaMatAttach(blocks->block[b]));
+    PetscCall(SkuaMatGetState(blocks->block[b], &of_block));
+    of_block->role = b == SKUA_OWN ? SKUA_DIAGONAL_BLOCK : SKUA_OFF_DIAGONAL_BLOCK;
     if (state->state_seen != A->hdr.state) of_block->values_stale = PETSC_TRUE; /* mpiaij writes to its blocks without telling them */
   }
   state->state_seen = A->hdr.state;
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-static PetscErrorCode DropHalo(Mat_Skua *state)
-{
-  PetscFunctionBegin;
-  PetscCall(SkuaHaloDestroy(&state->halo));
-  PetscCall(SkuaFree(state->ghosts));
-  PetscCall(PetscFree(state->ghost_columns));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-PetscErrorCode SkuaMatGetHalo(Mat A, SkuaHalo *halo, PetscScalar **ghosts)
-{
-  Mat_Skua  *state;
-  SkuaBlocks blocks;
-  PetscSF    sf;
-
-  PetscFunctionBegin;
-  PetscCall(SkuaMatGetState(A, &state));
-  if (!state->halo) {
-    PetscCall(DropHalo(state));
-    PetscCall(SkuaMatGetBlocks(A, &blocks));
-    state->ghost_count = blocks.off_diagonal->cmap->n;
-    PetscCall(PetscMalloc1(state->ghost_count, &state->ghost_columns));
-    PetscCall(PetscArraycpy(state->ghost_columns, blocks.ghost_columns, state->ghost_count));
-    PetscCall(SkuaMalloc(A, state->ghost_count, &state->ghosts));
-    PetscCall(PetscSFCreate(PetscObjectComm((PetscObject)A), &sf));
-    PetscCall(PetscSFSetGraphLayout(sf, A->cmap, state->ghost_count, NULL, PETSC_OWN_POINTER, state->ghost_columns));
-    PetscCall(SkuaHaloCreate(sf, &state->halo));
-    PetscCall(PetscSFDestroy(&sf));
-  }
-  *halo   = state->halo;
-  *ghosts = state->ghosts;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -153,34 +151,9 @@ PetscErrorCode SkuaMatDropMirror(Mat_Skua *state)
   PetscFunctionBegin;
   skua_layout_destroy(&state->layout);
   skua_layout_destroy(&state->transpose);
-  PetscCall(DropHalo(state));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-/* All ranks must drop the halo together, and only assembly changes what it is for. */
-static PetscErrorCode DropHaloIfOutdated(Mat A, Mat_Skua *state)
-{
-  const PetscInt *columns;
-  Mat             off_diagonal;
-  PetscBool       same = PETSC_FALSE;
-
-  PetscFunctionBegin;
-  PetscCall(MatMPIAIJGetSeqAIJ(A, NULL, &off_diagonal, &columns));
-  if (off_diagonal->cmap->n == state->ghost_count) PetscCall(PetscArraycmp(columns, state->ghost_columns, state->ghost_count, &same));
-  int everywhere = same;
-  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &everywhere, 1, MPI_INT, MPI_LAND, PetscObjectComm((PetscObject)A)));
-  if (!everywhere) PetscCall(DropHalo(state));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-static PetscErrorCode MatAssemblyEnd_Skua(Mat A, MatAssemblyType type)
-{
-  Mat_Skua *state;
-
-  PetscFunctionBegin;
-  PetscCall(SkuaMatInherited(A)->assemblyend(A, type));
-  PetscCall(SkuaMatGetState(A, &state));
-  if (type == MAT_FINAL_ASSEMBLY && state->halo) PetscCall(DropHaloIfOutdated(A, state));
+  SkuaUnlockArray(state->stamp.host.value);
+  PetscCall(SkuaMatDropHalo(state));
+  PetscCall(SkuaAssemblyDestroy(&state->coo));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -191,8 +164,8 @@ static PetscErrorCode MatGetDiagonalBlock_Skua(Mat A, Mat *block)
 
   PetscFunctionBegin;
   PetscCall(SkuaMatGetBlocks(A, &blocks));
-  if (blocks.diagonal != A) PetscCall(MatSetVecType(blocks.diagonal, A->defaultvectype));
-  *block = blocks.diagonal;
+  *block = blocks.block[SKUA_OWN];
+  if (*block != A) PetscCall(MatSetVecType(*block, A->defaultvectype));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -206,6 +179,5 @@ PetscErrorCode MatRetrieveValues_Skua(Mat A)
 }
 
 const struct _MatOps SkuaMatMirrorOps = {
-    .assemblyend      = MatAssemblyEnd_Skua,
     .getdiagonalblock = MatGetDiagonalBlock_Skua,
 };

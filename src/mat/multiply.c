@@ -24,17 +24,17 @@ static PetscErrorCode MultiplyArrays(Mat A, Side side, PetscScalar alpha, const 
 
   PetscFunctionBegin;
   PetscCall(SkuaMatGetBlocks(A, &blocks));
-  if (blocks.off_diagonal) PetscCall(SkuaMatGetHalo(A, &halo, &ghosts));
+  if (blocks.count > 1) PetscCall(SkuaMatGetHalo(A, &halo, &ghosts));
   if (!halo) PetscCall(MultiplyBlock(A, side, alpha, x, z, y));
   else if (side == AS_IS) {
     PetscCall(SkuaHaloForwardBegin(halo, x));
-    PetscCall(MultiplyBlock(blocks.diagonal, side, alpha, x, z, y));
+    PetscCall(MultiplyBlock(blocks.block[SKUA_OWN], side, alpha, x, z, y));
     PetscCall(SkuaHaloForwardEnd(halo, ghosts));
-    PetscCall(MultiplyBlock(blocks.off_diagonal, side, alpha, ghosts, y, y));
+    PetscCall(MultiplyBlock(blocks.block[SKUA_GHOST], side, alpha, ghosts, y, y));
   } else {
-    PetscCall(MultiplyBlock(blocks.off_diagonal, side, alpha, x, NULL, ghosts));
+    PetscCall(MultiplyBlock(blocks.block[SKUA_GHOST], side, alpha, x, NULL, ghosts));
     PetscCall(SkuaHaloReverseBegin(halo, ghosts));
-    PetscCall(MultiplyBlock(blocks.diagonal, side, alpha, x, z, y));
+    PetscCall(MultiplyBlock(blocks.block[SKUA_OWN], side, alpha, x, z, y));
     PetscCall(SkuaHaloReverseEnd(halo, y));
   }
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -52,6 +52,7 @@ static PetscErrorCode MultiplyOnDevice(Mat A, Side side, PetscScalar alpha, Vec 
   PetscCall(SkuaVecClose(y, SKUA_WRITE, &yd));
   if (z) PetscCall(SkuaVecClose(z, SKUA_READ, &zd));
   PetscCall(SkuaVecClose(x, SKUA_READ, &xd));
+  skua_counters.device_multiplies++;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -66,12 +67,11 @@ static PetscErrorCode Multiply(Mat A, Side side, Vec x, Vec z, Vec y)
   PetscCall(SkuaMatGetState(A, &state));
   if (SkuaVecIsAttached(x) || SkuaVecIsAttached(y)) {
     PetscCall(MultiplyOnDevice(A, side, 1, x, z, y));
-    skua_counters.device_multiplies++;
     PetscFunctionReturn(PETSC_SUCCESS);
   }
   /* mpiaij comes back here for each block, and the diagonal one stands for the whole. */
   PetscCall(SkuaMatGetBlocks(A, &blocks));
-  if (!blocks.off_diagonal && state->role != SKUA_OFF_DIAGONAL_BLOCK) skua_counters.host_multiplies++;
+  if (blocks.count == 1 && state->role != SKUA_OFF_DIAGONAL_BLOCK) skua_counters.host_multiplies++;
   if (z) PetscCall((side == AS_IS ? host->multadd : host->multtransposeadd)(A, x, z, y));
   else PetscCall((side == AS_IS ? host->mult : host->multtranspose)(A, x, y));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -97,23 +97,15 @@ static PetscErrorCode MatMultTransposeAdd_Skua(Mat A, Vec x, Vec z, Vec y)
   return Multiply(A, TRANSPOSED, x, z, y);
 }
 
-/* mpiaij checks its sizes and asks the diagonal block; seqaij knows factors, and reports a wrong length. */
-static PetscErrorCode MatGetDiagonal_Skua(Mat A, Vec v)
+PetscErrorCode SkuaMatMultAXPY(Mat A, PetscScalar alpha, Vec x, Vec y)
 {
-  SkuaBlocks   blocks;
-  skua_layout *layout;
-  PetscScalar *vd;
-
   PetscFunctionBegin;
-  PetscCall(SkuaMatGetBlocks(A, &blocks));
-  if (blocks.off_diagonal || A->factortype || !SkuaVecIsAttached(v) || v->map->n != A->rmap->n) {
-    PetscCall(SkuaMatInherited(A)->getdiagonal(A, v));
-    PetscFunctionReturn(PETSC_SUCCESS);
-  }
-  PetscCall(SkuaBlockGetLayout(A, &layout));
-  PetscCall(SkuaVecOpen(v, SKUA_WRITE, &vd));
-  SkuaCallDevice(A, skua_layout_diagonal(layout, vd));
-  PetscCall(SkuaVecClose(v, SKUA_WRITE, &vd));
+  PetscCall(SkuaMatCheck(A));
+  PetscCall(SkuaVecCheckLayout(x, A->cmap, "x", "columns"));
+  PetscCall(SkuaVecCheckLayout(y, A->rmap, "y", "rows"));
+  PetscCheck(x != y, PETSC_COMM_SELF, PETSC_ERR_ARG_IDN, "x and y must be different vectors");
+  PetscCall(VecSetErrorIfLocked(y, 4));
+  PetscCall(MultiplyOnDevice(A, AS_IS, alpha, x, y, y));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -122,5 +114,4 @@ const struct _MatOps SkuaMatMultiplyOps = {
     .multadd          = MatMultAdd_Skua,
     .multtranspose    = MatMultTranspose_Skua,
     .multtransposeadd = MatMultTransposeAdd_Skua,
-    .getdiagonal      = MatGetDiagonal_Skua,
 };

@@ -13,7 +13,9 @@ static const struct _MatOps TypeOps = {
     .destroy   = MatDestroy_Skua,
 };
 
-static const struct _MatOps *const parts[] = {&TypeOps, &SkuaMatMirrorOps, &SkuaMatMultiplyOps, &SkuaMatConvertOps};
+static const struct _MatOps *const parts[] = {&TypeOps,           &SkuaMatMirrorOps,    &SkuaMatWriteBackOps, &SkuaMatMultiplyOps,
+                                              &SkuaMatConvertOps, &SkuaMatEditOps,      &SkuaMatDiagonalOps,  &SkuaMatAxpyOps,
+                                              &SkuaMatNormOps,    &SkuaMatStructureOps, &SkuaMatSubmatrixOps, &SkuaMatProductOps};
 
 /* Functions that PETSc looks up by name. What aij has under that name comes back when Skua's goes. */
 static struct {
@@ -21,7 +23,9 @@ static struct {
   SkuaSlot    ours, inherited[2];
 } composed[] = {
     {.name = "MatRetrieveValues_C", .ours = (SkuaSlot)MatRetrieveValues_Skua},
-    {.name = "MatProductSetFromOptions_anytype_C", .ours = (SkuaSlot)MatProductSetFromOptions_Host},
+    {.name = "MatProductSetFromOptions_anytype_C", .ours = (SkuaSlot)MatProductSetFromOptions_Skua},
+    {.name = "MatSetPreallocationCOO_C", .ours = (SkuaSlot)MatSetPreallocationCOO_Skua},
+    {.name = "MatSetValuesCOO_C", .ours = (SkuaSlot)MatSetValuesCOO_Skua},
 };
 
 /* Not by the type's name, which MatHeaderMerge() hides from the destructor. */
@@ -57,9 +61,28 @@ static PetscErrorCode Compose(Mat A, PetscBool ours)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode IsNamed(Mat A, PetscBool *named)
+PetscErrorCode SkuaMatIsNamed(Mat A, PetscBool *named)
 {
   return PetscObjectTypeCompareAny((PetscObject)A, named, MATSEQAIJSKUA, MATMPIAIJSKUA, "");
+}
+
+PetscErrorCode SkuaMatCheck(Mat A)
+{
+  PetscFunctionBegin;
+  PetscValidHeaderSpecific(A, MAT_CLASSID, 1);
+  PetscCheck(SkuaMatIsAttached(A), PETSC_COMM_SELF, PETSC_ERR_ARG_WRONG,
+             "The matrix is of type %s. Make it aijskua, with -mat_type or MatConvert()",
+             A->hdr.type_name ? A->hdr.type_name : "(not set)");
+  PetscCheck(A->assembled && !A->factortype, PETSC_COMM_SELF, PETSC_ERR_ARG_WRONGSTATE, "The matrix must be assembled, and not factored");
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode SkuaMatIsReadable(Mat A, PetscBool *readable)
+{
+  PetscFunctionBegin;
+  PetscCall(PetscObjectTypeCompareAny((PetscObject)A, readable, MATSEQAIJ, MATMPIAIJ, MATSEQAIJSKUA, MATMPIAIJSKUA, ""));
+  if (!A->assembled || A->factortype || A->structure_only) *readable = PETSC_FALSE;
+  PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 static PetscErrorCode Revert(Mat A)
@@ -141,7 +164,7 @@ PetscErrorCode SkuaMatDetach(Mat A)
   for (int b = 0; b < 2; b++) PetscCall(SkuaMatDetach(blocks[b]));
   PetscCall(FreeState(A));
   PetscCall(Revert(A));
-  PetscCall(IsNamed(A, &named));
+  PetscCall(SkuaMatIsNamed(A, &named));
   PetscCall(PetscObjectChangeTypeName((PetscObject)A, standard_names[SkuaMatIsParallel(A)]));
   if (named) PetscCall(MatSetVecType(A, VECSTANDARD));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -153,7 +176,7 @@ PetscErrorCode SkuaMatDisguise(Mat A, SkuaDisguise *disguise)
   disguise->matrix = A && SkuaMatIsAttached(A) ? A : NULL;
   if (!disguise->matrix) PetscFunctionReturn(PETSC_SUCCESS);
   disguise->ops = *A->ops;
-  PetscCall(IsNamed(A, &disguise->named));
+  PetscCall(SkuaMatIsNamed(A, &disguise->named));
   PetscCall(Revert(A));
   PetscCall(PetscObjectChangeTypeName((PetscObject)A, standard_names[SkuaMatIsParallel(A)]));
   A->ops->destroy = disguise->ops.destroy; /* MatHeaderMerge() may call it */
@@ -172,15 +195,32 @@ PetscErrorCode SkuaMatUndisguise(const SkuaDisguise *disguise)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+PetscErrorCode SkuaMatCreateLike(Mat A, PetscInt rows, PetscInt columns, PetscInt row_block, PetscInt column_block, Mat *B)
+{
+  PetscFunctionBegin;
+  PetscCall(MatCreate(PetscObjectComm((PetscObject)A), B));
+  PetscCall(MatSetSizes(*B, rows, columns, PETSC_DETERMINE, PETSC_DETERMINE));
+  if (row_block > 1 || column_block > 1) PetscCall(MatSetBlockSizes(*B, PetscMax(row_block, 1), PetscMax(column_block, 1)));
+  PetscCall(MatSetType(*B, A->hdr.type_name));
+  PetscCall(SkuaMatAttach(*B));
+  PetscCall(PetscLayoutSetUp((*B)->rmap));
+  PetscCall(PetscLayoutSetUp((*B)->cmap));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 /* The copy of a block is for PETSc's own use, or is attached when its parent needs it. */
 static PetscErrorCode MatDuplicate_Skua(Mat A, MatDuplicateOption option, Mat *B)
 {
-  Mat_Skua *state;
+  Mat_Skua *state, *of_copy;
 
   PetscFunctionBegin;
   PetscCall(SkuaMatGetState(A, &state));
   PetscCall(SkuaMatInherited(A)->duplicate(A, option, B));
   PetscCall(state->role == SKUA_WHOLE ? SkuaMatAttach(*B) : Compose(*B, PETSC_FALSE));
+  if (state->coo) {
+    PetscCall(SkuaMatGetState(*B, &of_copy));
+    of_copy->coo = SkuaAssemblyShare(state->coo);
+  }
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

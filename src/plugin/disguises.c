@@ -47,7 +47,6 @@ DISGUISED(hem, MatCoarsen, apply, graph, (MatCoarsen object), (object))
 PetscErrorCode SkuaRegisterDisguises(void)
 {
   PetscFunctionBegin;
-  PetscCall(PCInitializePackage());
   REGISTER(ilu, PCList, PCRegister);
   REGISTER(cp, PCList, PCRegister);
   REGISTER(tfs, PCList, PCRegister);

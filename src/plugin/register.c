@@ -1,6 +1,7 @@
 /* Registers Skua with PETSc. This can run inside PetscInitialize(), so it creates no object and starts no device. */
 #include "mat/mat.h"
 #include "plugin/plugin.h"
+#include "solver/solver.h"
 
 static PetscBool registered;
 
@@ -22,6 +23,7 @@ PetscErrorCode SkuaInitializePackage(void)
   PetscCall(SkuaDeviceInitialize());
   PetscCall(SkuaVecRegister());
   PetscCall(SkuaMatRegister());
+  PetscCall(SkuaSolverRegister());
   PetscCall(SkuaRegisterDisguises());
   PetscCall(PetscRegisterFinalize(SkuaFinalizePackage));
   registered = PETSC_TRUE;

@@ -2,6 +2,17 @@
 #include "interop/elementwise.h"
 #include "vec/vec.h"
 
+PetscErrorCode SkuaVecCheckLayout(Vec v, PetscLayout layout, const char *name, const char *what)
+{
+  PetscFunctionBegin;
+  PetscCheck(v, PETSC_COMM_SELF, PETSC_ERR_ARG_NULL, "The vector %s is NULL", name);
+  PetscCheck(v->map->n == layout->n && v->map->N == layout->N, PETSC_COMM_SELF, PETSC_ERR_ARG_SIZ,
+             "The vector %s has %" PetscInt_FMT " entries (%" PetscInt_FMT " on this rank), but the matrix has %" PetscInt_FMT
+             " %s (%" PetscInt_FMT ")",
+             name, v->map->N, v->map->n, layout->N, what, layout->n);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 static PetscErrorCode Get(Vec v, SkuaAccess access, PetscScalar **array)
 {
   PetscFunctionBegin;

@@ -41,10 +41,9 @@ PetscErrorCode SkuaVecFinalizeReductions(void)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode JoinRanks(Vec x, void *values, PetscInt count, MPI_Datatype type, MPI_Op op)
+static PetscErrorCode JoinRanks(MPI_Comm comm, void *values, PetscInt count, MPI_Datatype type, MPI_Op op)
 {
-  const MPI_Comm comm = PetscObjectComm((PetscObject)x);
-  PetscMPIInt    size, length;
+  PetscMPIInt size, length;
 
   PetscFunctionBegin;
   PetscCallMPI(MPI_Comm_size(comm, &size));
@@ -76,7 +75,7 @@ static PetscErrorCode VecMDot_Skua(Vec x, PetscInt count, const Vec y[], PetscSc
 {
   PetscFunctionBegin;
   PetscCall(VecMDotLocal_Skua(x, count, y, dots));
-  PetscCall(JoinRanks(x, dots, count, MPIU_SCALAR, MPI_SUM));
+  PetscCall(JoinRanks(x->hdr.comm, dots, count, MPIU_SCALAR, MPI_SUM));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -128,13 +127,20 @@ static PetscErrorCode VecNormLocal_Skua(Vec x, NormType type, PetscReal *norm)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+PetscErrorCode SkuaJoinNorms(MPI_Comm comm, NormType type, PetscReal *norm)
+{
+  PetscFunctionBegin;
+  PetscCall(CreateMpiOps());
+  if (type == NORM_1 || type == NORM_1_AND_2) PetscCall(JoinRanks(comm, norm++, 1, MPIU_REAL, MPI_SUM));
+  if (type != NORM_1) PetscCall(JoinRanks(comm, norm, 1, MPIU_REAL, type == NORM_INFINITY ? nan_max : nan_hypot));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 static PetscErrorCode VecNorm_Skua(Vec x, NormType type, PetscReal *norm)
 {
   PetscFunctionBegin;
   PetscCall(VecNormLocal_Skua(x, type, norm));
-  PetscCall(CreateMpiOps());
-  if (type == NORM_1 || type == NORM_1_AND_2) PetscCall(JoinRanks(x, norm++, 1, MPIU_REAL, MPI_SUM));
-  if (type != NORM_1) PetscCall(JoinRanks(x, norm, 1, MPIU_REAL, type == NORM_INFINITY ? nan_max : nan_hypot));
+  PetscCall(SkuaJoinNorms(x->hdr.comm, type, norm));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -149,8 +155,7 @@ static PetscErrorCode VecMaxPointwiseDivide_Skua(Vec x, Vec y, PetscReal *larges
   PetscCall(SkuaVecClose(y, SKUA_READ, &yd));
   PetscCall(SkuaVecClose(x, SKUA_READ, &xd));
   PetscCall(PetscLogFlops(x->map->n));
-  PetscCall(CreateMpiOps());
-  PetscCall(JoinRanks(x, largest, 1, MPIU_REAL, nan_max));
+  PetscCall(SkuaJoinNorms(x->hdr.comm, NORM_INFINITY, largest));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -168,11 +173,11 @@ static PetscErrorCode Locate(Vec x, skua_extreme extreme, PetscReal nothing, Pet
   PetscCall(SkuaVecClose(x, SKUA_READ, &xd));
   best = sign * mine;
   PetscCall(CreateMpiOps());
-  PetscCall(JoinRanks(x, &best, 1, MPIU_REAL, nan_max));
+  PetscCall(JoinRanks(x->hdr.comm, &best, 1, MPIU_REAL, nan_max));
   *value = x->map->N ? sign * best : nothing;
   if (!index) PetscFunctionReturn(PETSC_SUCCESS);
   *index = x->map->n && (mine == *value || isnan(mine)) ? x->map->rstart + at : x->map->N;
-  PetscCall(JoinRanks(x, index, 1, MPIU_INT, MPI_MIN));
+  PetscCall(JoinRanks(x->hdr.comm, index, 1, MPIU_INT, MPI_MIN));
   if (!x->map->N) *index = -1;
   PetscFunctionReturn(PETSC_SUCCESS);
 }

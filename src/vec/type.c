@@ -38,29 +38,22 @@ PetscBool SkuaVecIsAttached(Vec v)
 
 PetscErrorCode SkuaVecGetState(Vec v, Vec_Skua **state)
 {
-  PetscContainer container;
-
   PetscFunctionBegin;
-  PetscCall(PetscObjectQuery((PetscObject)v, STATE, (PetscObject *)&container));
-  PetscCheck(container, PETSC_COMM_SELF, PETSC_ERR_PLIB, "This vector has Skua's operations, but not its data");
-  PetscCall(PetscContainerGetPointer(container, (void **)state));
+  PetscCall(SkuaObjectGetData((PetscObject)v, STATE, (void **)state));
+  PetscCheck(*state, PETSC_COMM_SELF, PETSC_ERR_PLIB, "This vector has Skua's operations, but not its data");
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 PetscErrorCode SkuaVecAttach(Vec v)
 {
-  PetscContainer container;
-  Vec_Skua      *state;
+  Vec_Skua *state;
 
   PetscFunctionBegin;
   if (SkuaVecIsAttached(v)) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(SkuaDeviceStart());
   PetscCall(PetscNew(&state));
   state->standard = *v->ops;
-  PetscCall(PetscContainerCreate(PETSC_COMM_SELF, &container));
-  PetscCall(PetscContainerSetPointer(container, state));
-  PetscCall(PetscObjectCompose((PetscObject)v, STATE, (PetscObject)container));
-  PetscCall(PetscContainerDestroy(&container));
+  PetscCall(SkuaObjectSetData((PetscObject)v, STATE, state));
   OverrideOps(v);
   PetscFunctionReturn(PETSC_SUCCESS);
 }

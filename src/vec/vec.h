@@ -19,3 +19,9 @@ PetscErrorCode SkuaVecAttach(Vec v);
 /* Any vector's local entries on the device. Unlike SkuaVecGetDeviceArray(), these leave deferred operations waiting. */
 PetscErrorCode SkuaVecOpen(Vec v, SkuaAccess access, PetscScalar **array);
 PetscErrorCode SkuaVecClose(Vec v, SkuaAccess access, PetscScalar **array);
+
+/* Fails unless v, called `name`, has as many entries here and in all as a matrix has `what`. */
+PetscErrorCode SkuaVecCheckLayout(Vec v, PetscLayout layout, const char *name, const char *what);
+
+/* Turns each rank's norm into that of the whole, without overflow, and keeping a NaN. Collective. */
+PetscErrorCode SkuaJoinNorms(MPI_Comm comm, NormType type, PetscReal *norm);

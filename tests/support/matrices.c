@@ -129,3 +129,58 @@ void ExpectSameMat(Mat actual, Mat expected, const char *file, int line)
   }
   ExpectSameAction(actual, expected, file, line);
 }
+
+void MirroredTwins(Shape shape, int seed, Mat twins[SIDES])
+{
+  MatTwins(shape, seed, twins);
+  ASSERT_SAME_ACTION(twins);
+}
+
+PetscInt64 UploadForMultiply(Mat A)
+{
+  PetscInt64 bytes[2];
+  Vec        x, y;
+
+  OK(MatCreateVecs(A, &x, &y));
+  for (int round = 0; round < 2; round++) {
+    bytes[round] = -skua_counters.to_device.bytes;
+    OK(MatMult(A, x, y));
+    bytes[round] += skua_counters.to_device.bytes;
+  }
+  OK(VecDestroy(&x));
+  OK(VecDestroy(&y));
+  return bytes[0] - bytes[1];
+}
+
+Mat MapEntries(Mat A, EntryMap map)
+{
+  PetscInt           m, n, first, end, count, kept = 0, *start, *column;
+  const PetscInt    *columns;
+  const PetscScalar *values;
+  PetscScalar       *value;
+  MatInfo            info;
+  Mat                B;
+
+  OK(MatGetLocalSize(A, &m, &n));
+  OK(MatGetOwnershipRange(A, &first, &end));
+  OK(MatGetInfo(A, MAT_LOCAL, &info));
+  OK(PetscMalloc3(m + 1, &start, (size_t)info.nz_used + 1, &column, (size_t)info.nz_used + 1, &value));
+  start[0] = 0;
+  for (PetscInt row = first; row < end; start[++row - first] = kept) {
+    OK(MatGetRow(A, row, &count, &columns, &values));
+    for (PetscInt k = 0; k < count; k++) {
+      column[kept] = columns[k];
+      value[kept]  = values[k];
+      kept += map(row, columns[k], &value[kept]);
+    }
+    OK(MatRestoreRow(A, row, &count, &columns, &values));
+  }
+  OK(MatCreate(PETSC_COMM_WORLD, &B));
+  OK(MatSetSizes(B, m, n, PETSC_DETERMINE, PETSC_DETERMINE));
+  OK(MatSetType(B, MATAIJ));
+  OK(MatSeqAIJSetPreallocationCSR(B, start, column, value));
+  OK(MatMPIAIJSetPreallocationCSR(B, start, column, value));
+  OK(MatSetOption(B, MAT_NEW_NONZERO_LOCATION_ERR, PETSC_FALSE));
+  OK(PetscFree3(start, column, value));
+  return B;
+}

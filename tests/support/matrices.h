@@ -31,3 +31,13 @@ void ExpectSameAction(Mat actual, Mat expected, const char *file, int line);
 /* That, and the same pattern and values on the host. */
 #define ASSERT_SAME_MAT(twins) ExpectSameMat((twins)[SKUA], (twins)[PLAIN], __FILE__, __LINE__)
 void ExpectSameMat(Mat actual, Mat expected, const char *file, int line);
+
+/* Twins whose Skua half is on the device already, so that edits happen there. */
+void MirroredTwins(Shape shape, int seed, Mat twins[SIDES]);
+
+/* Bytes that go to the device in a multiply with A, beyond the halo: 0 if its mirror is up to date. */
+PetscInt64 UploadForMultiply(Mat A);
+
+/* A plain aij matrix with the entries of A that `map` keeps, and the values that it gives them. */
+typedef bool (*EntryMap)(PetscInt row, PetscInt column, PetscScalar *value);
+Mat MapEntries(Mat A, EntryMap map);

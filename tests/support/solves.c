@@ -10,7 +10,7 @@ KSP NewSolver(Mat A, const char *options)
   OK(PetscOptionsInsertString(own, options));
   OK(PetscOptionsPush(own));
   OK(KSPCreate(PETSC_COMM_WORLD, &ksp));
-  OK(KSPSetOperators(ksp, A, A));
+  if (A) OK(KSPSetOperators(ksp, A, A));
   OK(KSPSetTolerances(ksp, 1e-10, PETSC_DEFAULT, PETSC_DEFAULT, PETSC_DEFAULT));
   OK(KSPSetFromOptions(ksp));
   OK(KSPSetApplicationContext(ksp, own));

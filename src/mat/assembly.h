@@ -1,0 +1,31 @@
+/* The one way from a list of entries on the device to a matrix. COO assembly, structural operations and products all end here.
+   Entries have global rows and columns; they may repeat, be dropped, or belong to other ranks. All functions are collective. */
+#pragma once
+
+#include "interop/entries.h"
+#include "mat/mat.h"
+
+#define SKUA_ENTRIES(name) SKUA_SCOPED_BY(skua_entries_destroy) skua_entries name = {.count = 0}
+
+typedef struct SkuaAssemblyData *SkuaAssembly;
+
+/* Works out where the entries go in a matrix with A's layouts. It leaves A as it is, and keeps nothing of the list. */
+PetscErrorCode SkuaAssemblyCreate(Mat A, skua_entries entries, SkuaAssembly *assembly);
+SkuaAssembly   SkuaAssemblyShare(SkuaAssembly assembly);
+PetscErrorCode SkuaAssemblyDestroy(SkuaAssembly *assembly);
+
+/* The length of the list. */
+PetscInt SkuaAssemblyCount(SkuaAssembly assembly);
+
+/* Gives A the pattern, with zeros, and assembles it. */
+PetscErrorCode SkuaAssemblyPreallocate(SkuaAssembly assembly, Mat A);
+
+/* Sets or adds to both copies of A, from a value on the device for each entry of the list. */
+PetscErrorCode SkuaAssemblySetValues(SkuaAssembly assembly, Mat A, const PetscScalar *values, InsertMode mode);
+
+/* All of that, for a list that is used once. A matrix that has the pattern already keeps it. If the device is full, A is either as it was
+ * or complete. */
+PetscErrorCode SkuaMatFill(Mat A, skua_entries entries, const PetscScalar *values);
+
+/* MatAssemblyBegin() and End(), without the exchange of entries. */
+PetscErrorCode SkuaMatAssembleLocally(Mat A);

@@ -1,0 +1,108 @@
+/* Gives PETSc's arrays a pattern that was found on the device. */
+#include "mat/impl.h"
+
+PetscErrorCode SkuaMatAssembleLocally(Mat A)
+{
+  const PetscBool stays_local = A->nooffprocentries;
+
+  PetscFunctionBegin;
+  A->nooffprocentries = PETSC_TRUE;
+  PetscCall(MatAssemblyBegin(A, MAT_FINAL_ASSEMBLY));
+  PetscCall(MatAssemblyEnd(A, MAT_FINAL_ASSEMBLY));
+  A->nooffprocentries = stays_local;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode BlockHasPattern(Mat block, const PetscInt *global_column, const skua_csr *pattern, PetscBool *same)
+{
+  SkuaStamp stamp = {.state = 0};
+  PetscInt *start, *column;
+
+  PetscFunctionBegin;
+  PetscCall(SkuaBlockTakeStamp(block, &stamp));
+  *same = (PetscBool)(stamp.host.entries == pattern->entries);
+  if (!*same) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(PetscMalloc2(pattern->rows + 1, &start, pattern->entries, &column));
+  PetscCall(SkuaCopyToHost(start, pattern->start, (size_t)(pattern->rows + 1) * sizeof(*start)));
+  PetscCall(SkuaCopyToHost(column, pattern->column, (size_t)pattern->entries * sizeof(*column)));
+  PetscCall(PetscArraycmp(start, stamp.host.start, pattern->rows + 1, same));
+  for (PetscInt p = 0; p < pattern->entries && *same; p++)
+    *same = (PetscBool)(column[p] == (global_column ? global_column[stamp.host.column[p]] : stamp.host.column[p]));
+  PetscCall(PetscFree2(start, column));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode SkuaMatHasPattern(Mat A, const skua_csr patterns[2], PetscBool *same)
+{
+  SkuaBlocks blocks = {.count = 0};
+
+  PetscFunctionBegin;
+  *same = A->assembled;
+  if (*same) PetscCall(SkuaMatGetBlocks(A, &blocks));
+  for (int b = 0; b < blocks.count && *same; b++)
+    PetscCall(BlockHasPattern(blocks.block[b], b == SKUA_OWN ? NULL : blocks.ghost_columns, &patterns[b], same));
+  PetscCall(SkuaOnAllRanks(A, same));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode GetRowLengths(const skua_csr *pattern, PetscInt **lengths)
+{
+  PetscFunctionBegin;
+  PetscCall(PetscMalloc1(pattern->rows + 1, lengths));
+  PetscCall(SkuaCopyToHost(*lengths, pattern->start, (size_t)(pattern->rows + 1) * sizeof(**lengths)));
+  for (PetscInt row = 0; row < pattern->rows; row++) (*lengths)[row] = (*lengths)[row + 1] - (*lengths)[row];
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* The columns land in PETSc's array directly. MatSeqAIJSetColumnIndices() then only marks the rows as full. */
+static PetscErrorCode SetColumns(Mat block, const skua_csr *pattern)
+{
+  SkuaStamp stamp = {.state = 0};
+
+  PetscFunctionBegin;
+  if (!pattern->entries) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(SkuaBlockTakeStamp(block, &stamp));
+  PetscCall(SkuaCopyToHost(stamp.host.column, pattern->column, (size_t)pattern->entries * sizeof(PetscInt)));
+  PetscCall(PetscArrayzero(stamp.host.value, pattern->entries));
+  PetscCall(MatSeqAIJSetColumnIndices(block, stamp.host.column));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* With no options, so that -mat_view does not show a matrix that has no values yet. */
+static PetscErrorCode AssembleUnseen(Mat A)
+{
+  PetscOptions const options = A->hdr.options;
+
+  PetscFunctionBegin;
+  PetscCall(PetscOptionsCreate(&A->hdr.options));
+  const PetscErrorCode error = SkuaMatAssembleLocally(A);
+  PetscCall(PetscOptionsDestroy(&A->hdr.options));
+  A->hdr.options = options;
+  PetscCall(error);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode SkuaMatSetPattern(Mat A, const skua_csr patterns[2])
+{
+  const int              count      = 1 + SkuaMatIsParallel(A);
+  const PetscObjectState before     = A->nonzerostate;
+  PetscInt              *lengths[2] = {NULL, NULL};
+  Mat                    blocks[2]  = {A, NULL};
+
+  PetscFunctionBegin;
+  for (int b = 0; b < count; b++) PetscCall(GetRowLengths(&patterns[b], &lengths[b]));
+  PetscCall(count == 1 ? MatSeqAIJSetPreallocation(A, 0, lengths[0]) : MatMPIAIJSetPreallocation(A, 0, lengths[0], 0, lengths[1]));
+  if (count > 1) PetscCall(MatMPIAIJGetSeqAIJ(A, &blocks[0], &blocks[1], NULL));
+  for (int b = 0; b < count; b++) {
+    PetscCall(PetscFree(lengths[b]));
+    PetscCall(SetColumns(blocks[b], &patterns[b]));
+  }
+  PetscCall(MatSetOption(A, MAT_NEW_NONZERO_ALLOCATION_ERR, PETSC_FALSE));
+  PetscCall(AssembleUnseen(A));
+  /* mpiaij adds up its blocks' states, and a new block counts from zero. A preconditioner must still see a new pattern. */
+  if (count > 1 && A->nonzerostate <= before) {
+    blocks[0]->nonzerostate += before + 1;
+    PetscCall(AssembleUnseen(A));
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}

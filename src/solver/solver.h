@@ -1,0 +1,10 @@
+/* Parts of PETSc's solvers that would leave the device. Each type is registered again, with a constructor that wraps PETSc's. */
+#pragma once
+
+#include "device/subclass.h"
+#include "mat/mat.h"
+
+PetscErrorCode SkuaSolverRegister(void);
+
+PetscErrorCode SkuaRegisterPointBlockJacobi(void);
+PetscErrorCode SkuaRegisterGridInterpolation(void);
