@@ -1,8 +1,8 @@
 static const char help[] = "Times the Vec and Mat types that the options select. scripts/bench runs it.\n"
                            "  -problem NAME -m N   the matrix, from problems.h\n"
-                           "  -work LIST           any of vectors, mult, cg, gmres, amg; vectors have m^3 entries\n";
+                           "  -work LIST           any of vectors, mult, cg, gmres, amg, edits; vectors have m^3 entries\n";
 
-#include "timing.h"
+#include "edits.h"
 
 #include <petscksp.h>
 #include <petsc/private/petscimpl.h> /* PetscObjectStateIncrease(), to drop a cached norm */
@@ -140,6 +140,7 @@ int main(int argc, char **argv)
     else if (!strcmp(work[k], "cg")) PetscCall(TimeIteration(&timer, "CG + Jacobi", KSPCG, A, b, x));
     else if (!strcmp(work[k], "gmres")) PetscCall(TimeIteration(&timer, "GMRES + Jacobi", KSPGMRES, A, b, x));
     else if (!strcmp(work[k], "amg")) PetscCall(TimeMultigrid(&timer, A, b, x));
+    else if (!strcmp(work[k], "edits")) PetscCall(TimeEdits(&timer, A, b, x));
     else SETERRQ(PETSC_COMM_WORLD, PETSC_ERR_ARG_UNKNOWN_TYPE, "There is no work %s; -help lists them", work[k]);
     PetscCall(PetscFree(work[k]));
   }

@@ -1,7 +1,7 @@
 #include "timing.h"
 
-/* The first round pays for copies and set-up, so there are always two. Fast work gets more. */
-enum { LEAST_ROUNDS = 2, MOST_ROUNDS = 12 };
+/* The first round pays for copies and set-up and the second for page locks, so there are always three. Fast work gets more. */
+enum { LEAST_ROUNDS = 3, MOST_ROUNDS = 12 };
 static const double enough_seconds = 1.0;
 
 PetscErrorCode TimerCreate(Timer *timer)

@@ -21,8 +21,7 @@ SKUA_EXTERN PetscErrorCode SkuaMatShiftOffDiagonal(Mat A, PetscScalar alpha);
 /* v_i = 1 / a_ii. Fails with PETSC_ERR_MAT_LU_ZRPVT, naming the first row whose diagonal entry is zero or not stored. */
 SKUA_EXTERN PetscErrorCode SkuaMatGetInverseDiagonal(Mat A, Vec v);
 
-/* Y = alpha X + beta Y in one pass, where X's pattern is Y's or a subset of it. X may be plain aij. With any other
-   `structure`, or an X that is no subset after all, this is MatScale() and MatAXPY(). */
+/* Y = alpha X + beta Y, with one write-back. X may be plain aij. `structure` is as in MatAXPY(); Y gains any entries of X that it lacks. */
 SKUA_EXTERN PetscErrorCode SkuaMatAXPBY(Mat Y, PetscScalar alpha, PetscScalar beta, Mat X, MatStructure structure);
 
 typedef enum { SKUA_LOWER, SKUA_STRICTLY_LOWER, SKUA_UPPER, SKUA_STRICTLY_UPPER } SkuaTriangle;

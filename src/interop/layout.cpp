@@ -144,8 +144,9 @@ void encode_columns(const skua_csr &csr, skua_layout &layout)
 void set_values(skua_layout &layout, const double *values)
 {
   double *value = layout.value.data();
-  for_each_entry(
-      layout.view(), KOKKOS_LAMBDA(const Entry &entry) { value[entry.position] = values[entry.in_csr]; });
+  map_entries<double>(
+      layout.view(), KOKKOS_LAMBDA(const Entry &entry) { return values[entry.in_csr]; },
+      KOKKOS_LAMBDA(const Entry &entry, double loaded) { value[entry.position] = loaded; });
 }
 
 // A dictionary of a quarter as many words as entries takes half the memory of 16-bit offsets.

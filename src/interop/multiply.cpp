@@ -10,20 +10,23 @@ struct Multiply {
   const double *x, *z;
   double       *y;
 
-  SKUA_INLINE double term(int64_t /*row*/, int64_t column, double value) const { return value * x[column]; }
-  SKUA_INLINE void   finish(int64_t row, double sum) const { y[row] = z ? z[row] + alpha * sum : alpha * sum; }
+  SKUA_INLINE double        factor(int64_t /*row*/, int64_t column) const { return x[column]; }
+  SKUA_INLINE static double term(double value, double factor) { return value * factor; }
+  SKUA_INLINE void          finish(int64_t row, double sum) const { y[row] = z ? z[row] + alpha * sum : alpha * sum; }
 };
 
 struct SumMagnitudes : Multiply {
-  SKUA_INLINE static double term(int64_t /*row*/, int64_t /*column*/, double value) { return fabs(value); }
+  SKUA_INLINE static double factor(int64_t /*row*/, int64_t /*column*/) { return 1; }
+  SKUA_INLINE static double term(double value, double /*factor*/) { return fabs(value); }
 };
 
 struct Pick {
   int64_t first, slope;
   double *picked;
 
-  SKUA_INLINE double term(int64_t row, int64_t column, double value) const { return column == first + slope * row ? value : 0; }
-  SKUA_INLINE void   finish(int64_t row, double sum) const { picked[row] = sum; }
+  SKUA_INLINE double        factor(int64_t row, int64_t column) const { return column == first + slope * row; }
+  SKUA_INLINE static double term(double value, double factor) { return factor != 0 ? value : 0; } // a NaN elsewhere stays there
+  SKUA_INLINE void          finish(int64_t row, double sum) const { picked[row] = sum; }
 };
 
 } // namespace

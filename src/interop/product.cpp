@@ -34,8 +34,14 @@ struct Operands {
   SKUA_INLINE Index merge(Warp warp, int64_t piece, const Emit &emit) const
   {
     PerLane<Index>  at[rows_held], end[rows_held], head[rows_held];
-    PerLane<double> factor[rows_held];
-    const auto      look = [&](int r, int lane) { head[r][lane] = at[r][lane] < end[r][lane] ? B.column[at[r][lane]] : exhausted; };
+    PerLane<double> factor[rows_held], value[rows_held];
+
+    // The value comes with its column, so that no step waits for a load of its own.
+    const auto look = [&](int r, int lane) {
+      const bool more = at[r][lane] < end[r][lane];
+      head[r][lane]   = more ? B.column[at[r][lane]] : exhausted;
+      value[r][lane]  = Numeric && more ? B.value[at[r][lane]] : 0;
+    };
 
     SKUA_UNROLL
     for (int r = 0; r < rows_held; r++)
@@ -60,7 +66,7 @@ struct Operands {
       for (int r = 0; r < rows_held; r++)
         warp.each([&](int lane) {
           if (head[r][lane] != column) return;
-          if (Numeric) sum[lane] += factor[r][lane] * B.value[at[r][lane]];
+          if (Numeric) sum[lane] += factor[r][lane] * value[r][lane];
           at[r][lane]++;
           look(r, lane);
         });

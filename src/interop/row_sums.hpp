@@ -1,15 +1,12 @@
 // Sums along the rows of a layout: the multiply, and all that is shaped like it.
 //
-// A RowSum gives term(row, column, value), and finish(row, sum), which is called once for each row that has a slot.
+// A RowSum gives factor(row, column) and term(value, factor), and finish(row, sum), which is called once for each row that has a slot.
 #pragma once
 
 #include "interop/slices.hpp"
 
 namespace skua {
 namespace row_sums {
-
-// Entries that a lane loads before it uses the first. More hide a GPU's latency; too many cost it registers.
-constexpr int depth = 4;
 
 template <class Load>
 SKUA_INLINE double sum_range(Warp warp, int64_t begin, int64_t end, const Load &load)
@@ -18,6 +15,15 @@ SKUA_INLINE double sum_range(Warp warp, int64_t begin, int64_t end, const Load &
   warp.sweep<4>(begin, end, load, [&](int d, int64_t, double term) { sums[d] += term; });
   return warp.join_threads((sums[0] + sums[1]) + (sums[2] + sums[3]), [](double a, double b) { return a + b; });
 }
+
+struct Stored {
+  Position row, column;
+  double   value;
+};
+
+struct Paired {
+  double value, factor;
+};
 
 template <class RowSum>
 struct SumRows {
@@ -30,35 +36,11 @@ struct SumRows {
     const Segment segment = A.segments[s];
     const Index  *columns = A.segment_columns(segment);
     const Index   row     = A.row(segment.slot);
-    const double  sum =
-        sum_range(warp, segment.position, A.segment_end(segment), [&](int64_t p) { return op.term(row, columns[p], A.value[p]); });
+    const double  sum     = sum_range(warp, segment.position, A.segment_end(segment),
+                                      [&](int64_t p) { return op.term(A.value[p], op.factor(row, columns[p])); });
     if (warp.thread != 0) return;
     if (A.length(segment.slot) > segment_length) segment_sums[s] = sum;
     else op.finish(row, sum);
-  }
-
-  // As Cursor::walk, but lanes whose rows have ended load too, and drop the term. With no branch, the loads can all be in flight.
-  template <class Column>
-  SKUA_INLINE void sum_jagged(Warp warp, Cursor &cursor, const Column &column, const PerLane<Index> &row, PerLane<double> &sum) const
-  {
-    for (int k = 0, width = warp.max(cursor.length); k < width; k += depth) {
-      PerLane<Index>  columns[depth];
-      PerLane<double> values[depth];
-      SKUA_UNROLL
-      for (int d = 0; d < depth; d++) {
-        const PerLane<Index> position = cursor.step(warp, k + d);
-        warp.each([&](int lane) {
-          columns[d][lane] = column(lane, k + d, position[lane]);
-          values[d][lane]  = A.value[position[lane]];
-        });
-      }
-      SKUA_UNROLL
-      for (int d = 0; d < depth; d++)
-        warp.each([&](int lane) {
-          const double more = sum[lane] + op.term(row[lane], columns[d][lane], values[d][lane]);
-          sum[lane]         = k + d < cursor.length[lane] ? more : sum[lane];
-        });
-    }
   }
 
   template <class Column>
@@ -69,7 +51,8 @@ struct SumRows {
       const Index row = A.row(Index(cursor.first_slot + lane));
       double      sum = 0;
       vendor::prefetch_ahead(A.value + cursor.next);
-      for (int k = 0; k < cursor.length[lane]; k++, cursor.next++) sum += op.term(row, column(lane, k, cursor.next), A.value[cursor.next]);
+      for (int k = 0; k < cursor.length[lane]; k++, cursor.next++)
+        sum += op.term(A.value[cursor.next], op.factor(row, column(lane, k, cursor.next)));
       op.finish(row, sum);
     }
   }
@@ -80,11 +63,16 @@ struct SumRows {
     if (!cursor.interleaved(warp)) return sum_row_by_row(cursor, column);
     PerLane<double> sum = {};
     PerLane<Index>  row;
-    warp.each([&](int lane) { row[lane] = cursor.row(A, lane); });
-    if constexpr (jagged) sum_jagged(warp, cursor, column, row, sum);
-    else
-      cursor.walk(
-          warp, [&](int lane, int k, Position position) { sum[lane] += op.term(row[lane], column(lane, k, position), A.value[position]); });
+    warp.each([&](int lane) { row[lane] = A.row(cursor.slot(A, lane)); });
+    cursor.walk(
+        warp,
+        [&](int lane, int k, Position p) {
+          return Stored{row[lane], column(lane, k, p), A.value[p]};
+        },
+        [&](const Stored &entry) {
+          return Paired{entry.value, op.factor(entry.row, entry.column)};
+        },
+        [&](int lane, const Paired &pair) { sum[lane] += op.term(pair.value, pair.factor); });
     warp.each([&](int lane) {
       if (cursor.length[lane] >= 0) op.finish(row[lane], sum[lane]);
     });
@@ -99,7 +87,7 @@ struct SumRows {
     PerLane<double> sum     = {};
     for (Index k = 1; k <= pattern[0]; k++, value += warp_lanes) {
       vendor::prefetch_ahead(value);
-      warp.each([&](int lane) { sum[lane] += op.term(first + lane, first + pattern[k] + lane, value[lane]); });
+      warp.each([&](int lane) { sum[lane] += op.term(value[lane], op.factor(first + lane, first + pattern[k] + lane)); });
     }
     warp.each([&](int lane) { op.finish(first + lane, sum[lane]); });
   }

@@ -85,12 +85,15 @@ struct Slices {
   int64_t warps() const { return int64_t(segment_count) + divide_up<Index>(slots, warp_lanes); }
 };
 
+// Entries that a GPU's lane loads before it uses the first. More hide latency; too many cost registers.
+constexpr int slice_depth = 4;
+
 // A warp's place in the short rows of a slice.
 struct Cursor {
-  Position     first_slot, first, next;
+  Position     first_slot, next;
   PerLane<int> length; // -1 where the lane has no short row
 
-  SKUA_INLINE Index row(const Slices &A, int lane) const { return A.row(lesser<Index>(first_slot + lane, A.slots - 1)); }
+  SKUA_INLINE Index slot(const Slices &A, int lane) const { return lesser<Index>(first_slot + lane, A.slots - 1); }
 
   SKUA_INLINE bool interleaved(Warp warp) const
   {
@@ -99,67 +102,76 @@ struct Cursor {
     return jagged || !differ;
   }
 
-  // Calls visit(lane, k, position) for each entry, in each row's order.
-  template <class Visit>
-  SKUA_INLINE void walk(Warp warp, const Visit &visit)
+  // For each entry, in each row's order: use(lane, then(first(lane, k, position))). On a GPU each stage is done for several
+  // entries before the next begins, so that the loads in `first`, and those in `then` that depend on them, are in flight together.
+  template <class First, class Then, class Use>
+  SKUA_INLINE void walk(Warp warp, const First &first, const Then &then, const Use &use)
   {
     if constexpr (jagged) {
-      for (int k = 0, width = warp.max(length); k < width; k++) {
-        const PerLane<Index> position = step(warp, k);
-        warp.each([&](int lane) {
-          if (k < length[lane]) visit(lane, k, position[lane]);
-        });
+      for (int k = 0, width = warp.max(length); k < width; k += slice_depth) {
+        PerLane<decltype(first(0, 0, next))>       once[slice_depth]  = {};
+        PerLane<decltype(then(first(0, 0, next)))> twice[slice_depth] = {};
+        SKUA_UNROLL
+        for (int d = 0; d < slice_depth; d++) {
+          PerLane<int> number;
+          const int    count = warp.enumerate(number, [&](int lane) { return k + d < length[lane]; });
+          each_with(warp, k + d, [&](int lane) { once[d][lane] = first(lane, k + d, next + number[lane]); });
+          next += count;
+        }
+        SKUA_UNROLL
+        for (int d = 0; d < slice_depth; d++) each_with(warp, k + d, [&](int lane) { twice[d][lane] = then(once[d][lane]); });
+        SKUA_UNROLL
+        for (int d = 0; d < slice_depth; d++) each_with(warp, k + d, [&](int lane) { use(lane, twice[d][lane]); });
       }
     } else if (interleaved(warp)) {
-      for (int k = 0; k < length[0]; k++, next += warp_lanes) warp.each([&](int lane) { visit(lane, k, next + lane); });
+      for (int k = 0; k < length[0]; k++, next += warp_lanes) warp.each([&](int lane) { use(lane, then(first(lane, k, next + lane))); });
     } else {
       for (int lane = 0; lane < warp_lanes; lane++)
-        for (int k = 0; k < length[lane]; k++) visit(lane, k, next++);
+        for (int k = 0; k < length[lane]; k++) use(lane, then(first(lane, k, next++)));
     }
   }
 
-  // If jagged: the position of each lane's entry k, for k = 0, 1, ... in turn. A lane with none gets one that is safe to read.
-  SKUA_INLINE PerLane<Index> step(Warp warp, int k)
+  // The lanes whose row has an entry k.
+  template <class Visit>
+  SKUA_INLINE void each_with(Warp warp, int k, const Visit &visit) const
   {
-    PerLane<int>   number;
-    PerLane<Index> position;
-    const int      count = warp.enumerate(number, [&](int lane) { return k < length[lane]; });
-    warp.each([&](int lane) { position[lane] = k < length[lane] ? next + number[lane] : first; });
-    next += count;
-    return position;
+    warp.each([&](int lane) {
+      if (k < length[lane]) visit(lane);
+    });
   }
 };
 
-// Calls work(cursor, column), where column(lane, k, position) decodes a column. If jagged, a lane with no entry k gets
-// one that is safe to read x at.
+// Calls work(cursor, column), where column(lane, k, position) decodes a column.
 template <class Work>
 SKUA_INLINE void open_slice(const Slices &A, Warp warp, Index s, const Work &work)
 {
   const Slice slice = A.slices[s];
-  Cursor      cursor{Position(s) * warp_lanes, slice.start, slice.start, {}};
+  Cursor      cursor{Position(s) * warp_lanes, slice.start, {}};
   if (A.pattern_of) {
     PerLane<int> pattern;
     warp.each([&](int lane) {
-      const bool present  = cursor.first_slot + lane < A.slots;
-      pattern[lane]       = present ? A.pattern_of[cursor.first_slot + lane] : 0;
-      cursor.length[lane] = present ? int(A.patterns[pattern[lane]]) : -1;
+      pattern[lane]       = A.pattern_of[cursor.slot(A, lane)];
+      cursor.length[lane] = cursor.first_slot + lane < A.slots ? int(A.patterns[pattern[lane]]) : -1;
     });
-    return work(cursor, [&](int lane, int k, Position) {
-      const bool  present = !jagged || k < cursor.length[lane];
-      const Index offset  = A.patterns[present ? pattern[lane] + 1 + k : 0];
-      return present ? cursor.first_slot + lane + offset : 0;
-    });
+    return work(cursor, [&](int lane, int k, Position) { return cursor.first_slot + lane + A.patterns[pattern[lane] + 1 + k]; });
   }
   warp.each([&](int lane) { cursor.length[lane] = A.is_short(cursor.first_slot + lane) ? int(A.length(cursor.first_slot + lane)) : -1; });
-  if (slice.base >= 0)
-    work(cursor, [&](int, int, Position position) { return Position(slice.base) + Position(A.near[position + slice.shift]); });
-  else work(cursor, [&](int, int, Position position) { return A.far[position + slice.shift]; });
+  if (slice.base >= 0) work(cursor, [&](int, int, Position position) { return Position(slice.base) + A.near[position + slice.shift]; });
+  else work(cursor, [&](int, int, Position position) { return Position(A.far[position + slice.shift]); });
 }
 
-template <class Visit>
-struct VisitEntries {
+template <class Value, class Load, class Use>
+struct MapEntries {
   Slices A;
-  Visit  visit;
+  Load   load;
+  Use    use;
+
+  struct Loaded {
+    Entry entry;
+    Value value;
+  };
+
+  SKUA_INLINE Loaded fetch(const Entry &entry) const { return {entry, load(entry)}; }
 
   SKUA_INLINE void operator()(Warp warp, int64_t w) const
   {
@@ -167,31 +179,51 @@ struct VisitEntries {
       const Segment segment = A.segments[w];
       const Index  *columns = A.segment_columns(segment);
       const Index   row = A.row(segment.slot), to_csr = A.start[segment.slot] + segment.skipped - segment.position;
-      return warp.sweep<1>(
-          segment.position, A.segment_end(segment), [&](int64_t p) { return columns[p]; },
-          [&](int, int64_t p, Index column) {
-            visit(Entry{segment.slot, row, column, Index(p), Index(p) + to_csr});
-          });
+      return warp.sweep<slice_depth>(
+          segment.position, A.segment_end(segment),
+          [&](int64_t p) {
+            return fetch({segment.slot, row, columns[p], Index(p), Index(p) + to_csr});
+          },
+          [&](int, int64_t, const Loaded &loaded) { use(loaded.entry, loaded.value); });
     }
     open_slice(A, warp, Index(w - A.segment_count), [&](Cursor &cursor, const auto &column) {
       PerLane<Index> row, start;
       warp.each([&](int lane) {
-        const Index slot = lesser<Index>(cursor.first_slot + lane, A.slots - 1);
-        row[lane]        = A.row(slot);
-        start[lane]      = A.start[slot];
+        row[lane]   = A.row(cursor.slot(A, lane));
+        start[lane] = A.start[cursor.slot(A, lane)];
       });
-      cursor.walk(warp, [&](int lane, int k, Index position) {
-        visit(Entry{Index(cursor.first_slot + lane), row[lane], Index(column(lane, k, position)), position, start[lane] + k});
-      });
+      cursor.walk(
+          warp,
+          [&](int lane, int k, Position p) {
+            return Entry{Index(cursor.first_slot + lane), row[lane], Index(column(lane, k, p)), Index(p), start[lane] + k};
+          },
+          [&](const Entry &entry) { return fetch(entry); }, [&](int, const Loaded &loaded) { use(loaded.entry, loaded.value); });
     });
   }
 };
 
-// Calls visit(entry) for every entry, in no order.
+// Calls use(entry, load(entry)) for every entry, in no order. Several loads come before their uses.
+template <class Value, class Load, class Use>
+void map_entries(const Slices &A, const Load &load, const Use &use)
+{
+  for_each_warp(A.warps(), MapEntries<Value, Load, Use>{A, load, use});
+}
+
+struct LoadNothing {
+  SKUA_INLINE bool operator()(const Entry & /*entry*/) const { return false; }
+};
+
+template <class Visit>
+struct JustVisit {
+  Visit visit;
+
+  SKUA_INLINE void operator()(const Entry &entry, bool /*nothing*/) const { visit(entry); }
+};
+
 template <class Visit>
 void for_each_entry(const Slices &A, const Visit &visit)
 {
-  for_each_warp(A.warps(), VisitEntries<Visit>{A, visit});
+  map_entries<bool>(A, LoadNothing{}, JustVisit<Visit>{visit});
 }
 
 } // namespace skua

@@ -16,8 +16,9 @@ SKUA_INLINE double apply(skua_affine edit, double value)
 void get_values(const skua_layout &A, double *values)
 {
   const double *value = A.value.data();
-  for_each_entry(
-      A.view(), KOKKOS_LAMBDA(const Entry &entry) { values[entry.in_csr] = value[entry.position]; });
+  map_entries<double>(
+      A.view(), KOKKOS_LAMBDA(const Entry &entry) { return value[entry.position]; },
+      KOKKOS_LAMBDA(const Entry &entry, double loaded) { values[entry.in_csr] = loaded; });
 }
 
 int64_t count_not_negative(Index n, const Index *array)

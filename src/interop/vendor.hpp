@@ -54,6 +54,15 @@ SKUA_INLINE int      count_bits(uint64_t mask) { return __builtin_popcountll(mas
 SKUA_INLINE int      shuffle(int word, int /*lane*/) { return word; }
 #endif
 
+// The least of the warp's words in one instruction, on the cards that have it.
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
+constexpr bool  has_warp_min = true;
+SKUA_INLINE int warp_min(int word) { return __reduce_min_sync(~0U, word); }
+#else
+constexpr bool       has_warp_min = false;
+SKUA_INLINE int      warp_min(int word) { return word; }
+#endif
+
 // For a stream that a CPU reads in pieces too short for its own prefetcher. The distance covers the latency of memory.
 SKUA_INLINE void prefetch_ahead([[maybe_unused]] const double *address)
 {

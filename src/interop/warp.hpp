@@ -93,13 +93,15 @@ struct Warp {
   template <class T>
   SKUA_INLINE T min(const PerLane<T> &values) const
   {
-    return join_lanes(values, [](T a, T b) { return lesser(a, b); });
+    if constexpr (vendor::has_warp_min && std::is_same_v<T, int>) return vendor::warp_min(values.held[0]);
+    else return join_lanes(values, [](T a, T b) { return lesser(a, b); });
   }
 
   template <class T>
   SKUA_INLINE T max(const PerLane<T> &values) const
   {
-    return join_lanes(values, [](T a, T b) { return greater(a, b); });
+    if constexpr (vendor::has_warp_min && std::is_same_v<T, int>) return ~vendor::warp_min(~values.held[0]);
+    else return join_lanes(values, [](T a, T b) { return greater(a, b); });
   }
 
   // Replaces each lane's value by the sum over the lanes before it, and returns the sum over all.

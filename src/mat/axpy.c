@@ -1,4 +1,4 @@
-/* Y = alpha X + beta Y, where Y has every entry of X already. */
+/* Y = alpha X + beta Y. Where Y has every entry of X already, that is an edit in Y's layout. */
 #include "mat/impl.h"
 
 /* Equal patterns give equal layouts, so the values line up. A caller's word for it is checked as far as is free. */
@@ -66,14 +66,20 @@ static PetscErrorCode Combine(Mat Y, PetscScalar alpha, PetscScalar beta, Mat X,
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+/* PETSc's own code for a new pattern is slow enough that the device wins even if Y must go there first. */
 static PetscErrorCode MatAXPY_Skua(Mat Y, PetscScalar alpha, Mat X, MatStructure structure)
 {
-  PetscBool done;
+  PetscBool done, unite = PETSC_FALSE;
 
   PetscFunctionBegin;
   PetscCall(SkuaMatEditsOnAllDevices(Y, &done));
   if (done) PetscCall(Combine(Y, alpha, 1, X, structure, &done));
-  if (!done) PetscCall(SkuaMatInherited(Y)->axpy(Y, alpha, X, structure));
+  if (!done && structure == DIFFERENT_NONZERO_PATTERN) {
+    PetscCall(SkuaMatIsReadable(X, &unite));
+    PetscCall(SkuaMatRebuildsOnDevice(Y, &unite));
+  }
+  if (unite) PetscCall(SkuaMatUnite(Y, alpha, 1, X));
+  else if (!done) PetscCall(SkuaMatInherited(Y)->axpy(Y, alpha, X, structure));
   else if (structure != SAME_NONZERO_PATTERN) PetscCall(SkuaMatReassemble(Y));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -106,15 +112,13 @@ PetscErrorCode SkuaMatAXPBY(Mat Y, PetscScalar alpha, PetscScalar beta, Mat X, M
   PetscFunctionBegin;
   PetscCall(SkuaMatCheck(Y));
   PetscValidHeaderSpecific(X, MAT_CLASSID, 4);
+  PetscCall(SkuaMatIsReadable(X, &done));
+  PetscCheck(done, PETSC_COMM_SELF, PETSC_ERR_ARG_WRONG, "X must be an assembled aij or aijskua matrix");
   PetscCheck(X->rmap->N == Y->rmap->N && X->cmap->N == Y->cmap->N, PETSC_COMM_SELF, PETSC_ERR_ARG_SIZ,
              "X is %" PetscInt_FMT " by %" PetscInt_FMT ", but Y is %" PetscInt_FMT " by %" PetscInt_FMT, X->rmap->N, X->cmap->N,
              Y->rmap->N, Y->cmap->N);
   PetscCall(Combine(Y, alpha, beta, X, X == Y ? SAME_NONZERO_PATTERN : structure, &done));
-  if (done) PetscCall(SkuaMatReassemble(Y));
-  else {
-    PetscCall(MatScale(Y, beta));
-    PetscCall(MatAXPY(Y, alpha, X, DIFFERENT_NONZERO_PATTERN));
-  }
+  PetscCall(done ? SkuaMatReassemble(Y) : SkuaMatUnite(Y, alpha, beta, X));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

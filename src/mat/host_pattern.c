@@ -1,6 +1,8 @@
 /* Gives PETSc's arrays a pattern that was found on the device. */
 #include "mat/impl.h"
 
+#include <sys/mman.h>
+
 PetscErrorCode SkuaMatAssembleLocally(Mat A)
 {
   const PetscBool stays_local = A->nooffprocentries;
@@ -54,6 +56,15 @@ static PetscErrorCode GetRowLengths(const skua_csr *pattern, PetscInt **lengths)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+/* Faulting in fresh memory, page by page, would take longer than all the device's work. This is only advice. */
+static void AskForHugePages(void *array, size_t bytes)
+{
+  const uintptr_t huge = (uintptr_t)2 << 20, begin = ((uintptr_t)array + huge - 1) / huge * huge,
+                  end = ((uintptr_t)array + bytes) / huge * huge;
+
+  if (begin < end) (void)madvise((void *)begin, end - begin, MADV_HUGEPAGE);
+}
+
 /* The columns land in PETSc's array directly. MatSeqAIJSetColumnIndices() then only marks the rows as full. */
 static PetscErrorCode SetColumns(Mat block, const skua_csr *pattern)
 {
@@ -62,6 +73,8 @@ static PetscErrorCode SetColumns(Mat block, const skua_csr *pattern)
   PetscFunctionBegin;
   if (!pattern->entries) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(SkuaBlockTakeStamp(block, &stamp));
+  AskForHugePages(stamp.host.column, (size_t)pattern->entries * sizeof(PetscInt));
+  AskForHugePages(stamp.host.value, (size_t)pattern->entries * sizeof(PetscScalar));
   PetscCall(SkuaCopyToHost(stamp.host.column, pattern->column, (size_t)pattern->entries * sizeof(PetscInt)));
   PetscCall(PetscArrayzero(stamp.host.value, pattern->entries));
   PetscCall(MatSeqAIJSetColumnIndices(block, stamp.host.column));

@@ -146,6 +146,9 @@ PetscErrorCode SkuaMatSetPattern(Mat A, const skua_csr patterns[2]);
    device is the host, and for the blocks of a parallel matrix, whose results PETSc takes apart. */
 PetscErrorCode SkuaMatRebuildsOnDevice(Mat A, PetscBool *on_device);
 
+/* Y = alpha X + beta Y, on the union of their patterns. X must be readable. */
+PetscErrorCode SkuaMatUnite(Mat Y, PetscScalar alpha, PetscScalar beta, Mat X);
+
 /* Whether B can be filled again with a result of these local sizes, made from A. */
 PetscBool SkuaMatCanHold(Mat B, Mat A, PetscInt rows, PetscInt columns);
 

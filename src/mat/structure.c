@@ -1,4 +1,5 @@
 /* Operations that change the pattern. Each lists the entries, says where they go, and fills a matrix with them. */
+#include "interop/elementwise.h"
 #include "mat/impl.h"
 
 typedef struct {
@@ -29,6 +30,49 @@ static PetscErrorCode NewList(Mat A, PetscInt64 count, List *list)
   PetscFunctionBegin;
   SkuaCallDevice(A, skua_entries_create(count, &list->entries));
   PetscCall(SkuaMalloc(A, count, &list->values));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* The entries of `first`, then those of `second`. */
+static PetscErrorCode JoinLists(Mat A, const List *first, const List *second, List *both)
+{
+  const List *parts[] = {first, second};
+
+  PetscFunctionBegin;
+  PetscCall(NewList(A, (PetscInt64)first->entries.count + second->entries.count, both));
+  for (size_t k = 0, at = 0; k < 2; at += (size_t)parts[k++]->entries.count) {
+    const size_t count = (size_t)parts[k]->entries.count;
+
+    if (!count) continue;
+    SkuaCallDevice(A, skua_start_copy(both->entries.row + at, parts[k]->entries.row, count * sizeof(PetscInt)));
+    SkuaCallDevice(A, skua_start_copy(both->entries.column + at, parts[k]->entries.column, count * sizeof(PetscInt)));
+    SkuaCallDevice(A, skua_start_copy(both->values + at, parts[k]->values, count * sizeof(PetscScalar)));
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode Scale(Mat A, PetscScalar factor, List *list)
+{
+  const skua_operation scaling = {factor == 0 ? SKUA_SET : SKUA_COMBINE_1, list->values, {list->values}, {factor}};
+
+  PetscFunctionBegin;
+  if (factor != 1) SkuaCallDevice(A, skua_elementwise(list->entries.count, &scaling));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode SkuaMatUnite(Mat Y, PetscScalar alpha, PetscScalar beta, Mat X)
+{
+  LIST(y);
+  LIST(x);
+  LIST(both);
+
+  PetscFunctionBegin;
+  PetscCall(ListMatrix(Y, &y));
+  PetscCall(ListMatrix(X, &x));
+  PetscCall(Scale(Y, beta, &y));
+  PetscCall(Scale(X, alpha, &x));
+  PetscCall(JoinLists(Y, &y, &x, &both));
+  PetscCall(SkuaMatFill(Y, both.entries, both.values));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -95,6 +139,7 @@ PetscErrorCode SkuaMatSetColumnVector(Mat A, Vec v, PetscInt column)
 {
   PetscScalar *vd;
   LIST(old);
+  LIST(added);
   LIST(both);
 
   PetscFunctionBegin;
@@ -105,18 +150,12 @@ PetscErrorCode SkuaMatSetColumnVector(Mat A, Vec v, PetscInt column)
   PetscCall(ListMatrix(A, &old));
   SkuaCallDevice(A, skua_entries_filter(old.entries, old.values, (skua_keep){SKUA_KEEP_OTHER_COLUMNS, .column = column}));
 
-  const size_t kept = (size_t)old.entries.count, rows = (size_t)A->rmap->n;
-  PetscCall(NewList(A, (PetscInt64)(kept + rows), &both));
-  if (rows) {
-    SkuaCallDevice(A, skua_start_copy(both.entries.row + rows, old.entries.row, kept * sizeof(PetscInt)));
-    SkuaCallDevice(A, skua_start_copy(both.entries.column + rows, old.entries.column, kept * sizeof(PetscInt)));
-    SkuaCallDevice(A, skua_start_copy(both.values + rows, old.values, kept * sizeof(PetscScalar)));
-  }
+  PetscCall(NewList(A, A->rmap->n, &added));
   PetscCall(SkuaVecOpen(v, SKUA_READ, &vd));
-  SkuaCallDevice(A, skua_start_copy(both.values, vd, rows * sizeof(PetscScalar)));
+  SkuaCallDevice(A, skua_start_copy(added.values, vd, (size_t)A->rmap->n * sizeof(PetscScalar)));
   PetscCall(SkuaVecClose(v, SKUA_READ, &vd));
-  SkuaCallDevice(
-      A, skua_entries_of_column((skua_entries){A->rmap->n, both.entries.row, both.entries.column}, A->rmap->rstart, column, both.values));
+  SkuaCallDevice(A, skua_entries_of_column(added.entries, A->rmap->rstart, column, added.values));
+  PetscCall(JoinLists(A, &old, &added, &both));
   PetscCall(SkuaMatFill(A, both.entries, both.values));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

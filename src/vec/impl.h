@@ -13,6 +13,7 @@ typedef enum {
 typedef struct {
   PetscScalar *device; /* allocated at first use, and only where memory is separate */
   SkuaValid    valid;
+  int          transfers; /* of the whole array, either way */
 
   /* While someone else holds the host array, it is kept up to date; if they may write, it alone is trusted. */
   PetscInt  readers, writers;

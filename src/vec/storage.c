@@ -1,4 +1,5 @@
 /* A vector's two arrays: which is valid, and the copy on first use of the other. */
+#include "device/lock.h"
 #include "interop/elementwise.h"
 #include "vec/impl.h"
 
@@ -36,11 +37,23 @@ static PetscErrorCode FillDevice(Vec v, const Vec_Skua *state, PetscScalar value
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+/* A vector that goes up once and comes back once is not worth a page lock. Someone else's array might be freed under it. */
+static PetscErrorCode BeforeTransfer(Vec v, Vec_Skua *state)
+{
+  const SkuaVecHeader *header = v->data;
+
+  PetscFunctionBegin;
+  if (state->transfers < 2) state->transfers++;
+  else if (header->array == header->array_allocated) PetscCall(SkuaLockArray(header->array, Bytes(v)));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 static PetscErrorCode UpdateHost(Vec v, Vec_Skua *state)
 {
   PetscFunctionBegin;
   if (!skua_settings.separate) SkuaCallDevice(v, skua_flush());
   if (state->valid != SKUA_ON_DEVICE) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(BeforeTransfer(v, state));
   PetscCall(SkuaCopyToHost(((SkuaVecHeader *)v->data)->array, state->device, Bytes(v)));
   state->valid = SKUA_ON_BOTH;
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -62,7 +75,10 @@ static PetscErrorCode UpdateDevice(const Home *home)
   PetscFunctionBegin;
   if (state->valid == SKUA_ON_DEVICE || state->valid == SKUA_ON_BOTH) PetscFunctionReturn(PETSC_SUCCESS);
   if (state->valid == SKUA_ZERO_ON_HOST) PetscCall(FillDevice(home->owner, state, 0));
-  else PetscCall(SkuaCopyToDevice(state->device, home->host, Bytes(home->owner)));
+  else {
+    PetscCall(BeforeTransfer(home->owner, state));
+    PetscCall(SkuaCopyToDevice(state->device, home->host, Bytes(home->owner)));
+  }
   if (!state->writers && !state->placed) state->valid = SKUA_ON_BOTH;
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -1,4 +1,5 @@
 /* The types seqskua and mpiskua: PETSc's standard vectors, with operations overridden. */
+#include "device/lock.h"
 #include "device/subclass.h"
 #include "vec/impl.h"
 
@@ -138,6 +139,7 @@ static PetscErrorCode VecDestroy_Skua(Vec v)
   PetscCall(SkuaVecGetState(v, &state));
   if (!SKUA_VEC_SET_TYPE_KEEPS_VALUES && v->hdr.refct > 0) PetscCall(KeepValues(v, state));
   if (!skua_settings.separate) PetscCall(SkuaSynchronize());
+  SkuaUnlockArray(((SkuaVecHeader *)v->data)->array_allocated);
   PetscCall(SkuaFree(state->device));
   PetscCall(VecDestroy(&state->base));
   RevertOps(v, state);

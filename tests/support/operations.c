@@ -142,9 +142,15 @@ static bool ScrambleSome(PetscInt row, PetscInt column, PetscScalar *value)
 /* The seed picks the function, and whether X is Skua's. */
 static void Combine(Mat A[SIDES], int seed, MatStructure structure)
 {
-  Mat X[SIDES] = {MapEntries(A[PLAIN], structure == SAME_NONZERO_PATTERN ? Scramble : ScrambleSome), NULL};
+  Mat entries = MapEntries(A[PLAIN], structure == SAME_NONZERO_PATTERN ? Scramble : ScrambleSome), X[SIDES];
 
-  OK(MatConvert(X[PLAIN], seed % 4 == 3 ? MATAIJ : MATAIJSKUA, MAT_INITIAL_MATRIX, &X[SKUA]));
+  ON_BOTH (s) {
+    /* For PETSc, the same pattern includes ghost columns that no longer have entries. */
+    OK(MatDuplicate(structure == SAME_NONZERO_PATTERN ? A[s] : entries, MAT_DO_NOT_COPY_VALUES, &X[s]));
+    OK(MatAXPY(X[s], 1, entries, SUBSET_NONZERO_PATTERN));
+  }
+  OK(MatDestroy(&entries));
+  OK(MatConvert(X[SKUA], seed % 4 == 3 ? MATAIJ : MATAIJSKUA, MAT_INPLACE_MATRIX, &X[SKUA]));
   ASSERT_SAME_ACTION(X);
   if (seed % 4 == 0)
     ON_BOTH (s) OK(MatAXPY(A[s], 0.7, X[s], structure));
