@@ -104,24 +104,30 @@ struct Cursor {
 
   // For each entry, in each row's order: use(lane, then(first(lane, k, position))). On a GPU each stage is done for several
   // entries before the next begins, so that the loads in `first`, and those in `then` that depend on them, are in flight together.
+  // A lane whose row has ended loads too, with k = -1 and a position that is safe to read: that is faster than a branch.
   template <class First, class Then, class Use>
   SKUA_INLINE void walk(Warp warp, const First &first, const Then &then, const Use &use)
   {
     if constexpr (jagged) {
+      const Position safe = next;
       for (int k = 0, width = warp.max(length); k < width; k += slice_depth) {
-        PerLane<decltype(first(0, 0, next))>       once[slice_depth]  = {};
-        PerLane<decltype(then(first(0, 0, next)))> twice[slice_depth] = {};
+        PerLane<decltype(first(0, 0, next))>       once[slice_depth];
+        PerLane<decltype(then(first(0, 0, next)))> twice[slice_depth];
         SKUA_UNROLL
         for (int d = 0; d < slice_depth; d++) {
+          const auto   present = [&](int lane) { return k + d < length[lane]; };
           PerLane<int> number;
-          const int    count = warp.enumerate(number, [&](int lane) { return k + d < length[lane]; });
-          each_with(warp, k + d, [&](int lane) { once[d][lane] = first(lane, k + d, next + number[lane]); });
+          const int    count = warp.enumerate(number, present);
+          warp.each([&](int lane) { once[d][lane] = first(lane, present(lane) ? k + d : -1, present(lane) ? next + number[lane] : safe); });
           next += count;
         }
         SKUA_UNROLL
-        for (int d = 0; d < slice_depth; d++) each_with(warp, k + d, [&](int lane) { twice[d][lane] = then(once[d][lane]); });
+        for (int d = 0; d < slice_depth; d++) warp.each([&](int lane) { twice[d][lane] = then(once[d][lane]); });
         SKUA_UNROLL
-        for (int d = 0; d < slice_depth; d++) each_with(warp, k + d, [&](int lane) { use(lane, twice[d][lane]); });
+        for (int d = 0; d < slice_depth; d++)
+          warp.each([&](int lane) {
+            if (k + d < length[lane]) use(lane, twice[d][lane]);
+          });
       }
     } else if (interleaved(warp)) {
       for (int k = 0; k < length[0]; k++, next += warp_lanes) warp.each([&](int lane) { use(lane, then(first(lane, k, next + lane))); });
@@ -129,15 +135,6 @@ struct Cursor {
       for (int lane = 0; lane < warp_lanes; lane++)
         for (int k = 0; k < length[lane]; k++) use(lane, then(first(lane, k, next++)));
     }
-  }
-
-  // The lanes whose row has an entry k.
-  template <class Visit>
-  SKUA_INLINE void each_with(Warp warp, int k, const Visit &visit) const
-  {
-    warp.each([&](int lane) {
-      if (k < length[lane]) visit(lane);
-    });
   }
 };
 
@@ -153,7 +150,10 @@ SKUA_INLINE void open_slice(const Slices &A, Warp warp, Index s, const Work &wor
       pattern[lane]       = A.pattern_of[cursor.slot(A, lane)];
       cursor.length[lane] = cursor.first_slot + lane < A.slots ? int(A.patterns[pattern[lane]]) : -1;
     });
-    return work(cursor, [&](int lane, int k, Position) { return cursor.first_slot + lane + A.patterns[pattern[lane] + 1 + k]; });
+    return work(cursor, [&](int lane, int k, Position) {
+      const Position column = cursor.first_slot + lane + A.patterns[pattern[lane] + 1 + k];
+      return jagged && k < 0 ? 0 : column;
+    });
   }
   warp.each([&](int lane) { cursor.length[lane] = A.is_short(cursor.first_slot + lane) ? int(A.length(cursor.first_slot + lane)) : -1; });
   if (slice.base >= 0) work(cursor, [&](int, int, Position position) { return Position(slice.base) + A.near[position + slice.shift]; });
@@ -195,7 +195,8 @@ struct MapEntries {
       cursor.walk(
           warp,
           [&](int lane, int k, Position p) {
-            return Entry{Index(cursor.first_slot + lane), row[lane], Index(column(lane, k, p)), Index(p), start[lane] + k};
+            return Entry{Index(cursor.first_slot + lane), row[lane], Index(column(lane, k, p)), Index(p),
+                         k < 0 ? Index(p) : start[lane] + k};
           },
           [&](const Entry &entry) { return fetch(entry); }, [&](int, const Loaded &loaded) { use(loaded.entry, loaded.value); });
     });

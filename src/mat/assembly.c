@@ -121,7 +121,7 @@ PetscErrorCode SkuaAssemblyPreallocate(SkuaAssembly assembly, Mat A)
   skua_csr patterns[2];
 
   for (int b = 0; b < assembly->blocks; b++) patterns[b] = skua_pattern_csr(assembly->pattern[b], NULL);
-  return SkuaMatSetPattern(A, patterns);
+  return SkuaMatSetPattern(A, patterns, NULL);
 }
 
 typedef struct {
@@ -176,7 +176,8 @@ PetscErrorCode SkuaAssemblySetValues(SkuaAssembly assembly, Mat A, const PetscSc
         "The matrix is not assembled, or its pattern has changed since the symbolic phase or MatSetPreallocationCOO(). Do that again");
   }
   PetscCall(Gather(assembly, A, values, (PetscBool)(mode == ADD_VALUES), &gathered));
-  PetscCall(SkuaMatSetDeviceValues(A, gathered.block));
+  PetscCall(SkuaMatWriteBack(A, gathered.block));
+  PetscCall(SkuaMatMirrorValues(A, gathered.block));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -190,8 +191,8 @@ static PetscErrorCode Fill(SkuaAssembly assembly, Mat A, const PetscScalar *valu
   PetscCall(Gather(assembly, A, values, PETSC_FALSE, &gathered));
   for (int b = 0; b < assembly->blocks; b++) patterns[b] = skua_pattern_csr(assembly->pattern[b], NULL);
   PetscCall(SkuaMatHasPattern(A, patterns, &same));
-  if (!same) PetscCall(SkuaMatSetPattern(A, patterns));
-  PetscCall(SkuaMatSetDeviceValues(A, gathered.block));
+  PetscCall(same ? SkuaMatWriteBack(A, gathered.block) : SkuaMatSetPattern(A, patterns, gathered.block));
+  PetscCall(SkuaMatMirrorValues(A, gathered.block));
   PetscCall(SkuaMatReassemble(A));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

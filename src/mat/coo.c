@@ -32,6 +32,7 @@ PetscErrorCode MatSetPreallocationCOO_Skua(Mat A, PetscCount count, PetscInt row
   state->coo = assembly;
   PetscCall(SkuaAssemblyPreallocate(assembly, A));
   PetscCall(MatSetOption(A, MAT_NEW_NONZERO_LOCATION_ERR, PETSC_TRUE));
+  state->stamp.nonzero_state++; /* as A's will be, on return */
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

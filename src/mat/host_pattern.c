@@ -66,7 +66,7 @@ static void AskForHugePages(void *array, size_t bytes)
 }
 
 /* The columns land in PETSc's array directly. MatSeqAIJSetColumnIndices() then only marks the rows as full. */
-static PetscErrorCode SetColumns(Mat block, const skua_csr *pattern)
+static PetscErrorCode SetArrays(Mat block, const skua_csr *pattern, const PetscScalar *values)
 {
   SkuaStamp stamp = {.state = 0};
 
@@ -76,12 +76,13 @@ static PetscErrorCode SetColumns(Mat block, const skua_csr *pattern)
   AskForHugePages(stamp.host.column, (size_t)pattern->entries * sizeof(PetscInt));
   AskForHugePages(stamp.host.value, (size_t)pattern->entries * sizeof(PetscScalar));
   PetscCall(SkuaCopyToHost(stamp.host.column, pattern->column, (size_t)pattern->entries * sizeof(PetscInt)));
-  PetscCall(PetscArrayzero(stamp.host.value, pattern->entries));
+  if (values) PetscCall(SkuaCopyToHost(stamp.host.value, values, (size_t)pattern->entries * sizeof(*values)));
+  else PetscCall(PetscArrayzero(stamp.host.value, pattern->entries));
   PetscCall(MatSeqAIJSetColumnIndices(block, stamp.host.column));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* With no options, so that -mat_view does not show a matrix that has no values yet. */
+/* With no options, so that -mat_view does not show the matrix twice. */
 static PetscErrorCode AssembleUnseen(Mat A)
 {
   PetscOptions const options = A->hdr.options;
@@ -95,12 +96,13 @@ static PetscErrorCode AssembleUnseen(Mat A)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode SkuaMatSetPattern(Mat A, const skua_csr patterns[2])
+PetscErrorCode SkuaMatSetPattern(Mat A, const skua_csr patterns[2], PetscScalar *const values[2])
 {
   const int              count      = 1 + SkuaMatIsParallel(A);
   const PetscObjectState before     = A->nonzerostate;
   PetscInt              *lengths[2] = {NULL, NULL};
   Mat                    blocks[2]  = {A, NULL};
+  SkuaBlocks             attached;
 
   PetscFunctionBegin;
   for (int b = 0; b < count; b++) PetscCall(GetRowLengths(&patterns[b], &lengths[b]));
@@ -108,7 +110,7 @@ PetscErrorCode SkuaMatSetPattern(Mat A, const skua_csr patterns[2])
   if (count > 1) PetscCall(MatMPIAIJGetSeqAIJ(A, &blocks[0], &blocks[1], NULL));
   for (int b = 0; b < count; b++) {
     PetscCall(PetscFree(lengths[b]));
-    PetscCall(SetColumns(blocks[b], &patterns[b]));
+    PetscCall(SetArrays(blocks[b], &patterns[b], values ? values[b] : NULL));
   }
   PetscCall(MatSetOption(A, MAT_NEW_NONZERO_ALLOCATION_ERR, PETSC_FALSE));
   PetscCall(AssembleUnseen(A));
@@ -117,5 +119,10 @@ PetscErrorCode SkuaMatSetPattern(Mat A, const skua_csr patterns[2])
     blocks[0]->nonzerostate += before + 1;
     PetscCall(AssembleUnseen(A));
   }
+
+  /* The host is complete, whether or not the device has room. Assembly has renumbered the ghost block's columns, so that one goes the usual
+   * way. */
+  PetscCall(SkuaMatGetBlocks(A, &attached));
+  PetscCall(SkuaBlockMirrorPattern(attached.block[SKUA_OWN], &patterns[SKUA_OWN]));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

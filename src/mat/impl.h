@@ -72,6 +72,9 @@ typedef enum { SKUA_UNLIKE, SKUA_SAME_PATTERN, SKUA_SAME } SkuaLikeness;
 PetscErrorCode SkuaBlockTakeStamp(Mat block, SkuaStamp *stamp);
 PetscErrorCode SkuaBlockCompare(Mat block, SkuaLikeness *likeness);
 
+/* Makes the mirror, without values, from a copy of the block's pattern that is on the device. */
+PetscErrorCode SkuaBlockMirrorPattern(Mat block, const skua_csr *pattern);
+
 /* A block's mirror and its transpose, brought up to date. The first leaves the values, for a caller who will set them. */
 PetscErrorCode SkuaBlockGetPattern(Mat block, skua_layout **layout);
 PetscErrorCode SkuaBlockGetLayout(Mat block, skua_layout **layout);
@@ -99,8 +102,10 @@ PetscErrorCode SkuaMatBeginEdit(Mat A, SkuaEdit *edit);
 PetscErrorCode SkuaMatEndEdit(Mat A, SkuaEdit *edit);
 void           SkuaMatLeaveEdit(SkuaEdit *edit);
 
-/* Sets both copies from device arrays in CSR order, one for each block. */
-PetscErrorCode SkuaMatSetDeviceValues(Mat A, PetscScalar *const values[2]);
+/* Set the host's copy and the device's from device arrays in CSR order, one for each block. Call them in this order: the first
+   needs no memory, so the host is right even if the device then turns out to be full. */
+PetscErrorCode SkuaMatWriteBack(Mat A, PetscScalar *const values[2]);
+PetscErrorCode SkuaMatMirrorValues(Mat A, PetscScalar *const values[2]);
 
 /* Records that both copies are the same, and what PETSc will do to A when the current operation returns. */
 typedef enum { SKUA_THEN_NOTHING, SKUA_THEN_STATE_RISES, SKUA_THEN_ASSEMBLY } SkuaSequel;
@@ -138,7 +143,7 @@ static inline void SkuaFreeCsrValues(skua_csr *csr)
 
 /* host_pattern.c. The patterns are on the device, one for each block, the second with global columns. Both are collective. */
 PetscErrorCode SkuaMatHasPattern(Mat A, const skua_csr patterns[2], PetscBool *same);
-PetscErrorCode SkuaMatSetPattern(Mat A, const skua_csr patterns[2]);
+PetscErrorCode SkuaMatSetPattern(Mat A, const skua_csr patterns[2], PetscScalar *const values[2]); /* on the device, or NULL for zeros */
 
 /* structure.c */
 

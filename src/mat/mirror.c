@@ -22,26 +22,42 @@ static PetscBool SamePattern(const SkuaStamp *a, const SkuaStamp *b)
                      a->host.entries == b->host.entries && a->host.start == b->host.start && a->host.column == b->host.column);
 }
 
-static PetscErrorCode MirrorPattern(Mat block, Mat_Skua *state, const skua_csr *host)
+PetscErrorCode SkuaBlockMirrorPattern(Mat block, const skua_csr *pattern)
 {
-  skua_csr csr = {.rows = host->rows, .columns = host->columns, .entries = host->entries};
+  Mat_Skua *state;
 
   PetscFunctionBegin;
+  PetscCall(SkuaMatGetState(block, &state));
   skua_layout_destroy(&state->layout);
   skua_layout_destroy(&state->transpose);
+  state->values_stale = PETSC_TRUE;
+  PetscCall(SkuaBlockTakeStamp(block, &state->stamp));
   PetscCall(PetscLogEventBegin(SKUA_MatLayout, block, 0, 0, 0));
-  PetscCall(SkuaLendToDevice((PetscObject)block, host->start, (size_t)(host->rows + 1) * sizeof(PetscInt), &csr.start));
-  PetscErrorCode error = SkuaLendToDevice((PetscObject)block, host->column, (size_t)host->entries * sizeof(PetscInt), &csr.column);
-  if (!error) error = SkuaCheckStatus((PetscObject)block, skua_layout_create(&csr, skua_settings.encoding, &state->layout));
-  PetscCall(SkuaTakeBackFromDevice(&csr.start));
-  PetscCall(SkuaTakeBackFromDevice(&csr.column));
+  const skua_status status = skua_layout_create(pattern, skua_settings.encoding, &state->layout);
   PetscCall(PetscLogEventEnd(SKUA_MatLayout, block, 0, 0, 0));
-  PetscCall(error);
+  SkuaCallDevice(block, status);
 
   const skua_layout_summary made = skua_layout_summarize(state->layout);
   PetscCall(PetscInfo(
       block, "Skua's layout takes %zu bytes. Entries as patterns %" PetscInt_FMT ", offsets %" PetscInt_FMT ", columns %" PetscInt_FMT "\n",
       made.bytes, made.as_patterns, made.as_offsets, made.as_columns));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* The old layouts go first, to make room. */
+static PetscErrorCode UploadPattern(Mat block, Mat_Skua *state, skua_csr host)
+{
+  skua_csr csr = {.rows = host.rows, .columns = host.columns, .entries = host.entries};
+
+  PetscFunctionBegin;
+  skua_layout_destroy(&state->layout);
+  skua_layout_destroy(&state->transpose);
+  PetscCall(SkuaLendToDevice((PetscObject)block, host.start, (size_t)(host.rows + 1) * sizeof(PetscInt), &csr.start));
+  PetscErrorCode error = SkuaLendToDevice((PetscObject)block, host.column, (size_t)host.entries * sizeof(PetscInt), &csr.column);
+  if (!error) error = SkuaBlockMirrorPattern(block, &csr);
+  PetscCall(SkuaTakeBackFromDevice(&csr.start));
+  PetscCall(SkuaTakeBackFromDevice(&csr.column));
+  PetscCall(error);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -89,7 +105,7 @@ PetscErrorCode SkuaBlockGetPattern(Mat block, skua_layout **layout)
     state->values_stale = PETSC_TRUE;
     PetscCall(SkuaBlockTakeStamp(block, &state->stamp));
   }
-  if (likeness == SKUA_UNLIKE) PetscCall(MirrorPattern(block, state, &state->stamp.host));
+  if (likeness == SKUA_UNLIKE) PetscCall(UploadPattern(block, state, state->stamp.host));
   *layout = state->layout;
   PetscFunctionReturn(PETSC_SUCCESS);
 }

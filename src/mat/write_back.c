@@ -111,16 +111,24 @@ void SkuaMatLeaveEdit(SkuaEdit *edit)
   SkuaFreeScoped(&edit->buffer);
 }
 
-/* The host comes first: it needs no memory, so it is right even if the device then turns out to be full. */
-PetscErrorCode SkuaMatSetDeviceValues(Mat A, PetscScalar *const values[2])
+PetscErrorCode SkuaMatWriteBack(Mat A, PetscScalar *const values[2])
+{
+  SkuaBlocks blocks;
+
+  PetscFunctionBegin;
+  PetscCall(SkuaMatGetBlocks(A, &blocks));
+  for (int b = 0; b < blocks.count; b++) PetscCall(WriteBack(blocks.block[b], values[b]));
+  PetscCall(PetscObjectStateIncrease((PetscObject)A));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode SkuaMatMirrorValues(Mat A, PetscScalar *const values[2])
 {
   SkuaBlocks   blocks;
   skua_layout *layout;
 
   PetscFunctionBegin;
   PetscCall(SkuaMatGetBlocks(A, &blocks));
-  for (int b = 0; b < blocks.count; b++) PetscCall(WriteBack(blocks.block[b], values[b]));
-  PetscCall(PetscObjectStateIncrease((PetscObject)A));
   for (int b = 0; b < blocks.count; b++) {
     PetscCall(SkuaBlockGetPattern(blocks.block[b], &layout));
     SkuaCallDevice(A, skua_layout_set_values(layout, values[b]));
