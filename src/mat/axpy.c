@@ -21,7 +21,7 @@ static PetscErrorCode CombineSubset(Mat Y, PetscScalar alpha, PetscScalar beta, 
   SKUA_SCOPED_BY(skua_pattern_destroy) skua_pattern *pattern       = NULL;
   SKUA_SCOPED_BY(SkuaFreeCsrValues) skua_csr         x             = {.value = NULL};
   SKUA_SCOPED PetscInt                              *ghost_columns = NULL, *own_match = NULL, *ghost_match = NULL;
-  PetscInt                                         **match[] = {&own_match, &ghost_match}, found, unmatched;
+  PetscInt                                           found, unmatched;
 
   PetscFunctionBegin;
   PetscCall(SkuaMatCreateRowPattern(X, &pattern));
@@ -29,21 +29,23 @@ static PetscErrorCode CombineSubset(Mat Y, PetscScalar alpha, PetscScalar beta, 
   PetscCall(SkuaMallocCopy(Y, edit->blocks.ghost_count, edit->blocks.ghost_columns, &ghost_columns));
   unmatched = x.entries;
   for (int b = 0; b < edit->blocks.count; b++) {
-    PetscCall(SkuaMalloc(Y, skua_layout_summarize(edit->layout[b]).entries, match[b]));
-    SkuaCallDevice(Y, skua_layout_match(edit->layout[b], Y->cmap->rstart, b == SKUA_OWN ? NULL : ghost_columns, &x, *match[b], &found));
+    PetscInt **match = b == SKUA_OWN ? &own_match : &ghost_match;
+
+    PetscCall(SkuaMalloc(Y, skua_layout_summarize(edit->layout[b]).entries, match));
+    SkuaCallDevice(Y, skua_layout_match(edit->layout[b], Y->cmap->rstart, b == SKUA_OWN ? NULL : ghost_columns, &x, *match, &found));
     unmatched -= found;
   }
   *done = (PetscBool)!unmatched;
   PetscCall(SkuaOnAllRanks(Y, done));
   for (int b = 0; b < edit->blocks.count && *done; b++)
-    SkuaCallDevice(Y, skua_layout_combine_matched(edit->layout[b], alpha, beta, *match[b], x.value));
+    SkuaCallDevice(Y, skua_layout_combine_matched(edit->layout[b], alpha, beta, b == SKUA_OWN ? own_match : ghost_match, x.value));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 /* Does nothing if X is not readable, or not what `structure` says. */
 static PetscErrorCode Combine(Mat Y, PetscScalar alpha, PetscScalar beta, Mat X, MatStructure structure, PetscBool *done)
 {
-  skua_layout *of_x[2];
+  skua_layout *of_x[2]  = {NULL, NULL};
   PetscBool    lined_up = PETSC_FALSE;
   MatInfo      info;
   SKUA_EDIT(edit);
@@ -57,6 +59,7 @@ static PetscErrorCode Combine(Mat Y, PetscScalar alpha, PetscScalar beta, Mat X,
   PetscCall(SkuaMatBeginEdit(Y, &edit));
   if (structure == SAME_NONZERO_PATTERN && SkuaMatIsAttached(X)) PetscCall(LineUp(X, &edit, of_x, &lined_up));
   PetscCall(SkuaOnAllRanks(Y, &lined_up));
+  /* NOLINTNEXTLINE(clang-analyzer-core.CallAndMessage): lined_up stays true only if LineUp() set a layout for each block */
   for (int b = 0; b < edit.blocks.count && lined_up; b++) SkuaCallDevice(Y, skua_layout_combine(edit.layout[b], alpha, beta, of_x[b]));
   if (!lined_up) PetscCall(CombineSubset(Y, alpha, beta, X, &edit, done));
   if (!*done) PetscFunctionReturn(PETSC_SUCCESS);

@@ -17,7 +17,7 @@ typedef struct {
 
 static Mat TransposedOperand(const Mat_Product *product)
 {
-  return product->type == MATPRODUCT_AtB ? product->A : product->type == MATPRODUCT_PtAP ? product->B : NULL;
+  return product->type == MATPRODUCT_AB ? NULL : product->type == MATPRODUCT_AtB ? product->A : product->B;
 }
 
 static PetscErrorCode DestroyProduct(void *context)
@@ -133,7 +133,7 @@ static PetscErrorCode MatProductNumeric_Skua(Mat C)
 static PetscErrorCode ShapeResult(Mat C)
 {
   const Mat         A = C->product->A, B = C->product->B, T = TransposedOperand(C->product);
-  const PetscLayout rows = T ? T->cmap : A->rmap, columns = B->cmap;
+  const PetscLayout rows = C->product->type == MATPRODUCT_AB ? A->rmap : T->cmap, columns = B->cmap;
   PetscBool         named[2], is_aij;
 
   PetscFunctionBegin;

@@ -18,6 +18,7 @@ static PetscErrorCode Assign(Vec out, Formula f)
   PetscFunctionBegin;
   for (int k = 0; k < SKUA_MOST_INPUTS && f.in[k]; k++) PetscCall(SkuaVecOpen(f.in[k], SKUA_READ, &in[k]));
   PetscCall(SkuaVecOpen(out, SKUA_WRITE, &operation.out));
+  /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): an input that is also `out` is not the NULL that ends the list */
   SkuaCallDevice(out, skua_elementwise(out->map->n, &operation));
   PetscCall(SkuaVecClose(out, SKUA_WRITE, &operation.out));
   for (int k = 0; k < SKUA_MOST_INPUTS && f.in[k]; k++) PetscCall(SkuaVecClose(f.in[k], SKUA_READ, &in[k]));
