@@ -12,6 +12,13 @@ void  release(void *memory) noexcept;
 void *allocate_mapped(size_t bytes);
 void  copy(void *to, const void *from, size_t bytes);
 
+// Held by objects whose work will be repeated with the same large temporaries, as a product's numeric phase is.
+struct KeepScratch {
+  KeepScratch();
+  KeepScratch(const KeepScratch &) = delete;
+  ~KeepScratch();
+};
+
 // Starts uninitialised. Kernels capture the pointer from data(), never the array.
 template <class T>
 class Array {

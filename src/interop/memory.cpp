@@ -3,6 +3,7 @@
 
 #include <map>
 #include <unordered_map>
+#include <unordered_set>
 
 using namespace skua;
 
@@ -12,7 +13,12 @@ namespace {
 // reuse, which is safe because all work is on one stream. Large ones go back at once, for other libraries to have.
 constexpr size_t largest_spare = size_t(4) << 20, most_spare_bytes = size_t(32) << 20;
 
+// While a KeepScratch lives, so are large blocks of a size that recurs, up to this much.
+constexpr size_t most_scratch_bytes = size_t(4) << 30;
+
 struct Pool {
+  int                                keepers = 0;
+  std::unordered_set<size_t>         freed_sizes;
   std::unordered_map<void *, size_t> lent;
   std::multimap<size_t, void *>      spare;
   size_t                             spare_bytes = 0, limit = SIZE_MAX;
@@ -57,8 +63,9 @@ struct Pool {
     const size_t bytes = lent.at(memory);
     lent.erase(memory);
     used.now -= bytes;
-    if (!vendor::gpu || bytes > largest_spare) return vendor::release(memory);
-    if (spare_bytes + bytes > most_spare_bytes) drop_spares();
+    const bool recurs = keepers && !freed_sizes.insert(bytes).second && bytes <= most_scratch_bytes;
+    if (!vendor::gpu || (bytes > largest_spare && !recurs)) return vendor::release(memory);
+    if (spare_bytes + bytes > (keepers ? most_scratch_bytes : most_spare_bytes)) drop_spares();
     spare.emplace(bytes, memory);
     spare_bytes += bytes;
   }
@@ -72,6 +79,15 @@ Pool &pool()
 }
 
 } // namespace
+
+KeepScratch::KeepScratch() { pool().keepers++; }
+
+KeepScratch::~KeepScratch()
+{
+  if (--pool().keepers) return;
+  pool().drop_spares();
+  pool().freed_sizes.clear();
+}
 
 void *skua::allocate(size_t bytes) { return bytes ? pool().take(bytes) : nullptr; }
 

@@ -12,6 +12,7 @@
 using namespace skua;
 
 struct skua_product {
+  KeepScratch                   keep_scratch;
   Index                         rows = 0, columns = 0;
   Array<Index>                  piece_start;   // in A; empty if the pieces are A's rows
   Array<Index>                  start, column; // of the pieces' results

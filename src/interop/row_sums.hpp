@@ -36,8 +36,9 @@ struct SumRows {
     const Segment segment = A.segments[s];
     const Index  *columns = A.segment_columns(segment);
     const Index   row     = A.row(segment.slot);
-    const double  sum     = sum_range(warp, segment.position, A.segment_end(segment),
-                                      [&](int64_t p) { return op.term(A.value[p], op.factor(row, columns[p])); });
+    const double  sum     = sum_range(warp, segment.position, A.segment_end(segment), [&](int64_t p) {
+      return op.term(vendor::read_passing(A.value + p), op.factor(row, vendor::read_passing(columns + p)));
+    });
     if (warp.thread != 0) return;
     if (A.length(segment.slot) > segment_length) segment_sums[s] = sum;
     else op.finish(row, sum);
@@ -57,8 +58,8 @@ struct SumRows {
     }
   }
 
-  template <class Column>
-  SKUA_INLINE void sum_slice(Warp warp, Cursor &cursor, const Column &column) const
+  template <class Column, class Value>
+  SKUA_INLINE void sum_slice(Warp warp, Cursor &cursor, const Column &column, const Value &value) const
   {
     if (!cursor.interleaved(warp)) return sum_row_by_row(cursor, column);
     PerLane<double> sum = {};
@@ -67,7 +68,7 @@ struct SumRows {
     cursor.walk(
         warp,
         [&](int lane, int k, Position p) {
-          return Stored{row[lane], column(lane, k, p), A.value[p]};
+          return Stored{row[lane], column(lane, k, p), value(p)};
         },
         [&](const Stored &entry) {
           return Paired{entry.value, op.factor(entry.row, entry.column)};
@@ -97,7 +98,7 @@ struct SumRows {
     if (w < A.segment_count) return sum_segment(warp, Index(w));
     const auto s = Index(w - A.segment_count);
     if (!jagged && A.has_one_pattern(s)) return sum_uniform_slice(warp, s);
-    open_slice(A, warp, s, [&](Cursor &cursor, const auto &column) { sum_slice(warp, cursor, column); });
+    open_slice(A, warp, s, [&](Cursor &cursor, const auto &column, const auto &value) { sum_slice(warp, cursor, column, value); });
   }
 };
 

@@ -138,26 +138,36 @@ struct Cursor {
   }
 };
 
-// Calls work(cursor, column), where column(lane, k, position) decodes a column.
+// Calls work(cursor, column, value), where column(lane, k, position) decodes a column and value(position) loads a value.
+// Far columns mean scattered reads of x, which needs the cache more than the matrix does.
 template <class Work>
 SKUA_INLINE void open_slice(const Slices &A, Warp warp, Index s, const Work &work)
 {
   const Slice slice = A.slices[s];
   Cursor      cursor{Position(s) * warp_lanes, slice.start, {}};
+  const auto  value = [&](Position position) { return A.value[position]; };
   if (A.pattern_of) {
     PerLane<int> pattern;
     warp.each([&](int lane) {
       pattern[lane]       = A.pattern_of[cursor.slot(A, lane)];
       cursor.length[lane] = cursor.first_slot + lane < A.slots ? int(A.patterns[pattern[lane]]) : -1;
     });
-    return work(cursor, [&](int lane, int k, Position) {
-      const Position column = cursor.first_slot + lane + A.patterns[pattern[lane] + 1 + k];
-      return jagged && k < 0 ? 0 : column;
-    });
+    return work(
+        cursor,
+        [&](int lane, int k, Position) {
+          const Position column = cursor.first_slot + lane + A.patterns[pattern[lane] + 1 + k];
+          return jagged && k < 0 ? 0 : column;
+        },
+        value);
   }
   warp.each([&](int lane) { cursor.length[lane] = A.is_short(cursor.first_slot + lane) ? int(A.length(cursor.first_slot + lane)) : -1; });
-  if (slice.base >= 0) work(cursor, [&](int, int, Position position) { return Position(slice.base) + A.near[position + slice.shift]; });
-  else work(cursor, [&](int, int, Position position) { return Position(A.far[position + slice.shift]); });
+  if (slice.base >= 0)
+    work(
+        cursor, [&](int, int, Position position) { return Position(slice.base) + A.near[position + slice.shift]; }, value);
+  else
+    work(
+        cursor, [&](int, int, Position position) { return Position(vendor::read_passing(A.far + (position + slice.shift))); },
+        [&](Position position) { return vendor::read_passing(A.value + position); });
 }
 
 template <class Value, class Load, class Use>
@@ -186,7 +196,7 @@ struct MapEntries {
           },
           [&](int, int64_t, const Loaded &loaded) { use(loaded.entry, loaded.value); });
     }
-    open_slice(A, warp, Index(w - A.segment_count), [&](Cursor &cursor, const auto &column) {
+    open_slice(A, warp, Index(w - A.segment_count), [&](Cursor &cursor, const auto &column, const auto & /*value*/) {
       PerLane<Index> row, start;
       warp.each([&](int lane) {
         row[lane]   = A.row(cursor.slot(A, lane));

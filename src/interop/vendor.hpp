@@ -63,6 +63,24 @@ constexpr bool       has_warp_min = false;
 SKUA_INLINE int      warp_min(int word) { return word; }
 #endif
 
+// A load whose line the L2 cache should give up first, so that a stream leaves room for an array that is read at random.
+template <class T>
+SKUA_INLINE T read_passing(const T *address)
+{
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
+  std::conditional_t<sizeof(T) == 8, uint64_t, uint32_t> bits;
+  uint64_t                                               policy;
+  T                                                      value;
+  asm("createpolicy.fractional.L2::evict_first.b64 %0, 1.0;" : "=l"(policy));
+  if constexpr (sizeof(T) == 8) asm("ld.global.L2::cache_hint.b64 %0, [%1], %2;" : "=l"(bits) : "l"(address), "l"(policy));
+  else asm("ld.global.L2::cache_hint.b32 %0, [%1], %2;" : "=r"(bits) : "l"(address), "l"(policy));
+  memcpy(&value, &bits, sizeof value);
+  return value;
+#else
+  return *address;
+#endif
+}
+
 // For a stream that a CPU reads in pieces too short for its own prefetcher. The distance covers the latency of memory.
 SKUA_INLINE void prefetch_ahead([[maybe_unused]] const double *address)
 {
@@ -80,8 +98,8 @@ inline cudaStream_t stream() { return Space().cuda_stream(); }
 inline cudaError_t  allocate_mapped(void **memory, size_t bytes) { return cudaMallocHost(memory, bytes); }
 inline cudaError_t  free_mapped(void *memory) { return cudaFreeHost(memory); }
 #elif defined(KOKKOS_ENABLE_HIP)
-constexpr int        warp_threads = 64;
-using Properties                  = hipDeviceProp_t;
+constexpr int warp_threads = 64;
+using Properties           = hipDeviceProp_t;
 inline hipStream_t stream() { return Space().hip_stream(); }
 inline hipError_t  allocate_mapped(void **memory, size_t bytes) { return hipHostMalloc(memory, bytes, hipHostMallocCoherent); }
 inline hipError_t  free_mapped(void *memory) { return hipHostFree(memory); }

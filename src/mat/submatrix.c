@@ -77,6 +77,7 @@ static PetscErrorCode Select(Mat A, IS rows, IS columns, const PetscInt block_si
   PetscInt                 m, n, count;
   PetscMPIInt              sizes[2];
   SkuaBlocks               blocks;
+  PetscBool                congruent;
   SKUA_ENTRIES(entries);
 
   PetscFunctionBegin;
@@ -89,13 +90,14 @@ static PetscErrorCode Select(Mat A, IS rows, IS columns, const PetscInt block_si
   PetscCall(SkuaMatRebuildsOnDevice(A, done));
   if (!*done) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(SkuaMatGetBlocks(A, &blocks));
-  PetscCall(Invert(A, A->rmap, rows, "Row", NULL, &new_row, done));
+  PetscCall(MatHasCongruentLayouts(A, &congruent));
+  if (rows != columns || !congruent) PetscCall(Invert(A, A->rmap, rows, "Row", NULL, &new_row, done));
   PetscCall(Invert(A, A->cmap, columns, "Column", &blocks, &new_column, done));
   if (!*done) PetscFunctionReturn(PETSC_SUCCESS);
 
   PetscCall(SkuaMatListEntries(A, SKUA_LOCAL, &entries));
   PetscCall(SkuaMatListValues(A, &count, &values));
-  SkuaCallDevice(A, skua_renumber(count, (skua_numbering){.others = new_row}, entries.row));
+  SkuaCallDevice(A, skua_renumber(count, (skua_numbering){.others = new_row ? new_row : new_column}, entries.row));
   SkuaCallDevice(A, skua_renumber(count, (skua_numbering){.others = new_column}, entries.column));
   if (reuse == MAT_INITIAL_MATRIX) PetscCall(SkuaMatCreateLike(A, m, n, block_sizes[0], block_sizes[1], B));
   PetscCall(SkuaMatFill(*B, entries, values));

@@ -49,7 +49,7 @@ static void CheckSubmatrix(Mat A[SIDES], IS rows, IS columns)
   ASSERT_SAME_MAT(B);
   assert_int_equal(B[SKUA]->nonzerostate, pattern);
   DestroyMatTwins(B);
-  OK(ISDestroy(&rows));
+  if (rows != columns) OK(ISDestroy(&rows));
   OK(ISDestroy(&columns));
 }
 
@@ -91,6 +91,9 @@ TEST(submatrices_by_ranges_and_by_index_sets_equal_petscs)
     if (A[PLAIN]->rmap->N < 10) continue; /* PETSc's own code fails on an empty selection */
     CheckSubmatrix(A, OwnRange(A[PLAIN]->rmap), OwnRange(A[PLAIN]->cmap));
     CheckSubmatrix(A, Shuffle(A[PLAIN]->rmap, 0.7, 1), Shuffle(A[PLAIN]->cmap, 0.6, 2));
+    if (A[PLAIN]->rmap->N != A[PLAIN]->cmap->N) continue;
+    IS both = Shuffle(A[PLAIN]->rmap, 0.8, 3);
+    CheckSubmatrix(A, both, both);
   }
 }
 
