@@ -109,7 +109,7 @@ static PetscErrorCode Select(Mat A, IS rows, IS columns, const PetscInt block_si
 static PetscErrorCode MatCreateSubMatrix_Skua(Mat A, IS rows, IS columns, MatReuse reuse, Mat *B)
 {
   PetscInt  block_sizes[2];
-  PetscBool done;
+  PetscBool done, named;
 
   PetscFunctionBegin;
   PetscCall(ISGetBlockSize(rows, &block_sizes[0]));
@@ -121,6 +121,9 @@ static PetscErrorCode MatCreateSubMatrix_Skua(Mat A, IS rows, IS columns, MatReu
       A->ops->createsubmatrix ? A->ops->createsubmatrix(A, rows, columns, reuse, B) : MatCreateSubMatrix(A, rows, columns, reuse, B);
   A->ops->createsubmatrix = MatCreateSubMatrix_Skua;
   PetscCall(error);
+  /* mpiaij's short cut for index sets that stay on their ranks makes a plain mpiaij. */
+  PetscCall(SkuaMatIsNamed(A, &named));
+  if (SkuaMatIsParallel(A) && reuse == MAT_INITIAL_MATRIX) PetscCall(named ? SkuaMatAdopt(*B) : SkuaMatAttach(*B));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
