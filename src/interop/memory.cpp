@@ -63,8 +63,9 @@ struct Pool {
     const size_t bytes = lent.at(memory);
     lent.erase(memory);
     used.now -= bytes;
+    if (!vendor::gpu) return vendor::release(memory);
     const bool recurs = keepers && !freed_sizes.insert(bytes).second && bytes <= most_scratch_bytes;
-    if (!vendor::gpu || (bytes > largest_spare && !recurs)) return vendor::release(memory);
+    if (bytes > largest_spare && !recurs) return vendor::release(memory);
     if (spare_bytes + bytes > (keepers ? most_scratch_bytes : most_spare_bytes)) drop_spares();
     spare.emplace(bytes, memory);
     spare_bytes += bytes;
