@@ -19,6 +19,7 @@ set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
 include(cmake/Petsc.cmake)
 include(cmake/Kokkos.cmake)
+include(cmake/Residual.cmake)
 
 add_compile_options(-Wall -Wextra $<$<BOOL:${SKUA_WERROR}>:-Werror>)
 add_compile_definitions($<$<COMPILE_LANGUAGE:C>:_GNU_SOURCE>)

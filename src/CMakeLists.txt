@@ -2,18 +2,23 @@ set(CMAKE_C_VISIBILITY_PRESET hidden)
 set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(public_headers ${PROJECT_SOURCE_DIR}/include ${PROJECT_BINARY_DIR}/include)
 
+add_library(skua_headers INTERFACE)
+add_library(Skua::headers ALIAS skua_headers)
+target_include_directories(skua_headers INTERFACE ${public_headers})
+
 # The C++, which sees Kokkos and no PETSc. It is a library of its own so that Kokkos's flags stay off the C.
 file(GLOB interop_sources CONFIGURE_DEPENDS interop/*.cpp)
 add_library(skua_interop STATIC ${interop_sources})
 target_include_directories(skua_interop PUBLIC . ${public_headers})
 target_link_libraries(skua_interop PRIVATE Kokkos::kokkos)
+target_link_options(skua_interop INTERFACE -Wl,--exclude-libs,ALL) # or the Kokkos that PETSc loads would bind to this one
 target_compile_definitions(skua_interop PRIVATE $<$<BOOL:${SKUA_GPU_SLICES}>:SKUA_GPU_SLICES>)
 # The kernels are vectorised across lanes, which are unrolled. Vectorising the short loops around those is slower,
 # and with AVX2, GCC 12 gets their masked loads wrong.
 target_compile_options(skua_interop PRIVATE $<$<CXX_COMPILER_ID:GNU>:-fno-tree-loop-vectorize>)
 
 # The C, as objects that the tests link too.
-file(GLOB core_sources CONFIGURE_DEPENDS device/*.c vec/*.c halo/*.c mat/*.c solver/*.c)
+file(GLOB core_sources CONFIGURE_DEPENDS device/*.c vec/*.c halo/*.c mat/*.c solver/*.c fad/*.c)
 add_library(skua_objects OBJECT ${core_sources} plugin/disguises.c plugin/register.c plugin/report.c)
 target_link_libraries(skua_objects PUBLIC skua_interop Skua::petsc)
 

@@ -36,3 +36,5 @@ skua_add_test(plugin ${Python3_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/plugin/te
 
 list(APPEND environment SKUA_SOLVE=$<TARGET_FILE:solve>)
 skua_add_test(example-solve ${Python3_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/examples/test_solve.py)
+
+add_subdirectory(fad)

@@ -38,6 +38,9 @@ PetscErrorCode SkuaDeviceStart(void);
 /* The device's number, or -1 before the start. */
 int SkuaDeviceInUse(void);
 
+/* For OpenMP: the rank's share of the node's cores, but no more than it is bound to. */
+int SkuaDeviceThreads(void);
+
 /* Checks a call to the kernels' layer. An error names `object`, which may be NULL. */
 #define SkuaCallDevice(object, ...) PetscCall(SkuaCheckStatus((PetscObject)(object), (__VA_ARGS__)))
 PetscErrorCode SkuaRaise(PetscObject object, skua_status status);
@@ -75,4 +78,4 @@ PetscErrorCode SkuaTakeBackFromDevice(void *device);
 
 /* Events for -log_view. */
 extern PetscClassId  SKUA_CLASSID;
-extern PetscLogEvent SKUA_CopyToDevice, SKUA_CopyToHost, SKUA_MatLayout, SKUA_Halo;
+extern PetscLogEvent SKUA_CopyToDevice, SKUA_CopyToHost, SKUA_MatLayout, SKUA_Halo, SKUA_SiteJacobians;

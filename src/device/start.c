@@ -9,12 +9,12 @@
 
 SkuaSettings  skua_settings;
 PetscClassId  SKUA_CLASSID;
-PetscLogEvent SKUA_CopyToDevice, SKUA_CopyToHost, SKUA_MatLayout, SKUA_Halo;
+PetscLogEvent SKUA_CopyToDevice, SKUA_CopyToHost, SKUA_MatLayout, SKUA_Halo, SKUA_SiteJacobians;
 
 static PetscBool   initialized, device_given;
 static PetscInt    device_asked;
 static PetscMPIInt node_rank, node_size;
-static int         device_in_use = -1;
+static int         device_in_use = -1, threads;
 
 static PetscErrorCode ReadOptions(void)
 {
@@ -62,6 +62,7 @@ PetscErrorCode SkuaDeviceInitialize(void)
   PetscCall(PetscLogEventRegister("SkuaCopyToHost", SKUA_CLASSID, &SKUA_CopyToHost));
   PetscCall(PetscLogEventRegister("SkuaMatLayout", SKUA_CLASSID, &SKUA_MatLayout));
   PetscCall(PetscLogEventRegister("SkuaHalo", SKUA_CLASSID, &SKUA_Halo));
+  PetscCall(PetscLogEventRegister("SkuaSiteJacobian", SKUA_CLASSID, &SKUA_SiteJacobians));
   skua_counters = (SkuaCounters){.device_multiplies = 0};
   initialized   = PETSC_TRUE;
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -74,7 +75,6 @@ void SkuaDeviceFinalize(void)
   device_in_use = -1;
 }
 
-/* For OpenMP: the rank's share of the node's cores, but no more than it is bound to. */
 static int ChooseThreads(void)
 {
   const char *setting = getenv("OMP_NUM_THREADS");
@@ -103,11 +103,17 @@ PetscErrorCode SkuaDeviceStart(void)
              "-skua_device %" PetscInt_FMT
              " does not exist: the %s back end has %d here. Give a number from 0 to %d, or leave the option out",
              device, skua_backend(), count, count - 1);
-  const skua_status started = skua_start((int)device, ChooseThreads());
+  threads                   = ChooseThreads();
+  const skua_status started = skua_start((int)device, threads);
   PetscCheck(started == SKUA_OK, PETSC_COMM_SELF, PETSC_ERR_GPU_RESOURCE, "Skua cannot start %s device %" PetscInt_FMT ": %s. %s",
              skua_backend(), device, skua_failure_message(), remedy);
   device_in_use = (int)device;
   PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+int SkuaDeviceThreads(void)
+{
+  return threads;
 }
 
 int SkuaDeviceInUse(void)

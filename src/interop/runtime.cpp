@@ -1,6 +1,8 @@
 #include "interop/runtime.h"
 #include "interop/reduction.hpp"
 
+#include <skua/fad/space.hpp>
+
 using namespace skua;
 
 int64_t skua::launch_count = 0;
@@ -9,20 +11,6 @@ namespace {
 
 std::string   device_name;
 vendor::Event mark;
-
-#if KOKKOS_VERSION >= 30700
-auto settings(int device, int threads)
-{
-  return Kokkos::InitializationSettings().set_device_id(device).set_num_threads(threads).set_disable_warnings(true);
-}
-#else
-auto settings(int device, int threads) { return Kokkos::InitArguments(threads, -1, device, true); }
-#endif
-
-void finish()
-{
-  (void)guarded([] { Kokkos::finalize(); });
-}
 
 } // namespace
 
@@ -39,10 +27,7 @@ skua_status skua_start(int device, int threads)
 {
   return guarded([&] {
     if (device_name.empty()) device_name = vendor::select_device(device);
-    if (!Kokkos::is_initialized()) {
-      Kokkos::initialize(settings(device, threads));
-      std::atexit(finish);
-    }
+    fad::start_kokkos(device, threads);
     reduction::reserve();
   });
 }

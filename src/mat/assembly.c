@@ -124,6 +124,18 @@ PetscErrorCode SkuaAssemblyPreallocate(SkuaAssembly assembly, Mat A)
   return SkuaMatSetPattern(A, patterns, NULL);
 }
 
+PetscErrorCode SkuaAssemblyEnsurePattern(SkuaAssembly assembly, Mat A)
+{
+  skua_csr  patterns[2];
+  PetscBool same;
+
+  PetscFunctionBegin;
+  for (int b = 0; b < assembly->blocks; b++) patterns[b] = skua_pattern_csr(assembly->pattern[b], NULL);
+  PetscCall(SkuaMatHasPattern(A, patterns, &same));
+  if (!same) PetscCall(SkuaMatSetPattern(A, patterns, NULL));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 typedef struct {
   PetscScalar *block[2];
 } BlockValues;

@@ -20,12 +20,18 @@ PetscInt SkuaAssemblyCount(SkuaAssembly assembly);
 /* Gives A the pattern, with zeros, and assembles it. */
 PetscErrorCode SkuaAssemblyPreallocate(SkuaAssembly assembly, Mat A);
 
+/* The same, unless A has the pattern already. */
+PetscErrorCode SkuaAssemblyEnsurePattern(SkuaAssembly assembly, Mat A);
+
 /* Sets or adds to both copies of A, from a value on the device for each entry of the list. */
 PetscErrorCode SkuaAssemblySetValues(SkuaAssembly assembly, Mat A, const PetscScalar *values, InsertMode mode);
 
 /* All of that, for a list that is used once. A matrix that has the pattern already keeps it. If the device is full, A is either as it was
  * or complete. */
 PetscErrorCode SkuaMatFill(Mat A, skua_entries entries, const PetscScalar *values);
+
+/* The assembly that ends an edit, which forgets symmetry. The host's copy and the device's must be the same. */
+PetscErrorCode SkuaMatReassemble(Mat A);
 
 /* MatAssemblyBegin() and End(), without the exchange of entries. */
 PetscErrorCode SkuaMatAssembleLocally(Mat A);

@@ -112,9 +112,6 @@ typedef enum { SKUA_THEN_NOTHING, SKUA_THEN_STATE_RISES, SKUA_THEN_ASSEMBLY } Sk
 
 PetscErrorCode SkuaMatConfirmMirror(Mat A, SkuaSequel sequel);
 
-/* The assembly that ends PETSc's edits, which forgets symmetry. Both copies must be the same. */
-PetscErrorCode SkuaMatReassemble(Mat A);
-
 /* ghosts.c. All three are collective. */
 
 /* The exchange that fills `ghosts` with the entries of x that the off-diagonal block needs. */

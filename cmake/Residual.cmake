@@ -1,0 +1,22 @@
+# skua_add_residual(NAME FILE...) makes the shared library NAME from residual files, for the back end in use.
+# It has a hidden Kokkos of its own, and exports only the files' kernels.
+function(skua_add_residual name)
+  set(passes)
+  foreach(file IN LISTS ARGN)
+    get_filename_component(file ${file} ABSOLUTE)
+    get_filename_component(stem ${file} NAME_WE)
+    foreach(pass 1 2 3)
+      set(wrapper ${CMAKE_CURRENT_BINARY_DIR}/${name}_passes/${stem}_${pass}.cpp)
+      file(CONFIGURE OUTPUT ${wrapper} CONTENT "#define SKUA_RESIDUAL_PASS ${pass}\n#include <skua/residual.h>\n#include \"${file}\"\n")
+      list(APPEND passes ${wrapper})
+    endforeach()
+  endforeach()
+  add_library(${name} SHARED ${passes})
+  target_compile_features(${name} PRIVATE cxx_std_17)
+  target_include_directories(${name} PRIVATE $<TARGET_PROPERTY:Skua::headers,INTERFACE_INCLUDE_DIRECTORIES>)
+  # Every residual has the same arguments, and few use all.
+  target_compile_options(${name} PRIVATE -Wno-unused-parameter)
+  target_link_libraries(${name} PRIVATE Kokkos::kokkos)
+  target_link_options(${name} PRIVATE -Wl,--exclude-libs,ALL -Wl,-Bsymbolic)
+  set_target_properties(${name} PROPERTIES CXX_VISIBILITY_PRESET hidden LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+endfunction()

@@ -1,0 +1,45 @@
+// A residual file is compiled three times, with another Fad in each pass. Only <skua/residual.h> includes this.
+#ifndef SKUA_FAD_PASS_HPP
+#define SKUA_FAD_PASS_HPP
+
+#include <skua/fad/partition.hpp>
+
+#define SKUA_PASS_VALUES      1
+#define SKUA_PASS_DIRECTIONAL 2
+#define SKUA_PASS_JACOBIAN    3
+
+#if defined(KOKKOS_ENABLE_CUDA) || defined(KOKKOS_ENABLE_HIP)
+  // A lane for each derivative keeps the most in registers, and leaves no lane idle.
+  #define SKUA_JACOBIAN_WIDTH 1
+#else
+  #define SKUA_JACOBIAN_WIDTH skua::fad::strip_width
+#endif
+
+#if SKUA_RESIDUAL_PASS == SKUA_PASS_VALUES
+using Fad = double;
+#elif SKUA_RESIDUAL_PASS == SKUA_PASS_DIRECTIONAL
+using Fad = skua::fad::Fixed<1>;
+#else
+using Fad = skua::fad::Fixed<SKUA_JACOBIAN_WIDTH>;
+#endif
+
+#if defined(__CUDA_ARCH__) || defined(__HIP_DEVICE_COMPILE__)
+  #define SKUA_FN          static KOKKOS_FORCEINLINE_FUNCTION
+  #define SKUA_TABLE       static __device__ const
+  #define SKUA_UNROLL_LOOP _Pragma("unroll")
+#elif defined(__CUDACC__) || defined(__HIPCC__)
+  #define SKUA_FN    static KOKKOS_FORCEINLINE_FUNCTION
+  #define SKUA_TABLE static __device__ const
+  #define SKUA_UNROLL_LOOP
+#else
+  #define SKUA_FN    static inline
+  #define SKUA_TABLE static const
+  #define SKUA_UNROLL_LOOP
+#endif
+
+// nvcc only warns when a device function calls one that lacks SKUA_FN, and the kernel then does nothing.
+#ifdef __NVCC_DIAG_PRAGMA_SUPPORT__
+  #pragma nv_diag_error 20011, 20014
+#endif
+
+#endif

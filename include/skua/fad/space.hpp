@@ -1,0 +1,45 @@
+// Starts the Kokkos of a library: Skua's core has one, and so has each compiled residual, on the core's device and stream.
+#ifndef SKUA_FAD_SPACE_HPP
+#define SKUA_FAD_SPACE_HPP
+
+#include <Kokkos_Core.hpp>
+
+#include <cstdlib>
+
+namespace skua::fad {
+
+using Space = Kokkos::DefaultExecutionSpace;
+
+// Unless it runs already, Kokkos runs from now until the process ends: it cannot start twice.
+inline void start_kokkos(int device, int threads)
+{
+  if (Kokkos::is_initialized()) return;
+#if KOKKOS_VERSION >= 30700
+  Kokkos::initialize(Kokkos::InitializationSettings().set_device_id(device).set_num_threads(threads).set_disable_warnings(true));
+#else
+  Kokkos::initialize(Kokkos::InitArguments(threads, -1, device, true));
+#endif
+  std::atexit([] {
+    try {
+      Kokkos::finalize();
+    } catch (...) { // a device that has failed cannot be shut down, and has been reported
+    }
+  });
+}
+
+inline const Space &space_on([[maybe_unused]] void *stream)
+{
+  // Made after Kokkos has started, so destroyed before it ends.
+#if defined(KOKKOS_ENABLE_CUDA)
+  static const Space space = stream ? Space(static_cast<cudaStream_t>(stream)) : Space();
+#elif defined(KOKKOS_ENABLE_HIP)
+  static const Space space = stream ? Space(static_cast<hipStream_t>(stream)) : Space();
+#else
+  static const Space space;
+#endif
+  return space;
+}
+
+} // namespace skua::fad
+
+#endif

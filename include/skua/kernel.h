@@ -1,0 +1,55 @@
+/* What passes between Skua and a compiled residual. Programs only name a SkuaKernel; they have no use for its fields. */
+#ifndef SKUA_KERNEL_H
+#define SKUA_KERNEL_H
+
+#include <skua/config.h>
+#include <stddef.h>
+
+/* Raised with any change to the structures below, so that a residual from another release is told to recompile. */
+enum { SKUA_KERNEL_ABI = 1 };
+
+typedef enum { SKUA_STAR, SKUA_BOX, SKUA_ELEMENT } SkuaStencil;
+
+/* A site is a grid point or an element. It reads `fields` unknowns at each of its nodes. */
+typedef struct {
+  SkuaStencil stencil;
+  int         dimension, width; /* of a grid */
+  int         nodes, fields, outputs, parameters;
+} SkuaShape;
+
+typedef struct {
+  int   device, threads;
+  void *stream;
+
+  /* On the host. */
+  const void   *constants;
+  const double *parameters;
+
+  /* On the device. Arrays of unknowns hold this rank's, then its ghosts. */
+  skua_index        sites;
+  const skua_index *nodes; /* of each site; negative for one beyond the boundary */
+  const double     *u, *u_dot, *auxiliary, *data;
+  int               auxiliary_size, data_size;
+  double            time, shift;
+  skua_index        grid_size[3], corner[3], extent[3];
+
+  /* A directional derivative is along `direction` and the parameter of this number; either may be absent. */
+  const double *direction;
+  int           parameter;
+
+  /* The outputs of each site; for a Jacobian, each with its derivatives. */
+  double *out;
+} SkuaLaunch;
+
+/* Gives NULL, or why it failed. */
+typedef const char *SkuaRun(const SkuaLaunch *launch);
+
+typedef struct {
+  int         abi, index_bytes;
+  const char *name, *(*backend)(void);
+  SkuaShape   shape;
+  size_t      constants_bytes;
+  SkuaRun    *values, *directional, *jacobian;
+} SkuaKernel;
+
+#endif

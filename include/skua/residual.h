@@ -1,0 +1,84 @@
+/* The only header of a residual file, which skua_add_residual() compiles for the device. docs/residuals.md is the guide.
+
+   The file is C that is also C++. `Fad` is its type for whatever depends on the unknowns or the parameters: a double when F is
+   computed, and a number with derivatives otherwise. A residual has the form
+
+     SKUA_FN void f(const SkuaSite *at, const Constants *c, const Fad u[], const Fad u_dot[], const Fad p[], Fad f[]);
+
+   where f starts as zero, and u_dot is zero outside a time step. */
+#ifndef SKUA_RESIDUAL_H
+#define SKUA_RESIDUAL_H
+
+#include <skua/kernel.h>
+
+#include <math.h>
+#include <stdbool.h>
+
+#ifdef SKUA_RESIDUAL_PASS
+  #include <skua/fad/pass.hpp>
+#else /* as plain C, for editors and linters */
+typedef double Fad;
+  #define SKUA_FN    static inline
+  #define SKUA_TABLE static const
+  #define SKUA_UNROLL_LOOP
+  #define SKUA_DEFINE_KERNEL(name, function, Constants, ...) extern const SkuaKernel name
+#endif
+
+typedef struct {
+  skua_index    index[3], size[3]; /* of a grid point, and of its grid; 0 and 1 in unused dimensions */
+  skua_index    element;           /* its number on this rank */
+  const double *data;              /* the element's */
+  double        time;
+
+  /* For the functions below. */
+  SkuaShape         shape;
+  const skua_index *nodes;
+  const double     *auxiliary;
+  int               auxiliary_size;
+} SkuaSite;
+
+/* The node of a point's stencil that lies (di, dj, dk) away. One outside the stencil has NaN for its unknowns, and one beyond
+   a boundary that is not periodic has zero. Give constants, so that the unknowns stay in registers. */
+SKUA_FN int SkuaNeighbor(const SkuaSite *at, int di, int dj, int dk)
+{
+  const int offset[3] = {di, dj, dk}, width = at->shape.width;
+  int       in_box = 0, in_star = 0, axes = 0;
+
+  SKUA_UNROLL_LOOP
+  for (int d = 2; d >= 0; d--) {
+    const int reach = d < at->shape.dimension ? width : 0, distance = offset[d] < 0 ? -offset[d] : offset[d];
+
+    if (distance > reach) return at->shape.nodes;
+    in_box = in_box * (2 * reach + 1) + offset[d] + reach;
+    if (distance) in_star = 2 * (d * width + distance) - (offset[d] < 0);
+    axes += distance > 0;
+  }
+  return at->shape.stencil == SKUA_BOX ? in_box : axes > 1 ? at->shape.nodes : in_star;
+}
+
+/* The fields of u or u_dot at that neighbour. */
+#define SKUA_AT(at, u, di, dj, dk) ((u) + SkuaNeighbor(at, di, dj, dk) * (at)->shape.fields)
+
+/* An auxiliary field at a neighbour, or at an element's unknown of that number. NaN if there is no such field. */
+SKUA_FN double SkuaAuxiliary(const SkuaSite *at, int node, int field)
+{
+  if (node < 0 || node >= at->shape.nodes || field < 0 || field >= at->auxiliary_size) return NAN;
+  return at->nodes[node] < 0 ? 0 : at->auxiliary[(int64_t)at->nodes[node] * at->auxiliary_size + field];
+}
+
+/* These define the SkuaKernel `name`, which the program declares `extern const`. A point has `fields` outputs, and its
+   stencil is SKUA_STAR or SKUA_BOX. An element has one output for each of its unknowns, which is added to that unknown's equation. */
+#define SKUA_POINT_RESIDUAL(name, function, Constants, dimension, fields, stencil, width, parameters) \
+  SKUA_DEFINE_KERNEL(name, function, Constants, stencil, dimension, width, SKUA_STENCIL_NODES(stencil, dimension, 2 * (width) + 1), \
+                     fields, fields, parameters)
+#define SKUA_ELEMENT_RESIDUAL(name, function, Constants, unknowns, parameters) \
+  SKUA_DEFINE_KERNEL(name, function, Constants, SKUA_ELEMENT, 0, 0, unknowns, 1, unknowns, parameters)
+
+#define SKUA_STENCIL_NODES(stencil, dimension, side) \
+  ((stencil) == SKUA_STAR ? 1 + (dimension) * ((side)-1) : (side) * ((dimension) > 1 ? (side) : 1) * ((dimension) > 2 ? (side) : 1))
+
+#ifdef SKUA_RESIDUAL_PASS
+  #include <skua/fad/sites.hpp>
+#endif
+
+#endif

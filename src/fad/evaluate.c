@@ -1,0 +1,154 @@
+/* What gives a vector: F, J v and dF/dp. */
+#include "fad/impl.h"
+#include "interop/elementwise.h"
+#include "interop/runtime.h"
+#include "interop/sites.h"
+
+PetscErrorCode SkuaResidualCheckVector(SkuaResidual r, Vec v, const char *name)
+{
+  const PetscInt fields = SkuaResidualShape(r).fields;
+
+  PetscFunctionBegin;
+  PetscCheck(v, PETSC_COMM_SELF, PETSC_ERR_ARG_NULL, "The vector %s is NULL", name);
+  PetscCheck(v->map->n == fields * r->nodes->n && v->map->N == fields * r->nodes->N, PETSC_COMM_SELF, PETSC_ERR_ARG_SIZ,
+             "The vector %s has %" PetscInt_FMT " entries (%" PetscInt_FMT " on this rank), but the residual has %" PetscInt_FMT
+             " unknowns (%" PetscInt_FMT ")",
+             name, v->map->N, v->map->n, fields * r->nodes->N, fields * r->nodes->n);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* Sites see `factor` times the Dirichlet value in place of a fixed unknown. */
+static PetscErrorCode GatherUnknowns(SkuaResidual r, Vec v, const char *name, PetscScalar factor, SkuaLocalField *field)
+{
+  PetscFunctionBegin;
+  PetscCall(SkuaResidualCheckVector(r, v, name));
+  PetscCall(SkuaLocalFieldGather(r, v, SkuaResidualShape(r).fields, field));
+  SkuaCallDevice(r, skua_fix_values(r->fixed.count, r->fixed.on_device, NULL, factor, r->fixed.values, field->values));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode SkuaResidualPrepare(SkuaResidual r, Vec u, SkuaLaunch *launch)
+{
+  PetscFunctionBegin;
+  PetscCall(SkuaResidualCheck(r));
+  PetscCall(GatherUnknowns(r, u, "u", 1, &r->u));
+  if (r->rate) PetscCall(GatherUnknowns(r, r->rate, "u_dot", 0, &r->u_dot));
+  PetscCall(SkuaResidualUpdateAuxiliary(r));
+  if (r->fields) PetscCall(SkuaLocalFieldGather(r, r->fields, r->fields->map->N / r->nodes->N, &r->auxiliary));
+  *launch                = r->mesh;
+  launch->constants      = SkuaResidualPhysics(r)->constants;
+  launch->parameters     = SkuaResidualPhysics(r)->parameters;
+  launch->u              = r->u.values;
+  launch->u_dot          = r->rate ? r->u_dot.values : NULL;
+  launch->auxiliary      = r->auxiliary.values;
+  launch->auxiliary_size = (int)r->auxiliary.size;
+  launch->time           = r->time;
+  launch->shift          = r->shift;
+  launch->parameter      = -1;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode SkuaResidualLaunch(SkuaResidual r, SkuaRun *run, SkuaLaunch *launch)
+{
+  PetscFunctionBegin;
+  if (!launch->sites) PetscFunctionReturn(PETSC_SUCCESS);
+  launch->device  = SkuaDeviceInUse();
+  launch->threads = SkuaDeviceThreads();
+  SkuaCallDevice(r, skua_stream(&launch->stream));
+  const char *failure = run(launch);
+  PetscCheck(!failure, PETSC_COMM_SELF, PETSC_ERR_GPU, "The kernel of %s failed: %s", r->hdr.type_name, failure);
+  skua_count_launch();
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* The elements' outputs are the entries of a matrix with one column. A zero for every unknown follows them, so that none is left out. */
+static PetscErrorCode SetUpSum(SkuaResidual r)
+{
+  const PetscInt outputs = r->mesh.sites * SkuaResidualShape(r).outputs, unknowns = r->nodes->n + r->ghost_count;
+  PetscInt      *numbers;
+  SKUA_ENTRIES(each);
+  SKUA_SCOPED PetscInt *zeros = NULL;
+
+  PetscFunctionBegin;
+  PetscCall(PetscCalloc1(PetscMax(outputs, unknowns), &numbers));
+  PetscCall(SkuaMallocCopy(r, PetscMax(outputs, unknowns), numbers, &zeros));
+  for (PetscInt i = 0; i < unknowns; i++) numbers[i] = i;
+  PetscCall(SkuaMallocCopy(r, unknowns, numbers, &each.row));
+  PetscCall(PetscFree(numbers));
+  PetscCall(SkuaFree(r->outputs));
+  PetscCall(SkuaMalloc(r, (size_t)outputs + (size_t)unknowns, &r->outputs));
+  if (unknowns) SkuaCallDevice(r, skua_fill_strided(unknowns, 1, 0, r->outputs + outputs));
+  const skua_entries parts[] = {{outputs, (PetscInt *)r->mesh.nodes, zeros}, {unknowns, each.row, zeros}};
+  SkuaCallDevice(r, skua_pattern_create(parts, (skua_window){.rows = unknowns, .end_column = 1}, &r->sum_of_outputs));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* The sums take the place of the local u, which has been read. */
+static PetscErrorCode RunElements(SkuaResidual r, SkuaRun *run, SkuaLaunch *launch, PetscScalar *result)
+{
+  const PetscInt own = r->nodes->n, outputs = r->mesh.sites * SkuaResidualShape(r).outputs;
+  PetscScalar   *sums = r->u.values;
+
+  PetscFunctionBegin;
+  if (!r->sum_of_outputs) PetscCall(SetUpSum(r));
+  launch->out = r->outputs;
+  PetscCall(SkuaResidualLaunch(r, run, launch));
+  if (sums) SkuaCallDevice(r, skua_pattern_gather(r->sum_of_outputs, r->outputs, r->outputs + outputs, false, sums));
+  if (r->u.halo) PetscCall(SkuaHaloReverseBegin(r->u.halo, sums ? sums + own : NULL));
+  SkuaCallDevice(r, skua_start_copy(result, sums, (size_t)own * sizeof(*sums)));
+  if (r->u.halo) PetscCall(SkuaHaloReverseEnd(r->u.halo, result));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* The equation of a fixed unknown gets its entry of `from`, if any, plus `factor` times its Dirichlet value. */
+static PetscErrorCode Evaluate(SkuaResidual r, SkuaRun *run, SkuaLaunch *launch, Vec from, PetscScalar factor, Vec result)
+{
+  PetscScalar *out, *fd = NULL;
+
+  PetscFunctionBegin;
+  PetscCall(SkuaResidualCheckVector(r, result, "for the result"));
+  PetscCheck(result != from, PETSC_COMM_SELF, PETSC_ERR_ARG_IDN, "The result needs a vector of its own");
+  PetscCall(SkuaVecOpen(result, SKUA_WRITE, &out));
+  launch->out = out;
+  PetscCall(SkuaResidualShape(r).stencil == SKUA_ELEMENT ? RunElements(r, run, launch, out) : SkuaResidualLaunch(r, run, launch));
+  if (from && r->fixed.own) PetscCall(SkuaVecOpen(from, SKUA_READ, &fd));
+  SkuaCallDevice(r, skua_fix_values(r->fixed.own, r->fixed.on_device, fd, factor, r->fixed.values, out));
+  if (fd) PetscCall(SkuaVecClose(from, SKUA_READ, &fd));
+  PetscCall(SkuaVecClose(result, SKUA_WRITE, &out));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode SkuaResidualComputeFunction(SkuaResidual r, Vec u, Vec f)
+{
+  SkuaLaunch launch = {.sites = 0};
+
+  PetscFunctionBegin;
+  PetscCall(SkuaResidualPrepare(r, u, &launch));
+  PetscCall(Evaluate(r, SkuaResidualPhysics(r)->kernel->values, &launch, u, -1, f));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode SkuaResidualApplyJacobian(SkuaResidual r, Vec u, Vec v, Vec y)
+{
+  SkuaLaunch launch = {.sites = 0};
+
+  PetscFunctionBegin;
+  PetscCall(SkuaResidualPrepare(r, u, &launch));
+  PetscCall(GatherUnknowns(r, v, "v", 0, &r->direction));
+  launch.direction = r->direction.values;
+  PetscCall(Evaluate(r, SkuaResidualPhysics(r)->kernel->directional, &launch, v, 0, y));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode SkuaResidualComputeParameterDerivative(SkuaResidual r, Vec u, PetscInt parameter, Vec g)
+{
+  SkuaLaunch launch = {.sites = 0};
+
+  PetscFunctionBegin;
+  PetscCall(SkuaResidualPrepare(r, u, &launch));
+  PetscCheck(parameter >= 0 && parameter < SkuaResidualShape(r).parameters, PETSC_COMM_SELF, PETSC_ERR_ARG_OUTOFRANGE,
+             "%s has %d parameters, so no number %" PetscInt_FMT, r->hdr.type_name, SkuaResidualShape(r).parameters, parameter);
+  launch.parameter = (int)parameter;
+  PetscCall(Evaluate(r, SkuaResidualPhysics(r)->kernel->directional, &launch, NULL, 0, g));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}

@@ -1,0 +1,127 @@
+/* Residuals on the points of a DMDA, and on the grids that are derived from it. */
+#include "fad/impl.h"
+
+#include <petscdmda.h>
+#include <skua/residual.h>
+
+static PetscErrorCode CheckGrid(DM dm, const SkuaKernel *kernel)
+{
+  const SkuaShape shape = kernel->shape;
+  DMDALocalInfo   grid;
+  PetscBool       is_dmda;
+
+  PetscFunctionBegin;
+  PetscCheck(shape.stencil != SKUA_ELEMENT, PETSC_COMM_SELF, PETSC_ERR_ARG_INCOMP, "%s is for elements: use SkuaResidualCreateElements()",
+             kernel->name);
+  PetscCall(PetscObjectTypeCompare((PetscObject)dm, DMDA, &is_dmda));
+  PetscCheck(is_dmda, PETSC_COMM_SELF, PETSC_ERR_ARG_WRONG, "The DM is no DMDA");
+  PetscCall(DMSetUp(dm));
+  PetscCall(DMDAGetLocalInfo(dm, &grid));
+  const PetscBool reaches =
+      (PetscBool)(grid.sw >= shape.width && (shape.stencil == SKUA_STAR || grid.st == DMDA_STENCIL_BOX || grid.dim == 1));
+  PetscCheck(grid.dim == shape.dimension && grid.dof == shape.fields && reaches, PETSC_COMM_SELF, PETSC_ERR_ARG_INCOMP,
+             "%s is for %d dimensions, %d fields and a %s stencil of width %d, but the DMDA has %d, %d and a %s stencil of width %d",
+             kernel->name, shape.dimension, shape.fields, shape.stencil == SKUA_BOX ? "box" : "star", shape.width, (int)grid.dim,
+             (int)grid.dof, grid.st == DMDA_STENCIL_BOX ? "box" : "star", (int)grid.sw);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* Sets node number `node` of every point to its neighbour at `offset`, as the DMDA numbers it. */
+static void ListNeighbors(const DMDALocalInfo *g, const PetscInt global[], const int offset[3], int node, int per_point, PetscInt nodes[])
+{
+  size_t at = (size_t)node;
+
+  for (PetscInt k = g->zs - g->gzs + offset[2]; k < g->zs - g->gzs + g->zm + offset[2]; k++)
+    for (PetscInt j = g->ys - g->gys + offset[1]; j < g->ys - g->gys + g->ym + offset[1]; j++)
+      for (PetscInt i = g->xs - g->gxs + offset[0]; i < g->xs - g->gxs + g->xm + offset[0]; i++, at += (size_t)per_point)
+        nodes[at] = i < 0 || i >= g->gxm || j < 0 || j >= g->gym || k < 0 || k >= g->gzm ? -1 : global[(k * g->gym + j) * g->gxm + i];
+}
+
+static PetscErrorCode SetGrid(SkuaResidual r, DM dm)
+{
+  const SkuaSite         any = {.shape = SkuaResidualShape(r)};
+  const int              w = any.shape.width, side = 2 * w + 1;
+  ISLocalToGlobalMapping numbering;
+  const PetscInt        *global;
+  DMDALocalInfo          g;
+  PetscInt              *nodes;
+  MatType                type;
+
+  PetscFunctionBegin;
+  PetscCall(DMDAGetLocalInfo(dm, &g));
+  PetscCall(DMGetMatType(dm, &type));
+  PetscCall(PetscStrallocpy(type, &r->matrix_type));
+  r->block_size = g.dof;
+  r->mesh       = (SkuaLaunch){.grid_size = {g.mx, g.my, g.mz}, .corner = {g.xs, g.ys, g.zs}, .extent = {g.xm, g.ym, g.zm}};
+
+  const PetscInt points = g.xm * g.ym * g.zm;
+  PetscCall(PetscMalloc1((size_t)points * (size_t)any.shape.nodes, &nodes));
+  PetscCall(DMGetLocalToGlobalMapping(dm, &numbering));
+  PetscCall(ISLocalToGlobalMappingGetBlockIndices(numbering, &global));
+  for (int cell = 0; cell < side * side * side; cell++) {
+    const int offset[] = {cell % side - w, cell / side % side - w, cell / side / side - w},
+              node     = SkuaNeighbor(&any, offset[0], offset[1], offset[2]);
+
+    if (node < any.shape.nodes) ListNeighbors(&g, global, offset, node, any.shape.nodes, nodes);
+  }
+  PetscCall(ISLocalToGlobalMappingRestoreBlockIndices(numbering, &global));
+  PetscCall(SkuaResidualSetMesh(r, points, points, nodes));
+  PetscCall(PetscFree(nodes));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode SkuaResidualCreateDMDA(DM dm, const SkuaKernel *kernel, SkuaResidual *residual)
+{
+  PetscFunctionBegin;
+  PetscCheck(dm && kernel, PETSC_COMM_SELF, PETSC_ERR_ARG_NULL, "The DM or the kernel is NULL");
+  PetscCall(CheckGrid(dm, kernel));
+  PetscCall(SkuaResidualCreateEmpty(PetscObjectComm((PetscObject)dm), kernel, residual));
+  PetscCall(SetGrid(*residual, dm));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* Auxiliary fields are interpolated to a finer grid, and averaged onto a coarser one. */
+static PetscErrorCode CreateTransfer(SkuaResidual r, DM from, DM to, PetscBool coarser)
+{
+  const PetscInt size = r->source->fields->map->N / r->source->nodes->N;
+  DM             grids[2];
+
+  PetscFunctionBegin;
+  for (int k = 0; k < 2; k++) {
+    PetscCall(DMDACreateCompatibleDMDA(k ? to : from, size, &grids[k]));
+    PetscCall(DMSetMatType(grids[k], MATAIJSKUA));
+    PetscCall(DMSetVecType(grids[k], VECSKUA));
+  }
+  PetscCall(DMCreateInterpolation(grids[coarser], grids[!coarser], &r->transfer, coarser ? &r->transfer_scale : NULL));
+  PetscCall(MatCreateVecs(r->transfer, coarser ? &r->fields : NULL, coarser ? NULL : &r->fields));
+  r->source_state = -1;
+  for (int k = 0; k < 2; k++) PetscCall(DMDestroy(&grids[k]));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode SkuaResidualDerive(SkuaResidual source, DM from, DM to, PetscBool coarser, SkuaResidual *r)
+{
+  PetscFunctionBegin;
+  PetscCall(SkuaResidualCreateEmpty(PetscObjectComm((PetscObject)to), NULL, r));
+  PetscCall(PetscObjectChangeTypeName((PetscObject)*r, source->hdr.type_name));
+  PetscCall(PetscObjectReference((PetscObject)source));
+  (*r)->source = source;
+  PetscCall(SetGrid(*r, to));
+  if (source->fields) PetscCall(CreateTransfer(*r, from, to, coarser));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode SkuaResidualUpdateAuxiliary(SkuaResidual r)
+{
+  PetscFunctionBegin;
+  if (!r->source) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(SkuaResidualUpdateAuxiliary(r->source));
+  const Vec from = r->source->fields;
+  if (!from) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCheck(r->transfer, PETSC_COMM_SELF, PETSC_ERR_ORDER, "Call SkuaResidualSetAuxiliary() before the grid is coarsened or refined");
+  if (r->source_state == from->hdr.state) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall((r->transfer_scale ? MatMultTranspose : MatMult)(r->transfer, from, r->fields));
+  if (r->transfer_scale) PetscCall(VecPointwiseMult(r->fields, r->fields, r->transfer_scale));
+  r->source_state = from->hdr.state;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}

@@ -1,0 +1,64 @@
+"""Runs the examples that are written as residuals."""
+
+import os
+import re
+import shlex
+import struct
+import subprocess
+import tempfile
+import unittest
+from pathlib import Path
+
+EXAMPLES = Path(os.environ["SKUA_EXAMPLES"])
+TUTORIAL = os.environ.get("SKUA_TUTORIAL_19")
+
+
+def run(program, options, ranks=1):
+    launcher = [*shlex.split(os.environ["SKUA_MPIEXEC"]), "-n", str(ranks)] if ranks > 1 else []
+    return subprocess.check_output([*launcher, str(program), *options.split()], text=True, timeout=300)
+
+
+def flow(program, options, ranks):
+    """The number of Newton steps, and the solution in natural order."""
+    with tempfile.TemporaryDirectory() as folder:
+        output = run(program, f"{options} -snes_view_solution binary:{folder}/u", ranks)
+        data = Path(folder, "u").read_bytes()
+    count = 4 * 25 * 25
+    return int(re.search(r"SNES iterations = (\d+)", output)[1]), struct.unpack(f">{count}d", data[-8 * count :])
+
+
+class Examples(unittest.TestCase):
+    @unittest.skipUnless(TUTORIAL, "the source of PETSc's SNES tutorial 19 is not installed")
+    def test_the_cavity_reaches_the_tutorials_solution_in_no_more_steps(self):
+        options = "-da_refine 3 -lidvelocity 10 -grashof 100 -prandtl 0.7 -snes_rtol 1e-12 -ksp_rtol 1e-9 -pc_type mg -ksp_type fgmres"
+        for ranks in (1, 4):
+            their_steps, theirs = flow(TUTORIAL, options, ranks)
+            steps, ours = flow(EXAMPLES / "cavity", f"{options} -skua_memory separate", ranks)
+            self.assertLessEqual(steps, their_steps)
+            self.assertGreater(max(theirs), 10)
+            self.assertLess(max(abs(a - b) for a, b in zip(ours, theirs, strict=True)), 1e-8)
+
+    def test_the_cavity_writes_a_vtk_file(self):
+        with tempfile.TemporaryDirectory() as folder:
+            run(EXAMPLES / "cavity", f"-da_refine 1 -snes_view_solution vtk:{folder}/cavity.vts")
+            self.assertIn(b"temperature", Path(folder, "cavity.vts").read_bytes())
+
+    def test_the_twisted_cube_sags_alike_on_any_ranks_and_types(self):
+        runs = (("-skua_memory separate", 1), ("-skua_memory separate", 2), ("-vec_type standard", 1))
+        outputs = [run(EXAMPLES / "elasticity", f"-n 4 -snes_rtol 1e-11 {options}", ranks) for options, ranks in runs]
+        sags = [float(re.fullmatch(r"CONVERGED\w+ in [2-6] Newton steps; largest sag (\S+)\n", output)[1]) for output in outputs]
+        self.assertGreater(sags[0], 0.005)
+        self.assertLess(max(sags) - min(sags), 1e-7)
+
+    def test_the_sensitivity_equals_a_difference_of_two_runs(self):
+        def result(rate, ranks=1):
+            words = run(EXAMPLES / "reaction", f"-rate {rate} -snes_rtol 1e-12 -pc_type mg -pc_mg_levels 2 -skua_memory separate", ranks).split()
+            return float(words[1]), float(words[3])
+
+        difference = (result(4.001)[0] - result(3.999)[0]) / 0.002
+        self.assertGreater(difference, 0.01)
+        self.assertAlmostEqual(result(4, ranks=2)[1], difference, delta=1e-7)
+
+
+if __name__ == "__main__":
+    unittest.main()

@@ -1,0 +1,30 @@
+skua_add_residual(test_residuals residuals.c)
+target_sources(skua_tests PRIVATE problems.c jacobian.c solvers.c)
+target_link_libraries(skua_tests PRIVATE test_residuals cavity_residual elasticity_residual reaction_residual)
+
+add_executable(fad_tests scalar.cpp)
+target_compile_definitions(fad_tests PRIVATE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
+target_link_libraries(fad_tests PRIVATE Skua::skua Kokkos::kokkos PkgConfig::CMOCKA)
+target_link_options(fad_tests PRIVATE -Wl,--exclude-libs,ALL)
+set_target_properties(fad_tests PROPERTIES CXX_VISIBILITY_PRESET hidden)
+skua_add_test(fad-scalar fad_tests)
+
+skua_add_residual(mistaken_residual mistake.c)
+set_target_properties(mistaken_residual PROPERTIES EXCLUDE_FROM_ALL ON)
+skua_add_test(fad-mistake ${CMAKE_COMMAND} --build ${PROJECT_BINARY_DIR} --target mistaken_residual)
+set_tests_properties(fad-mistake PROPERTIES PASS_REGULAR_EXPRESSION "mistake\\.c[:(]6[:)][0-9: ]+error")
+
+if(MPIEXEC_EXECUTABLE)
+  skua_add_test(4-ranks-jacobians ${MPIEXEC_EXECUTABLE} -n 4 $<TARGET_FILE:skua_tests> -skua_memory separate -only *jacobian*)
+endif()
+
+# The cavity is compared with PETSc's own tutorial, where its source is installed.
+find_file(tutorial_19 ex19.c PATHS ${PETSC_PREFIX}/share/petsc/examples/src/snes/tutorials NO_DEFAULT_PATH NO_CACHE)
+if(tutorial_19)
+  add_executable(tutorial_19 ${tutorial_19})
+  target_compile_options(tutorial_19 PRIVATE -w)
+  target_link_libraries(tutorial_19 PRIVATE Skua::petsc)
+  list(APPEND environment SKUA_TUTORIAL_19=$<TARGET_FILE:tutorial_19>)
+endif()
+list(APPEND environment SKUA_EXAMPLES=$<TARGET_FILE_DIR:cavity>)
+skua_add_test(example-newton ${Python3_EXECUTABLE} ${PROJECT_SOURCE_DIR}/tests/examples/test_newton.py)

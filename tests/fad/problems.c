@@ -1,0 +1,102 @@
+#include "fad/problems.h"
+
+#include "cavity.h"
+#include "elasticity.h"
+#include "fad/residuals.h"
+#include "reaction.h"
+
+#include <petscdmda.h>
+
+extern const SkuaKernel cavity_flow, neo_hookean, population, test_line, test_box, test_bratu;
+
+void SetSmooth(Vec v, double mean, double amplitude, int seed)
+{
+  PetscInt     first, end, fields;
+  PetscScalar *array;
+
+  OK(VecGetOwnershipRange(v, &first, &end));
+  OK(VecGetBlockSize(v, &fields));
+  OK(VecGetArray(v, &array));
+  for (PetscInt i = first; i < end; i++) {
+    const PetscInt node = i / fields, field = i % fields;
+
+    array[i - first] = mean + amplitude * sin((0.2 + Hash(seed, field)) * node + 6 * Hash(seed + 1, field));
+  }
+  OK(VecRestoreArray(v, &array));
+}
+
+static void OnGrid(Problem *problem, int side, const SkuaKernel *kernel, PetscInt points, DMBoundaryType boundary, PetscInt auxiliary)
+{
+  const SkuaShape shape = kernel->shape;
+  DM              dm, of_fields;
+  Vec             fields;
+
+  OK(DMDACreate(PETSC_COMM_WORLD, &dm));
+  OK(DMSetDimension(dm, shape.dimension));
+  OK(DMDASetSizes(dm, points, shape.dimension > 1 ? points : 1, shape.dimension > 2 ? points - 1 : 1));
+  OK(DMDASetBoundaryType(dm, boundary, shape.dimension == 2 ? boundary : DM_BOUNDARY_NONE, DM_BOUNDARY_NONE));
+  OK(DMDASetDof(dm, shape.fields));
+  OK(DMDASetStencilType(dm, shape.stencil == SKUA_BOX ? DMDA_STENCIL_BOX : DMDA_STENCIL_STAR));
+  OK(DMDASetStencilWidth(dm, shape.width));
+  OK(DMSetVecType(dm, side == SKUA ? VECSKUA : VECSTANDARD));
+  OK(DMSetMatType(dm, side == SKUA ? MATAIJSKUA : MATAIJ));
+  OK(DMSetUp(dm));
+  OK(DMCreateGlobalVector(dm, &problem->u));
+  OK(SkuaResidualCreateDMDA(dm, kernel, &problem->residual));
+  problem->dm = dm;
+  if (!auxiliary) return;
+  OK(DMDACreateCompatibleDMDA(dm, auxiliary, &of_fields));
+  OK(DMCreateGlobalVector(of_fields, &fields));
+  SetSmooth(fields, 1, 0.3, 9);
+  OK(SkuaResidualSetAuxiliary(problem->residual, fields));
+  OK(VecDestroy(&fields));
+  OK(DMDestroy(&of_fields));
+}
+
+/* 2x2x2 skewed hexahedra, dealt to the ranks in turn, so that most of their unknowns are another rank's. Rank 0 fixes the bottom. */
+static void OnHexahedra(Problem *problem, int side)
+{
+  PetscInt    unknowns[8 * ELEMENT_UNKNOWNS], fixed[27], k = 0;
+  PetscScalar positions[8 * ELEMENT_UNKNOWNS], values[27];
+
+  for (int e = Rank(); e < 8; e += Ranks())
+    for (int a = 0; a < CORNERS; a++) {
+      const int at[] = {(e & 1) + (a & 1), (e >> 1 & 1) + (a >> 1 & 1), (e >> 2) + (a >> 2)}, node = at[0] + 3 * at[1] + 9 * at[2];
+
+      for (int d = 0; d < 3; d++, k++) {
+        unknowns[k]  = 3 * node + d;
+        positions[k] = at[d] + 0.2 * Hash(node, d);
+      }
+    }
+  for (int i = 0; i < 27; i++) {
+    fixed[i]  = i;
+    values[i] = 0.05 * Hash(8, i);
+  }
+  problem->u = RandomVec(side == SKUA ? VECSKUA : VECSTANDARD, 81, 1);
+  OK(SkuaResidualCreateElements(problem->u, &neo_hookean, k / ELEMENT_UNKNOWNS, unknowns, ELEMENT_UNKNOWNS, positions, &problem->residual));
+  OK(SkuaResidualSetDirichlet(problem->residual, Rank() ? 0 : 27, fixed, values));
+}
+
+Problem NewProblem(ProblemName name, int side)
+{
+  const SkuaKernel *const kernels[] = {&cavity_flow, &neo_hookean, &population, &test_line, &test_line, &test_box, &test_bratu};
+  const PetscInt          points[] = {6, 0, 7, 17, 17, 4, 17}, auxiliary[] = {0, 0, 1, 2, 2, 0, 1};
+  const double            constants[] = {0.7, -0.2, 0.4};
+  Problem                 problem     = {.parameters = kernels[name]->shape.parameters, .p = {1.5, 1.1, 0.8}};
+
+  if (name == ELASTICITY) OnHexahedra(&problem, side);
+  else
+    OnGrid(&problem, side, kernels[name], points[name],
+           name == REACTION || name == PERIODIC_LINE || name == BOX ? DM_BOUNDARY_PERIODIC : DM_BOUNDARY_NONE, auxiliary[name]);
+  OK(SkuaResidualSetConstants(problem.residual, constants, kernels[name]->constants_bytes));
+  OK(SkuaResidualSetParameters(problem.residual, problem.parameters, problem.p));
+  SetSmooth(problem.u, 0, name == ELASTICITY ? 0.1 : 0.8, (int)name);
+  return problem;
+}
+
+void DestroyProblem(Problem *problem)
+{
+  OK(SkuaResidualDestroy(&problem->residual));
+  OK(VecDestroy(&problem->u));
+  OK(DMDestroy(&problem->dm));
+}
