@@ -15,25 +15,29 @@ SKUA_TABLE double gauss_points[2] = {0.21132486540518712, 0.78867513459481288};
 
 #define EACH(i, n) SKUA_UNROLL_LOOP for (int i = 0; i < (n); i++)
 
-/* Gives the shape functions and their gradients at a Gauss point, and returns its weight. */
-SKUA_FN double Shape(const double position[], int point, double value[CORNERS], double gradient[CORNERS][3])
+/* A corner's hat function along direction d, at a Gauss point. */
+SKUA_FN double Hat(int corner, int point, int d)
 {
-  double reference[CORNERS][3], map[3][3] = {{0}};
+  return corner >> d & 1 ? gauss_points[point >> d & 1] : gauss_points[1 - (point >> d & 1)];
+}
 
-  EACH (a, CORNERS) {
-    double hat[3];
+/* The derivative of its shape function along direction d of the reference cube. */
+SKUA_FN double Slope(int corner, int point, int d)
+{
+  return (corner >> d & 1 ? 1 : -1) * (Hat(corner, point, (d + 1) % 3) * Hat(corner, point, (d + 2) % 3));
+}
 
-    EACH (d, 3) hat[d] = a >> d & 1 ? gauss_points[point >> d & 1] : 1 - gauss_points[point >> d & 1];
-    value[a] = hat[0] * hat[1] * hat[2];
-    EACH (d, 3) reference[a][d] = (a >> d & 1 ? 1 : -1) * hat[(d + 1) % 3] * hat[(d + 2) % 3];
-    EACH (i, 3)
-      EACH (d, 3) map[i][d] += position[3 * a + i] * reference[a][d];
-  }
-  const double volume = DETERMINANT(map), inverse = 1 / volume;
+/* Gives the derivatives of the reference coordinates by the real ones at a Gauss point, and returns its weight. */
+SKUA_FN double InverseMap(const double position[], int point, double inverse[3][3])
+{
+  double map[3][3] = {{0}};
+
   EACH (a, CORNERS)
     EACH (i, 3)
-      gradient[a][i] =
-          (COFACTOR(map, i, 0) * reference[a][0] + COFACTOR(map, i, 1) * reference[a][1] + COFACTOR(map, i, 2) * reference[a][2]) * inverse;
+      EACH (d, 3) map[i][d] += position[3 * a + i] * Slope(a, point, d);
+  const double volume = DETERMINANT(map), scale = 1 / volume;
+  EACH (d, 3)
+    EACH (i, 3) inverse[d][i] = COFACTOR(map, i, d) * scale;
   return volume / 8;
 }
 
@@ -41,24 +45,29 @@ SKUA_FN void Forces(const SkuaSite *at, const Load *load, const Fad u[], const F
 {
   (void)u_dot;
   for (int point = 0; point < 8; point++) {
-    double       value[CORNERS], gradient[CORNERS][3];
-    const double weight = Shape(at->data, point, value, gradient);
+    double       inverse[3][3];
+    const double weight = InverseMap(at->data, point, inverse);
     Fad          F[3][3];
 
-    EACH (i, 3)
-      EACH (j, 3) {
-        F[i][j] = i == j;
-        EACH (a, CORNERS) F[i][j] += u[3 * a + i] * gradient[a][j];
-      }
-    const Fad J = DETERMINANT(F), pressure = (p[LAME_LAMBDA] * log(J) - p[LAME_MU]) / J;
-    EACH (i, 3)
-      EACH (j, 3) {
-        const Fad stress = weight * (p[LAME_MU] * F[i][j] + pressure * COFACTOR(F, i, j));
+    EACH (i, 3) {
+      Fad along[3] = {0, 0, 0};
 
-        EACH (a, CORNERS) f[3 * a + i] += stress * gradient[a][j];
+      EACH (a, CORNERS)
+        EACH (d, 3) along[d] += u[3 * a + i] * Slope(a, point, d);
+      EACH (j, 3) F[i][j] = (i == j) + along[0] * inverse[0][j] + along[1] * inverse[1][j] + along[2] * inverse[2][j];
+    }
+    const Fad J = DETERMINANT(F), shear = weight * p[LAME_MU], pressure = weight * (p[LAME_LAMBDA] * log(J) - p[LAME_MU]) / J;
+    EACH (i, 3) {
+      Fad stress[3];
+
+      EACH (j, 3) stress[j] = shear * F[i][j] + pressure * COFACTOR(F, i, j);
+      EACH (d, 3) {
+        const Fad flux = stress[0] * inverse[d][0] + stress[1] * inverse[d][1] + stress[2] * inverse[d][2];
+
+        EACH (a, CORNERS) f[3 * a + i] += flux * Slope(a, point, d);
       }
-    EACH (a, CORNERS)
-      EACH (i, 3) f[3 * a + i] -= weight * value[a] * load->body_force[i];
+      EACH (a, CORNERS) f[3 * a + i] -= weight * Hat(a, point, 0) * Hat(a, point, 1) * Hat(a, point, 2) * load->body_force[i];
+    }
   }
 }
 

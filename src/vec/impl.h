@@ -7,7 +7,8 @@ typedef enum {
   SKUA_ON_HOST,
   SKUA_ON_DEVICE,
   SKUA_ON_BOTH,
-  SKUA_ZERO_ON_HOST, /* new, so the device can have it without a copy */
+  SKUA_ZERO_ON_HOST,   /* new, so the device can have it without a copy */
+  SKUA_ZERO_UNWRITTEN, /* the same, but not even the host's array has been cleared yet */
 } SkuaValid;
 
 typedef struct {

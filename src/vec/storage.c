@@ -52,6 +52,10 @@ static PetscErrorCode UpdateHost(Vec v, Vec_Skua *state)
 {
   PetscFunctionBegin;
   if (!skua_settings.separate) SkuaCallDevice(v, skua_flush());
+  if (state->valid == SKUA_ZERO_UNWRITTEN) {
+    PetscCall(PetscArrayzero(((SkuaVecHeader *)v->data)->array, v->map->n));
+    state->valid = SKUA_ZERO_ON_HOST;
+  }
   if (state->valid != SKUA_ON_DEVICE) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(BeforeTransfer(v, state));
   PetscCall(SkuaCopyToHost(((SkuaVecHeader *)v->data)->array, state->device, Bytes(v)));
@@ -74,12 +78,12 @@ static PetscErrorCode UpdateDevice(const Home *home)
 
   PetscFunctionBegin;
   if (state->valid == SKUA_ON_DEVICE || state->valid == SKUA_ON_BOTH) PetscFunctionReturn(PETSC_SUCCESS);
-  if (state->valid == SKUA_ZERO_ON_HOST) PetscCall(FillDevice(home->owner, state, 0));
+  if (state->valid == SKUA_ZERO_ON_HOST || state->valid == SKUA_ZERO_UNWRITTEN) PetscCall(FillDevice(home->owner, state, 0));
   else {
     PetscCall(BeforeTransfer(home->owner, state));
     PetscCall(SkuaCopyToDevice(state->device, home->host, Bytes(home->owner)));
   }
-  if (!state->writers && !state->placed) state->valid = SKUA_ON_BOTH;
+  if (!state->writers && !state->placed) state->valid = state->valid == SKUA_ZERO_UNWRITTEN ? SKUA_ON_DEVICE : SKUA_ON_BOTH;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

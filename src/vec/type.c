@@ -70,6 +70,35 @@ static PetscErrorCode AttachToZeros(Vec v)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+/* Clearing a large host array costs more than many kernels, and a work vector never uses it. So PETSc is shown an empty layout
+   while it makes the vector, which then gets an array that nothing has touched. Gives NULL where that does not pay. */
+static PetscErrorCode CreateEmptyLayout(PetscLayout real, PetscLayout *empty)
+{
+  const PetscInt least_entries = 1 << 14; /* on each rank, on average */
+
+  PetscFunctionBegin;
+  *empty = NULL;
+  if (skua_settings.separate && real->N / real->size >= least_entries)
+    PetscCall(PetscLayoutCreateFromSizes(real->comm, 0, 0, PetscAbs(real->bs), empty));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode GiveUnwrittenArray(Vec v, PetscLayout real)
+{
+  SkuaVecHeader *header = v->data;
+  Vec_Skua      *state;
+
+  PetscFunctionBegin;
+  PetscCall(PetscLayoutReference(real, &v->map));
+  PetscCall(PetscFree(header->array_allocated));
+  PetscCall(PetscMalloc1(real->n, &header->array_allocated));
+  header->array = header->array_allocated;
+  PetscCall(SkuaVecGetState(v, &state));
+  state->valid = SKUA_ZERO_UNWRITTEN;
+  for (PetscInt i = 0; i < real->n && skua_settings.poison; i++) header->array[i] = NAN;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 PetscErrorCode SkuaVecInheritName(Vec v, Vec w)
 {
   PetscBool named, sequential;
@@ -84,22 +113,30 @@ PetscErrorCode SkuaVecInheritName(Vec v, Vec w)
 /* PETSc copies the operations and the type's name, so it is shown a standard vector. */
 static PetscErrorCode VecDuplicate_Skua(Vec v, Vec *w)
 {
-  const struct _VecOps ops  = *v->ops;
-  char *const          name = v->hdr.type_name;
-  PetscBool            sequential;
+  const struct _VecOps ops   = *v->ops;
+  char *const          name  = v->hdr.type_name;
+  const PetscLayout    real  = v->map;
+  PetscLayout          empty = NULL;
+  PetscBool            sequential, named;
   Vec_Skua            *state;
 
   PetscFunctionBegin;
   PetscCall(SkuaVecGetState(v, &state));
   PetscCall(PetscObjectBaseTypeCompare((PetscObject)v, VECSEQ, &sequential));
+  PetscCall(PetscObjectTypeCompareAny((PetscObject)v, &named, VECSEQSKUA, VECMPISKUA, ""));
+  if (named) PetscCall(CreateEmptyLayout(real, &empty)); /* another might have ghosts */
   RevertOps(v, state);
+  v->map                     = empty ? empty : real;
   v->hdr.type_name           = sequential ? VECSEQ : VECMPI;
   const PetscErrorCode error = state->standard.duplicate(v, w);
   v->hdr.type_name           = name;
+  v->map                     = real;
   v->petscnative             = PETSC_FALSE;
   *v->ops                    = ops;
   PetscCall(error);
   PetscCall(AttachToZeros(*w));
+  if (empty) PetscCall(GiveUnwrittenArray(*w, real));
+  PetscCall(PetscLayoutDestroy(&empty));
   PetscCall(SkuaVecInheritName(v, *w));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -122,7 +159,7 @@ static PetscErrorCode KeepValues(Vec v, Vec_Skua *state)
   Vec            kept;
 
   PetscFunctionBegin;
-  if (!header->array || state->valid == SKUA_ZERO_ON_HOST) PetscFunctionReturn(PETSC_SUCCESS);
+  if (!header->array || state->valid == SKUA_ZERO_ON_HOST || state->valid == SKUA_ZERO_UNWRITTEN) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(SkuaVecMoveToHost(v, state));
   PetscCall(VecCreateSeq(PETSC_COMM_SELF, v->map->n, &kept));
   PetscCall(PetscArraycpy(((SkuaVecHeader *)kept->data)->array, header->array, v->map->n));
@@ -152,17 +189,26 @@ static PetscErrorCode VecDestroy_Skua(Vec v)
 static PetscErrorCode Construct(Vec v, VecType standard, VecType name)
 {
   PetscErrorCode (*construct)(Vec);
-  Vec kept;
+  PetscLayout real = NULL, empty = NULL;
+  Vec         kept;
 
   PetscFunctionBegin;
   PetscCall(PetscFunctionListFind(VecList, standard, &construct));
-  PetscCall(construct(v));
   PetscCall(PetscObjectQuery((PetscObject)v, KEPT, (PetscObject *)&kept));
+  PetscCall(PetscLayoutSetUp(v->map));
+  if (!kept && !v->hdr.type_name) PetscCall(CreateEmptyLayout(v->map, &empty)); /* not if it has had values */
+  if (empty) {
+    real   = v->map;
+    v->map = empty;
+  }
+  PetscCall(construct(v));
   if (kept) {
     PetscCall(PetscArraycpy(((SkuaVecHeader *)v->data)->array, ((SkuaVecHeader *)kept->data)->array, v->map->n));
     PetscCall(PetscObjectCompose((PetscObject)v, KEPT, NULL));
   }
   PetscCall(kept ? SkuaVecAttach(v) : AttachToZeros(v));
+  if (real) PetscCall(GiveUnwrittenArray(v, real));
+  PetscCall(PetscLayoutDestroy(&real));
   PetscCall(PetscObjectChangeTypeName((PetscObject)v, name));
   PetscCall(PetscObjectStateIncrease((PetscObject)v)); /* norms cached under an earlier type no longer hold */
   PetscFunctionReturn(PETSC_SUCCESS);

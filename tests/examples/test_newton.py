@@ -52,7 +52,8 @@ class Examples(unittest.TestCase):
 
     def test_the_sensitivity_equals_a_difference_of_two_runs(self):
         def result(rate, ranks=1):
-            words = run(EXAMPLES / "reaction", f"-rate {rate} -snes_rtol 1e-12 -pc_type mg -pc_mg_levels 2 -skua_memory separate", ranks).split()
+            options = f"-rate {rate} -snes_rtol 1e-12 -pc_type mg -pc_mg_levels 2 -skua_memory separate"
+            words = run(EXAMPLES / "reaction", options, ranks).split()
             return float(words[1]), float(words[3])
 
         difference = (result(4.001)[0] - result(3.999)[0]) / 0.002

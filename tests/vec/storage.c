@@ -71,6 +71,35 @@ TEST(a_copy_is_made_once_and_only_for_the_stale_side)
   OK(VecDestroy(&fresh));
 }
 
+TEST(a_large_new_vector_is_zero_on_whichever_side_is_used_first)
+{
+  const PetscInt length = 3 * 60000;
+  Vec            model[SIDES], v[SIDES];
+  PetscInt       block_size;
+
+  ON_BOTH (s) {
+    OK(VecCreate(PETSC_COMM_WORLD, &model[s]));
+    OK(VecSetBlockSize(model[s], 3));
+    OK(VecSetSizes(model[s], PETSC_DECIDE, length));
+    OK(VecSetType(model[s], s == SKUA ? VECSKUA : VECSTANDARD));
+  }
+  for (int first = 0; first < 3; first++) {
+    ON_BOTH (s) {
+      OK(VecDuplicate(model[s], &v[s]));
+      if (first == 1) OK(VecShift(v[s], 1));
+      if (first == 2) OK(VecSetValuesBlocked(v[s], 1, (PetscInt[]){59999}, (PetscScalar[]){1, 2, 3}, ADD_VALUES));
+      OK(VecAssemblyBegin(v[s]));
+      OK(VecAssemblyEnd(v[s]));
+    }
+    OK(VecGetBlockSize(v[SKUA], &block_size));
+    assert_int_equal(block_size, 3);
+    ASSERT_TWINS(v);
+    DestroyTwins(v);
+  }
+  ASSERT_TWINS(model);
+  DestroyTwins(model);
+}
+
 TEST(an_open_array_stays_live_through_device_operations)
 {
   Vec                v = RandomVec(VECSKUA, 90, 1), sum = RandomVec(VECSKUA, 90, 2);

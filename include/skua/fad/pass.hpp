@@ -40,6 +40,7 @@ using Fad = skua::fad::Fixed<SKUA_JACOBIAN_WIDTH>;
 // nvcc only warns when a device function calls one that lacks SKUA_FN, and the kernel then does nothing.
 #ifdef __NVCC_DIAG_PRAGMA_SUPPORT__
   #pragma nv_diag_error 20011, 20014
+  #pragma nv_diag_suppress 20091 // the host's copy of a function reads a SKUA_TABLE, but never runs
 #endif
 
 #endif
