@@ -1,4 +1,5 @@
 /* Assembly from coordinate lists. */
+#include "interop/elementwise.h"
 #include "mat/impl.h"
 
 /* A matrix that only has Skua's operations on loan keeps PETSc's assembly, which outlasts the loan. */
@@ -36,13 +37,18 @@ PetscErrorCode MatSetPreallocationCOO_Skua(Mat A, PetscCount count, PetscInt row
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+/* As for PETSc's own GPU types, no values stand for zeros. */
 static PetscErrorCode SetValues(Mat A, SkuaAssembly assembly, const PetscScalar *values, InsertMode mode)
 {
+  const PetscInt           missing = values ? 0 : SkuaAssemblyCount(assembly);
+  SKUA_SCOPED PetscScalar *zeros   = NULL;
+
   PetscFunctionBegin;
   PetscCheck(mode == INSERT_VALUES || mode == ADD_VALUES, PETSC_COMM_SELF, PETSC_ERR_ARG_WRONG,
              "The mode must be INSERT_VALUES or ADD_VALUES");
-  PetscCheck(values || !SkuaAssemblyCount(assembly), PETSC_COMM_SELF, PETSC_ERR_ARG_NULL, "The values are NULL");
-  PetscCall(SkuaAssemblySetValues(assembly, A, values, mode));
+  PetscCall(SkuaMalloc(A, missing, &zeros));
+  SkuaCallDevice(A, skua_fill_strided(missing, 1, 0, zeros));
+  PetscCall(SkuaAssemblySetValues(assembly, A, values ? values : zeros, mode));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

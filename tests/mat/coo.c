@@ -72,7 +72,7 @@ TEST(coo_assembly_equals_petscs)
   }
 }
 
-TEST(a_duplicate_takes_coo_values_too)
+TEST(a_duplicate_takes_coo_values_too_and_null_for_zeros)
 {
   Mat         A[SIDES] = {EmptyMat(MATAIJ, 50, 50), NULL}, original = EmptyMat(MATAIJSKUA, 50, 50);
   static List list;
@@ -83,6 +83,9 @@ TEST(a_duplicate_takes_coo_values_too)
   OK(MatDuplicate(original, MAT_DO_NOT_COPY_VALUES, &A[SKUA]));
   OK(MatDestroy(&original));
   ON_BOTH (s) OK(MatSetValuesCOO(A[s], list.value, INSERT_VALUES));
+  ASSERT_SAME_MAT(A);
+  OK(MatZeroEntries(A[PLAIN]));
+  OK(MatSetValuesCOO(A[SKUA], NULL, INSERT_VALUES));
   ASSERT_SAME_MAT(A);
   DestroyMatTwins(A);
 }
