@@ -1,8 +1,8 @@
-cmake_minimum_required(VERSION 3.20)
+cmake_minimum_required(VERSION 3.21)
 project(Skua VERSION 0.1.0 DESCRIPTION "GPU vectors and matrices for the PETSc that you already have" LANGUAGES C CXX)
 
-option(SKUA_TESTS "Build the tests, which need CMocka" ON)
-option(SKUA_EXAMPLES "Build the examples and benchmarks, which need zlib" ON)
+option(SKUA_TESTS "Build the tests, which need CMocka" ${PROJECT_IS_TOP_LEVEL})
+option(SKUA_EXAMPLES "Build the examples and benchmarks, which need zlib" ${PROJECT_IS_TOP_LEVEL})
 option(SKUA_GPU_SLICES "Use the GPU's matrix format on a CPU too, to test it" OFF)
 option(SKUA_WERROR "Make warnings errors" OFF)
 
@@ -20,6 +20,10 @@ set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 include(cmake/Petsc.cmake)
 include(cmake/Kokkos.cmake)
 include(cmake/Residual.cmake)
+
+# A project that has Skua as a subdirectory links these too.
+get_directory_property(dependencies IMPORTED_TARGETS)
+set_target_properties(${dependencies} PROPERTIES IMPORTED_GLOBAL ON)
 
 add_compile_options(-Wall -Wextra $<$<BOOL:${SKUA_WERROR}>:-Werror>)
 add_compile_definitions($<$<COMPILE_LANGUAGE:C>:_GNU_SOURCE>)

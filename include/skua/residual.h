@@ -18,7 +18,7 @@
   #include <skua/fad/pass.hpp>
 #else /* as plain C, for editors and linters */
 typedef double Fad;
-  #define SKUA_FN    static inline
+  #define SKUA_FN    static inline __attribute__((unused))
   #define SKUA_TABLE static const
   #define SKUA_UNROLL_LOOP
   #define SKUA_DEFINE_KERNEL(name, function, Constants, ...) extern const SkuaKernel name
