@@ -51,6 +51,26 @@ TEST(each_side_sees_the_others_last_write)
   OK(VecDestroy(&v));
 }
 
+TEST(reading_on_the_device_leaves_the_host_copy_valid)
+{
+  Vec                v = RandomVec(VECSKUA, 90, 1), plain = RandomVec(VECSTANDARD, 90, 1), seen = RandomVec(VECSKUA, 90, 2);
+  const PetscScalar *read;
+  PetscScalar       *array;
+
+  OK(SkuaVecGetDeviceArrayRead(v, &read));
+  OK(SkuaVecGetDeviceArrayWrite(seen, &array));
+  OK(skua_start_copy(array, read, (size_t)LocalSize(v) * sizeof(*array)));
+  OK(SkuaVecRestoreDeviceArrayWrite(seen, &array));
+  OK(SkuaVecRestoreDeviceArrayRead(v, &read));
+  const PetscInt64 before = Copies();
+  ASSERT_SAME_VEC(v, plain, 0);
+  assert_int_equal(Copies(), before);
+  ASSERT_SAME_VEC(seen, plain, 0);
+  OK(VecDestroy(&v));
+  OK(VecDestroy(&plain));
+  OK(VecDestroy(&seen));
+}
+
 TEST(a_copy_is_made_once_and_only_for_the_stale_side)
 {
   const PetscInt64   start = Copies(), each = skua_settings.separate;
