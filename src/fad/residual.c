@@ -96,9 +96,9 @@ PetscErrorCode SkuaResidualSetAuxiliary(SkuaResidual r, Vec fields)
              "The auxiliary vector has %" PetscInt_FMT " entries (%" PetscInt_FMT
              " on this rank): no whole number for each of %" PetscInt_FMT " nodes (%" PetscInt_FMT ")",
              fields->map->N, fields->map->n, r->nodes->N, r->nodes->n);
-  /* Not a reference or a duplicate: a DM's vector refers to the DM, which may refer to this residual, and neither would be freed. */
   PetscCheck(!r->fields || r->fields->map->N == fields->map->N, PETSC_COMM_SELF, PETSC_ERR_ARG_SIZ,
              "The number of auxiliary fields cannot change");
+  /* Not a reference or a duplicate: a DM's vector refers to the DM, which may refer to this residual, and neither would be freed. */
   if (!r->fields) {
     PetscCall(VecCreate(r->hdr.comm, &r->fields));
     PetscCall(VecSetSizes(r->fields, fields->map->n, fields->map->N));
