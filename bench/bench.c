@@ -1,6 +1,6 @@
 static const char help[] = "Times the Vec and Mat types that the options select. scripts/bench runs it.\n"
                            "  -problem NAME -m N   the matrix, from problems.h\n"
-                           "  -work LIST           any of vectors, mult, cg, gmres, amg, edits; vectors have m^3 entries\n";
+                           "  -work LIST           any of vectors, mult, cg, gmres, solve, amg, edits; vectors have m^3 entries\n";
 
 #include "edits.h"
 
@@ -93,6 +93,25 @@ static PetscErrorCode TimeIteration(Timer *timer, const char *work, KSPType meth
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+/* The first solve includes the set-up, and any upload. */
+static PetscErrorCode TimeSolve(Timer *timer, Mat A, Vec b, Vec x)
+{
+  PetscBool again;
+  KSP       ksp;
+
+  PetscFunctionBeginUser;
+  PetscCall(CreateSolver(A, KSPCG, PCJACOBI, 1e-8, 5000, &ksp));
+  PetscCall(KSPSetErrorIfNotConverged(ksp, PETSC_TRUE));
+  PetscCall(TimerStart(timer));
+  PetscCall(KSPSolve(ksp, b, x));
+  PetscCall(TimerLap(timer, &again));
+  PetscCall(Report("first solve", timer->best, 0));
+  BEST_TIME(timer, PetscCall(KSPSolve(ksp, b, x)));
+  PetscCall(Report("later solve", timer->best, 0));
+  PetscCall(KSPDestroy(&ksp));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 static PetscErrorCode TimeMultigrid(Timer *timer, Mat A, Vec b, Vec x)
 {
   PetscInt  iterations;
@@ -139,6 +158,7 @@ int main(int argc, char **argv)
     else if (!strcmp(work[k], "mult")) PetscCall(TimeMultiply(&timer, A, b, x));
     else if (!strcmp(work[k], "cg")) PetscCall(TimeIteration(&timer, "CG + Jacobi", KSPCG, A, b, x));
     else if (!strcmp(work[k], "gmres")) PetscCall(TimeIteration(&timer, "GMRES + Jacobi", KSPGMRES, A, b, x));
+    else if (!strcmp(work[k], "solve")) PetscCall(TimeSolve(&timer, A, b, x));
     else if (!strcmp(work[k], "amg")) PetscCall(TimeMultigrid(&timer, A, b, x));
     else if (!strcmp(work[k], "edits")) PetscCall(TimeEdits(&timer, A, b, x));
     else SETERRQ(PETSC_COMM_WORLD, PETSC_ERR_ARG_UNKNOWN_TYPE, "There is no work %s; -help lists them", work[k]);

@@ -1,5 +1,6 @@
 # Finds PETSc and its MPI, and refuses a PETSc that Skua cannot serve.
 # Gives the target Skua::petsc, PETSC_INDEX_BITS, PETSC_BUILD (the name of this kind of PETSc) and PETSC_LIBRARY.
+# skua_describe_root is the folder that holds plugin/describe.c.
 
 find_package(PkgConfig REQUIRED)
 set(PETSC_DIR "$ENV{PETSC_DIR}" CACHE PATH "PETSc's prefix; empty for the one that pkg-config finds")
@@ -54,15 +55,10 @@ if(NOT petsc_macros MATCHES "PETSC_HAVE_MPIUNI ")
   target_link_libraries(Skua::petsc INTERFACE MPI::MPI_C)
 endif()
 
-# Listed, so that it has compile commands for the linter.
-add_executable(describe_petsc EXCLUDE_FROM_ALL cmake/describe_petsc.c src/plugin/describe.c)
-target_include_directories(describe_petsc PRIVATE src)
-target_link_libraries(describe_petsc PRIVATE Skua::petsc ${CMAKE_DL_LIBS})
-
 # The loader's own code names the build, so the two cannot disagree.
 try_run(describe_status describe_compiled ${PROJECT_BINARY_DIR}/describe
-        SOURCES ${PROJECT_SOURCE_DIR}/cmake/describe_petsc.c ${PROJECT_SOURCE_DIR}/src/plugin/describe.c
-        COMPILE_DEFINITIONS -D_GNU_SOURCE -I${PROJECT_SOURCE_DIR}/src
+        SOURCES ${CMAKE_CURRENT_LIST_DIR}/describe_petsc.c ${skua_describe_root}/plugin/describe.c
+        COMPILE_DEFINITIONS -D_GNU_SOURCE CMAKE_FLAGS -DINCLUDE_DIRECTORIES=${skua_describe_root}
         LINK_LIBRARIES Skua::petsc ${CMAKE_DL_LIBS}
         COMPILE_OUTPUT_VARIABLE describe_log RUN_OUTPUT_VARIABLE PETSC_BUILD)
 if(NOT describe_compiled OR NOT describe_status EQUAL 0)

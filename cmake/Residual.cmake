@@ -1,6 +1,6 @@
 # skua_add_residual(NAME FILE...) makes the shared library NAME from residual files, for the back end in use.
 # It has a hidden Kokkos of its own, and exports only the files' kernels.
-function(skua_add_residual name)
+function(skua_compile_residual name)
   set(passes)
   foreach(file IN LISTS ARGN)
     get_filename_component(file ${file} ABSOLUTE)
@@ -20,3 +20,10 @@ function(skua_add_residual name)
   target_link_options(${name} PRIVATE -Wl,--exclude-libs,ALL -Wl,-Bsymbolic)
   set_target_properties(${name} PROPERTIES CXX_EXTENSIONS OFF CXX_VISIBILITY_PRESET hidden LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 endfunction()
+
+# An installed Skua has one that finds Kokkos first.
+if(NOT COMMAND skua_add_residual)
+  function(skua_add_residual)
+    skua_compile_residual(${ARGV})
+  endfunction()
+endif()

@@ -6,11 +6,13 @@ add_library(skua_headers INTERFACE)
 add_library(Skua::headers ALIAS skua_headers)
 target_include_directories(skua_headers INTERFACE ${public_headers})
 
+find_package(Threads REQUIRED)
+
 # The C++, which sees Kokkos and no PETSc. It is a library of its own so that Kokkos's flags stay off the C.
 file(GLOB interop_sources CONFIGURE_DEPENDS interop/*.cpp)
 add_library(skua_interop STATIC ${interop_sources})
 target_include_directories(skua_interop PUBLIC . ${public_headers})
-target_link_libraries(skua_interop PRIVATE Kokkos::kokkos)
+target_link_libraries(skua_interop PRIVATE Kokkos::kokkos Threads::Threads)
 target_link_options(skua_interop INTERFACE -Wl,--exclude-libs,ALL) # or the Kokkos that PETSc loads would bind to this one
 target_compile_definitions(skua_interop PRIVATE $<$<BOOL:${SKUA_GPU_SLICES}>:SKUA_GPU_SLICES>)
 # The kernels are vectorised across lanes, which are unrolled. Vectorising the short loops around those is slower,
@@ -36,3 +38,18 @@ target_link_libraries(skua_loader PRIVATE ${CMAKE_DL_LIBS})
 target_link_options(skua_loader PRIVATE -Wl,-z,nodelete -Wl,--no-undefined)
 set_target_properties(skua_loader PROPERTIES OUTPUT_NAME skua)
 add_dependencies(skua_loader skua_core)
+
+add_executable(skua_run run/skua_run.c)
+target_link_libraries(skua_run PRIVATE skua_headers)
+set_target_properties(skua_run PROPERTIES OUTPUT_NAME skua-run RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+
+add_executable(skua_check run/check.c)
+target_include_directories(skua_check PRIVATE .)
+target_compile_definitions(skua_check PRIVATE SKUA_PETSC_BUILD="${PETSC_BUILD}")
+target_link_libraries(skua_check PRIVATE skua_core)
+set_target_properties(skua_check PROPERTIES OUTPUT_NAME check RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/skua/${PETSC_BUILD})
+
+# Listed, so that it has compile commands for the linter.
+add_executable(describe_petsc EXCLUDE_FROM_ALL ../cmake/describe_petsc.c plugin/describe.c)
+target_include_directories(describe_petsc PRIVATE .)
+target_link_libraries(describe_petsc PRIVATE Skua::petsc ${CMAKE_DL_LIBS})

@@ -16,6 +16,14 @@
 #endif
 
 /* What a destructor of a context is given: the context, or its address. */
+#if PETSC_VERSION_GE(3, 23, 0)
+  #define SKUA_CONTAINER_DATA(argument)                  (*(void **)(argument))
+  #define SKUA_CONTAINER_SET_DESTROY(container, destroy) PetscContainerSetCtxDestroy(container, (PetscCtxDestroyFn *)(destroy))
+#else
+  #define SKUA_CONTAINER_DATA(argument)                  (argument)
+  #define SKUA_CONTAINER_SET_DESTROY(container, destroy) PetscContainerSetUserDestroy(container, destroy)
+#endif
+
 #if PETSC_VERSION_GE(3, 25, 0)
   #define SKUA_PRODUCT_DATA(argument) (*(void **)(argument))
 #else

@@ -13,6 +13,10 @@ set(environment
     OMPI_MCA_hwloc_base_binding_policy=none OMPI_MCA_mpi_yield_when_idle=1 OMPI_MCA_pml=ob1 OPENBLAS_NUM_THREADS=1 OMP_WAIT_POLICY=passive
     SKUA_MPIEXEC=${MPIEXEC_EXECUTABLE} SKUA_MATRICES=${SKUA_MATRICES} SKUA_PLUGIN=$<TARGET_FILE:skua_loader>)
 
+if(SKUA_SANITIZE) # MPI leaks by design; the tests check PETSc's heap and the device's themselves
+  list(APPEND environment ASAN_OPTIONS=detect_leaks=0 UBSAN_OPTIONS=print_stacktrace=1)
+endif()
+
 function(skua_add_test name)
   add_test(NAME ${name} COMMAND ${ARGN})
   set_tests_properties(${name} PROPERTIES ENVIRONMENT "${environment}" TIMEOUT 600)
@@ -28,11 +32,30 @@ foreach(memory auto separate)
 endforeach()
 skua_add_test(1-rank-unfused skua_tests -skua_memory separate -skua_fuse 0)
 
-# A program that knows nothing of Skua, for the loader.
+# Programs that know nothing of Skua.
 add_executable(client plugin/client.c)
-target_link_libraries(client PRIVATE Skua::petsc)
-list(APPEND environment SKUA_CLIENT=$<TARGET_FILE:client>)
+add_executable(solver plugin/solver.c)
+add_executable(own_kokkos interop/own_kokkos.cpp)
+foreach(program client solver own_kokkos)
+  target_link_libraries(${program} PRIVATE Skua::petsc)
+  string(TOUPPER ${program} name)
+  list(APPEND environment SKUA_${name}=$<TARGET_FILE:${program}>)
+endforeach()
+target_compile_definitions(own_kokkos PRIVATE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
+target_link_libraries(own_kokkos PRIVATE Kokkos::kokkos)
+target_link_options(own_kokkos PRIVATE -Wl,--exclude-libs,ALL)
+list(APPEND environment SKUA_RUN=$<TARGET_FILE:skua_run> SKUA_BUILD=${PROJECT_BINARY_DIR})
 skua_add_test(plugin ${Python3_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/plugin/test_plugin.py)
+skua_add_test(run ${Python3_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/plugin/test_run.py)
+if(PROJECT_IS_TOP_LEVEL)
+  skua_add_test(package ${Python3_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/package/test_package.py)
+endif()
+
+set(SKUA_PYTHON "" CACHE FILEPATH "A Python with petsc4py, FEniCSx, SLEPc and SciPy on this PETSc, for more tests")
+if(SKUA_PYTHON)
+  list(APPEND environment SKUA_PYTHON=${SKUA_PYTHON})
+  skua_add_test(clients ${Python3_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/clients/test_clients.py)
+endif()
 
 list(APPEND environment SKUA_SOLVE=$<TARGET_FILE:solve>)
 skua_add_test(example-solve ${Python3_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/examples/test_solve.py)

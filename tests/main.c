@@ -8,10 +8,19 @@ enum { MOST_TESTS = 512 };
 static struct CMUnitTest tests[MOST_TESTS];
 static size_t            count;
 
+static SkuaSettings from_options;
+
+static int RestoreSettings(PETSC_UNUSED void **state)
+{
+  skua_settings = from_options;
+  return 0;
+}
+
 void EnlistTest(struct CMUnitTest test)
 {
   if (count == MOST_TESTS) abort();
-  tests[count++] = test;
+  test.teardown_func = RestoreSettings;
+  tests[count++]     = test;
 }
 
 int main(int argc, char **argv)
@@ -22,6 +31,7 @@ int main(int argc, char **argv)
   PetscCall(PetscInitialize(&argc, &argv, NULL, NULL));
   PetscCall(SkuaInitializePackage());
   PetscCall(SkuaDeviceStart());
+  from_options = skua_settings;
   PetscCall(PetscOptionsGetString(NULL, NULL, "-only", pattern, sizeof(pattern), NULL));
   for (size_t i = 0; i < count; i++)
     if (!fnmatch(pattern, tests[i].name, 0)) tests[chosen++] = tests[i];

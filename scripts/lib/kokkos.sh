@@ -65,6 +65,7 @@ private_kokkos() {
   hip) hip_options ;;
   esac
   Kokkos_ROOT=$SKUA_CACHE/kokkos-$name
+  install -D -m 644 -t "$Kokkos_ROOT/share/doc/kokkos" "$SKUA_CACHE/kokkos-source/LICENSE" # an installed Skua has a copy of the prefix
   [[ ! -f $Kokkos_ROOT/.complete ]] || return 0
   say "Building Kokkos ($name) into $Kokkos_ROOT"
   local tree=$Kokkos_ROOT-build log=$Kokkos_ROOT.log

@@ -9,10 +9,15 @@ _Static_assert(sizeof(skua_index) == sizeof(PetscInt) && sizeof(double) == sizeo
                "the kernels were configured for another PETSc");
 
 typedef struct {
-  PetscBool     view;
+  PetscBool     view, device_given;
+  PetscInt      device;
   PetscBool     separate; /* whether the device has arrays of its own; always so on a GPU */
   PetscBool     poison;   /* whether a stale array is filled with NaN */
   skua_encoding encoding;
+  PetscBool     adopt; /* -skua */
+  PetscBool     trust_state, verify;
+  PetscInt      min_rows;
+  PetscBool     asked_for; /* by -skua, or by an option that names one of Skua's types */
 } SkuaSettings;
 
 typedef struct {
@@ -23,10 +28,14 @@ typedef struct {
 typedef struct {
   SkuaTraffic to_device, to_host;
   PetscInt64  device_multiplies, host_multiplies;
+  PetscInt64  vector_entries; /* of the traffic either way, those of whole vectors */
 } SkuaCounters;
 
 extern SkuaSettings skua_settings;
 extern SkuaCounters skua_counters;
+
+/* Fills skua_settings. Collective on PETSC_COMM_WORLD. */
+PetscErrorCode SkuaReadOptions(void);
 
 /* Reads the options, and finds this rank's place on its node. Collective on PETSC_COMM_WORLD. */
 PetscErrorCode SkuaDeviceInitialize(void);
@@ -38,7 +47,7 @@ PetscErrorCode SkuaDeviceStart(void);
 /* The device's number, or -1 before the start. */
 int SkuaDeviceInUse(void);
 
-/* For OpenMP: the rank's share of the node's cores, but no more than it is bound to. */
+/* For threads on the host: the rank's share of the node's cores, but no more than it is bound to. */
 int SkuaDeviceThreads(void);
 
 /* Checks a call to the kernels' layer. An error names `object`, which may be NULL. */

@@ -1,15 +1,25 @@
 #include "device/subclass.h"
 
-PetscErrorCode SkuaObjectSetData(PetscObject object, const char *name, void *data)
+#include <link.h>
+#include <petscdm.h>
+#include <petscksp.h>
+
+PetscErrorCode SkuaObjectGiveData(PetscObject object, const char *name, void *data, PetscErrorCode (*destroy)(void *))
 {
   PetscContainer container;
 
   PetscFunctionBegin;
   PetscCall(PetscContainerCreate(PETSC_COMM_SELF, &container));
   PetscCall(PetscContainerSetPointer(container, data));
+  if (destroy) PetscCall(SKUA_CONTAINER_SET_DESTROY(container, destroy));
   PetscCall(PetscObjectCompose(object, name, (PetscObject)container));
   PetscCall(PetscContainerDestroy(&container));
   PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode SkuaObjectSetData(PetscObject object, const char *name, void *data)
+{
+  return SkuaObjectGiveData(object, name, data, NULL);
 }
 
 PetscErrorCode SkuaObjectGetData(PetscObject object, const char *name, void **data)
@@ -21,4 +31,70 @@ PetscErrorCode SkuaObjectGetData(PetscObject object, const char *name, void **da
   PetscCall(PetscObjectQuery(object, name, (PetscObject *)&container));
   if (container) PetscCall(PetscContainerGetPointer(container, data));
   PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode FreeData(void *context)
+{
+  void *data = SKUA_CONTAINER_DATA(context);
+
+  return PetscFree(data);
+}
+
+PetscErrorCode SkuaObjectEnsureData(PetscObject object, const char *name, size_t bytes, void *data)
+{
+  char **memory = data;
+
+  PetscFunctionBegin;
+  PetscCall(SkuaObjectGetData(object, name, data));
+  if (*memory) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(PetscCalloc1(bytes, memory));
+  PetscCall(SkuaObjectGiveData(object, name, *memory, FreeData));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* The code of one library. */
+typedef struct {
+  uintptr_t begin, end;
+} Segment;
+
+/* Widens a segment that holds one address to the loaded one around it. */
+static int Widen(struct dl_phdr_info *library, PETSC_UNUSED size_t size, void *context)
+{
+  Segment *segment = context;
+
+  for (const ElfW(Phdr) *part = library->dlpi_phdr; part < library->dlpi_phdr + library->dlpi_phnum; part++) {
+    const Segment loaded = {library->dlpi_addr + part->p_vaddr, library->dlpi_addr + part->p_vaddr + part->p_memsz};
+
+    if (part->p_type != PT_LOAD || segment->begin < loaded.begin || segment->begin >= loaded.end) continue;
+    *segment = loaded;
+    return 1;
+  }
+  return 0;
+}
+
+/* PETSc may be several libraries. Each is found by a function whose address no program takes: that would move it to the program. */
+PetscBool SkuaIsForeign(SkuaSlot function)
+{
+  const SkuaSlot  anchors[] = {(SkuaSlot)VecStashGetInfo, (SkuaSlot)MatStashGetInfo, (SkuaSlot)DMGetCoarsenLevel,
+                               (SkuaSlot)KSPSetUpOnBlocks};
+  static Segment  petsc[PETSC_STATIC_ARRAY_LENGTH(anchors)];
+  const uintptr_t at = (uintptr_t)function;
+
+  for (size_t k = 0; k < PETSC_STATIC_ARRAY_LENGTH(anchors) && function; k++) {
+    if (!petsc[k].end) {
+      petsc[k].begin = (uintptr_t)anchors[k];
+      dl_iterate_phdr(Widen, &petsc[k]);
+    }
+    if (at >= petsc[k].begin && at < petsc[k].end) return PETSC_FALSE;
+  }
+  return (PetscBool)(function != NULL);
+}
+
+PetscBool SkuaWouldOverrideForeign(const void *table, const void *overrides, size_t bytes)
+{
+  const SkuaSlot *slot = table, *ours = overrides;
+
+  for (size_t i = 0; i < bytes / sizeof(SkuaSlot); i++)
+    if (ours[i] && slot[i] != ours[i] && SkuaIsForeign(slot[i])) return PETSC_TRUE;
+  return PETSC_FALSE;
 }

@@ -9,8 +9,20 @@
 PetscErrorCode SkuaObjectSetData(PetscObject object, const char *name, void *data);
 PetscErrorCode SkuaObjectGetData(PetscObject object, const char *name, void **data);
 
+/* The same, but the data goes with the object: `destroy` is given what SKUA_CONTAINER_DATA() turns into it. */
+PetscErrorCode SkuaObjectGiveData(PetscObject object, const char *name, void *data, PetscErrorCode (*destroy)(void *));
+
+/* Zeroed data that goes with the object, made on first use. */
+PetscErrorCode SkuaObjectEnsureData(PetscObject object, const char *name, size_t bytes, void *data);
+
 /* A table of operations is an array of function pointers, as VecSetOperation() has it too. */
 typedef void (*SkuaSlot)(void);
+
+/* Whether a function is the program's, or another library's: neither PETSc's nor NULL. */
+PetscBool SkuaIsForeign(SkuaSlot function);
+
+/* Whether any of the slots that `overrides` sets holds such a function, other than the override. */
+PetscBool SkuaWouldOverrideForeign(const void *table, const void *overrides, size_t bytes);
 
 /* Fills in the slots that `overrides` sets. */
 static inline void SkuaOverride(void *table, const void *overrides, size_t bytes)

@@ -1,6 +1,7 @@
 #include "interop/runtime.h"
 #include "interop/reduction.hpp"
 
+#include <future>
 #include <skua/fad/space.hpp>
 
 using namespace skua;
@@ -9,8 +10,9 @@ int64_t skua::launch_count = 0;
 
 namespace {
 
-std::string   device_name;
-vendor::Event mark;
+std::string       device_name;
+vendor::Event     mark;
+std::future<void> warming;
 
 } // namespace
 
@@ -18,8 +20,19 @@ const char *skua_backend(void) { return Space::name(); }
 
 bool skua_backend_is_gpu(void) { return vendor::gpu; }
 
+void skua_warm_up(int place)
+{
+  if (!vendor::gpu || !device_name.empty()) return;
+  (void)guarded(
+      [&] { warming = std::async(std::launch::async, [=] { vendor::select_device(place % greater(vendor::device_count(), 1)); }); });
+  std::atexit(skua_end_warm_up); // for a program that never finalises PETSc
+}
+
+void skua_end_warm_up(void) { warming = {}; }
+
 skua_status skua_device_count(int *count)
 {
+  skua_end_warm_up();
   return guarded([&] { *count = vendor::device_count(); });
 }
 

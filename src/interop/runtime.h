@@ -10,6 +10,11 @@ SKUA_C const char *skua_backend(void);
 SKUA_C bool        skua_backend_is_gpu(void);
 SKUA_C skua_status skua_device_count(int *count);
 
+/* A GPU's driver takes up to a second to start. This lets a thread do that for device `place` modulo their number, while the
+   program assembles its matrix. Failures are left for skua_start() to meet. Ending waits for the thread. */
+SKUA_C void skua_warm_up(int place);
+SKUA_C void skua_end_warm_up(void);
+
 /* Kokkos cannot start twice, so it runs until the process ends, and a second call does nothing. */
 SKUA_C skua_status skua_start(int device, int threads);
 SKUA_C const char *skua_device_name(void);

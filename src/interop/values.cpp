@@ -3,6 +3,9 @@
 #include "interop/reduction.hpp"
 #include "interop/slices.hpp"
 
+#include <future>
+#include <vector>
+
 using namespace skua;
 
 namespace {
@@ -161,9 +164,21 @@ skua_status skua_layout_fingerprint(const skua_layout *A, uint64_t *fingerprint)
   });
 }
 
-uint64_t skua_host_fingerprint(skua_index n, const double *values)
+uint64_t skua_host_fingerprint(skua_index n, const double *values, int threads)
 {
-  uint64_t sum = 0;
-  for (int64_t i = 0; i < n; i++) sum += hash(i, values[i]);
+  constexpr int64_t least_share = 1 << 19; // a thread's start costs as much as a tenth of this
+
+  const int64_t shares   = greater<int64_t>(1, lesser<int64_t>(threads, n / least_share));
+  const auto    of_share = [=](int64_t share) {
+    uint64_t sum = 0;
+    for (int64_t i = n * share / shares, end = n * (share + 1) / shares; i < end; i++) sum += hash(i, values[i]);
+    return sum;
+  };
+  std::vector<std::future<uint64_t>> others;
+  // Where no thread can be had, the share is deferred to this one.
+  for (int64_t share = 1; share < shares; share++)
+    others.push_back(std::async(std::launch::async | std::launch::deferred, of_share, share));
+  uint64_t sum = of_share(0);
+  for (auto &other : others) sum += other.get();
   return sum;
 }

@@ -3,10 +3,12 @@
 
 PetscErrorCode SkuaOnAllRanks(Mat A, PetscBool *flag)
 {
-  int everywhere = *flag;
+  int         everywhere = *flag;
+  PetscMPIInt size;
 
   PetscFunctionBegin;
-  if (SkuaMatIsParallel(A)) PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &everywhere, 1, MPI_INT, MPI_LAND, PetscObjectComm((PetscObject)A)));
+  PetscCallMPI(MPI_Comm_size(A->hdr.comm, &size));
+  if (size > 1) PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &everywhere, 1, MPI_INT, MPI_LAND, A->hdr.comm));
   *flag = (PetscBool)everywhere;
   PetscFunctionReturn(PETSC_SUCCESS);
 }

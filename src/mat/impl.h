@@ -22,6 +22,7 @@ typedef struct {
   SkuaStamp    stamp;
   skua_layout *layout, *transpose;
   PetscBool    values_stale, transpose_stale;
+  PetscBool    values_suspect;
   PetscBool    written_back; /* before, to the array in the stamp */
 
   /* Of either. */
@@ -43,6 +44,12 @@ const struct _MatOps *SkuaMatInherited(Mat A);
 SkuaSlot              SkuaMatInheritedFunction(Mat A, const char *name);
 
 PetscErrorCode SkuaMatIsNamed(Mat A, PetscBool *named);
+
+/* Takes Skua's operations off A alone, and puts back those of `original`. The state is left to the caller. */
+PetscErrorCode SkuaMatRevert(Mat A, const struct _MatOps *original);
+
+/* Whether attaching would replace an operation that the program has set. */
+PetscBool SkuaMatIsCustomized(Mat A);
 
 /* Attaches, and names the type seqaijskua or mpiaijskua. */
 PetscErrorCode SkuaMatAdopt(Mat A);
@@ -71,6 +78,9 @@ typedef enum { SKUA_UNLIKE, SKUA_SAME_PATTERN, SKUA_SAME } SkuaLikeness;
 
 PetscErrorCode SkuaBlockTakeStamp(Mat block, SkuaStamp *stamp);
 PetscErrorCode SkuaBlockCompare(Mat block, SkuaLikeness *likeness);
+
+/* Whether the mirror has the host's values, by a hash on each side. */
+PetscErrorCode SkuaBlockHashesAgree(Mat block, PetscBool *same);
 
 /* Makes the mirror, without values, from a copy of the block's pattern that is on the device. */
 PetscErrorCode SkuaBlockMirrorPattern(Mat block, const skua_csr *pattern);
@@ -119,6 +129,11 @@ PetscErrorCode SkuaMatGetHalo(Mat A, SkuaHalo *halo, PetscScalar **ghosts);
 PetscErrorCode SkuaMatDropHalo(Mat_Skua *state);
 /* All ranks must drop the halo together, and only assembly changes what it is for. */
 PetscErrorCode SkuaMatDropHaloIfOutdated(Mat A, Mat_Skua *state);
+
+/* stand_in.c: a matrix of another sparse format multiplies on the device through a copy of type aij. */
+PetscErrorCode SkuaMatTakesStandIn(Mat A, PetscBool *takes);
+PetscErrorCode SkuaMatBeginStandIn(Mat A);
+void           SkuaMatEndStandIn(Mat A, const struct _MatOps *original);
 
 /* entries.c: a matrix as a list on the device, its own block first. A may be plain aij. The caller frees the results. */
 

@@ -15,6 +15,16 @@ PetscBool SkuaMatIsAttached(Mat A);
 PetscErrorCode SkuaMatAttach(Mat A);
 PetscErrorCode SkuaMatDetach(Mat A);
 
+/* loan.c: the program's matrices under -skua. On loan, a matrix multiplies adopted vectors on the device, and makes adopted ones.
+   Given back, it is PETSc's alone again, and its mirror waits for the next loan. Borrowing is collective. */
+PetscErrorCode SkuaMatIsBorrowable(Mat A, PetscBool *borrowable);
+PetscErrorCode SkuaMatBorrow(Mat A);
+PetscErrorCode SkuaMatGiveBack(Mat A);
+PetscBool      SkuaMatIsOnLoan(Mat A);
+
+/* Makes the next use of an attached matrix compare its values with the mirror's, even if its state has not risen. */
+PetscErrorCode SkuaMatSuspectValues(Mat A);
+
 /* Leaves `flag` true only if it is so on all of A's ranks. */
 PetscErrorCode SkuaOnAllRanks(Mat A, PetscBool *flag);
 

@@ -79,6 +79,20 @@ static PetscBool SameValues(const SkuaStamp *a, const SkuaStamp *b)
   return (PetscBool)(a->state == b->state && a->host.value == b->host.value);
 }
 
+PetscErrorCode SkuaBlockHashesAgree(Mat block, PetscBool *same)
+{
+  Mat_Skua *state;
+  SkuaStamp now = {.state = 0};
+  uint64_t  on_device;
+
+  PetscFunctionBegin;
+  PetscCall(SkuaMatGetState(block, &state));
+  PetscCall(SkuaBlockTakeStamp(block, &now));
+  *same = (PetscBool)(skua_layout_fingerprint(state->layout, &on_device) == SKUA_OK &&
+                      on_device == skua_host_fingerprint(now.host.entries, now.host.value, SkuaDeviceThreads()));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 PetscErrorCode SkuaBlockCompare(Mat block, SkuaLikeness *likeness)
 {
   Mat_Skua *state;
@@ -86,10 +100,33 @@ PetscErrorCode SkuaBlockCompare(Mat block, SkuaLikeness *likeness)
 
   PetscFunctionBegin;
   PetscCall(SkuaMatGetState(block, &state));
-  *likeness = SKUA_UNLIKE;
+  const PetscBool suspect = state->values_suspect;
+  state->values_suspect   = PETSC_FALSE;
+  *likeness               = SKUA_UNLIKE;
   if (!state->layout) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(SkuaBlockTakeStamp(block, &now));
-  if (SamePattern(&state->stamp, &now)) *likeness = state->values_stale || !SameValues(&state->stamp, &now) ? SKUA_SAME_PATTERN : SKUA_SAME;
+  if (!SamePattern(&state->stamp, &now)) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscBool same = (PetscBool)(!state->values_stale && SameValues(&state->stamp, &now));
+  if (same && suspect) {
+    PetscCall(SkuaBlockHashesAgree(block, &same));
+    state->values_stale = (PetscBool)!same;
+  }
+  *likeness = same ? SKUA_SAME : SKUA_SAME_PATTERN;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode SkuaMatSuspectValues(Mat A)
+{
+  SkuaBlocks blocks;
+  Mat_Skua  *state;
+
+  PetscFunctionBegin;
+  if (skua_settings.trust_state || !SkuaMatIsAttached(A)) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(SkuaMatGetBlocks(A, &blocks));
+  for (int b = 0; b < blocks.count; b++) {
+    PetscCall(SkuaMatGetState(blocks.block[b], &state));
+    state->values_suspect = PETSC_TRUE;
+  }
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

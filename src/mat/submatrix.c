@@ -109,12 +109,15 @@ static PetscErrorCode Select(Mat A, IS rows, IS columns, const PetscInt block_si
 static PetscErrorCode MatCreateSubMatrix_Skua(Mat A, IS rows, IS columns, MatReuse reuse, Mat *B)
 {
   PetscInt  block_sizes[2];
-  PetscBool done, named;
+  Mat_Skua *state;
+  PetscBool done = PETSC_FALSE, named;
 
   PetscFunctionBegin;
   PetscCall(ISGetBlockSize(rows, &block_sizes[0]));
   PetscCall(ISGetBlockSize(columns, &block_sizes[1]));
-  PetscCall(Select(A, rows, columns, block_sizes, reuse, B, &done));
+  PetscCall(SkuaMatIsNamed(A, &named));
+  /* PETSc's code can refill only its own results, and may be all that a borrowed matrix has next time. */
+  if (named) PetscCall(Select(A, rows, columns, block_sizes, reuse, B, &done));
   if (done) PetscFunctionReturn(PETSC_SUCCESS);
   A->ops->createsubmatrix = SkuaMatInherited(A)->createsubmatrix;
   const PetscErrorCode error =
@@ -122,8 +125,8 @@ static PetscErrorCode MatCreateSubMatrix_Skua(Mat A, IS rows, IS columns, MatReu
   A->ops->createsubmatrix = MatCreateSubMatrix_Skua;
   PetscCall(error);
   /* mpiaij's short cut for index sets that stay on their ranks makes a plain mpiaij. */
-  PetscCall(SkuaMatIsNamed(A, &named));
-  if (SkuaMatIsParallel(A) && reuse == MAT_INITIAL_MATRIX) PetscCall(named ? SkuaMatAdopt(*B) : SkuaMatAttach(*B));
+  PetscCall(SkuaMatGetState(A, &state));
+  if (reuse == MAT_INITIAL_MATRIX && state->role == SKUA_WHOLE) PetscCall(named ? SkuaMatAdopt(*B) : SkuaMatAttach(*B));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

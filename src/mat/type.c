@@ -85,12 +85,19 @@ PetscErrorCode SkuaMatIsReadable(Mat A, PetscBool *readable)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode Revert(Mat A)
+PetscErrorCode SkuaMatRevert(Mat A, const struct _MatOps *original)
 {
   PetscFunctionBegin;
-  for (size_t i = 0; i < PETSC_STATIC_ARRAY_LENGTH(parts); i++) SkuaRevert(A->ops, parts[i], SkuaMatInherited(A), sizeof(*A->ops));
+  for (size_t i = 0; i < PETSC_STATIC_ARRAY_LENGTH(parts); i++) SkuaRevert(A->ops, parts[i], original, sizeof(*A->ops));
   PetscCall(Compose(A, PETSC_FALSE));
   PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscBool SkuaMatIsCustomized(Mat A)
+{
+  for (size_t i = 0; i < PETSC_STATIC_ARRAY_LENGTH(parts); i++)
+    if (SkuaWouldOverrideForeign(A->ops, parts[i], sizeof(*A->ops))) return PETSC_TRUE;
+  return PETSC_FALSE;
 }
 
 PetscErrorCode SkuaMatGetState(Mat A, Mat_Skua **state)
@@ -140,6 +147,8 @@ PetscErrorCode SkuaMatAttach(Mat A)
   PetscCall(SkuaDeviceStart());
   PetscCall(LearnInherited());
   for (size_t i = 0; i < PETSC_STATIC_ARRAY_LENGTH(parts); i++) SkuaOverride(A->ops, parts[i], sizeof(*A->ops));
+  /* PCASM cuts its blocks in another way if the matrix has this operation. */
+  if (!SkuaMatIsParallel(A)) A->ops->getdiagonalblock = SkuaMatInherited(A)->getdiagonalblock;
   PetscCall(Compose(A, PETSC_TRUE));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -163,7 +172,7 @@ PetscErrorCode SkuaMatDetach(Mat A)
   if (SkuaMatIsParallel(A)) PetscCall(MatMPIAIJGetSeqAIJ(A, &blocks[0], &blocks[1], NULL));
   for (int b = 0; b < 2; b++) PetscCall(SkuaMatDetach(blocks[b]));
   PetscCall(FreeState(A));
-  PetscCall(Revert(A));
+  PetscCall(SkuaMatRevert(A, SkuaMatInherited(A)));
   PetscCall(SkuaMatIsNamed(A, &named));
   PetscCall(PetscObjectChangeTypeName((PetscObject)A, standard_names[SkuaMatIsParallel(A)]));
   if (named) PetscCall(MatSetVecType(A, VECSTANDARD));
@@ -177,7 +186,7 @@ PetscErrorCode SkuaMatDisguise(Mat A, SkuaDisguise *disguise)
   if (!disguise->matrix) PetscFunctionReturn(PETSC_SUCCESS);
   disguise->ops = *A->ops;
   PetscCall(SkuaMatIsNamed(A, &disguise->named));
-  PetscCall(Revert(A));
+  PetscCall(SkuaMatRevert(A, SkuaMatInherited(A)));
   PetscCall(PetscObjectChangeTypeName((PetscObject)A, standard_names[SkuaMatIsParallel(A)]));
   A->ops->destroy = disguise->ops.destroy; /* MatHeaderMerge() may call it */
   PetscFunctionReturn(PETSC_SUCCESS);

@@ -145,22 +145,14 @@ PetscErrorCode SkuaMatReassemble(Mat A)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode SameFingerprints(Mat A, PetscBool *same)
+static PetscErrorCode HashesAgree(Mat A, PetscBool *same)
 {
   SkuaBlocks blocks;
-  Mat_Skua  *state;
-  SkuaStamp  now = {.state = 0};
-  uint64_t   on_device;
 
   PetscFunctionBegin;
   PetscCall(SkuaMatGetBlocks(A, &blocks));
   *same = PETSC_TRUE;
-  for (int b = 0; b < blocks.count && *same; b++) {
-    PetscCall(SkuaMatGetState(blocks.block[b], &state));
-    PetscCall(SkuaBlockTakeStamp(blocks.block[b], &now));
-    *same = (PetscBool)(skua_layout_fingerprint(state->layout, &on_device) == SKUA_OK &&
-                        on_device == skua_host_fingerprint(now.host.entries, now.host.value));
-  }
+  for (int b = 0; b < blocks.count && *same; b++) PetscCall(SkuaBlockHashesAgree(blocks.block[b], same));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -183,7 +175,7 @@ static PetscErrorCode MatAssemblyEnd_Skua(Mat A, MatAssemblyType type)
   /* MatZeroRows() and others call this operation themselves, on a matrix that stays assembled. No rise follows then. */
   if (before == SKUA_SAME && A->insertmode == NOT_SET_VALUES && !A->assembled) PetscCall(LeastLikeness(A, &after));
   if (after == SKUA_UNLIKE) PetscFunctionReturn(PETSC_SUCCESS);
-  if (!same) PetscCall(SameFingerprints(A, &same));
+  if (!same) PetscCall(HashesAgree(A, &same));
   if (same) PetscCall(SkuaMatConfirmMirror(A, SKUA_THEN_STATE_RISES));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -10,6 +10,8 @@ static PetscErrorCode SkuaFinalizePackage(void)
   PetscFunctionBegin;
   PetscCall(SkuaSynchronize());
   if (skua_settings.view) PetscCall(SkuaReport());
+  else if (skua_settings.asked_for) PetscCall(SkuaWarnIfUnused());
+  PetscCall(SkuaJournalClear());
   SkuaDeviceFinalize();
   registered = PETSC_FALSE;
   PetscFunctionReturn(PETSC_SUCCESS);

@@ -2,6 +2,7 @@
 #include "device/device.h"
 #include "interop/runtime.h"
 #include "plugin/plugin.h"
+#include "solver/solver.h"
 
 PetscErrorCode SkuaReport(void)
 {
@@ -18,10 +19,49 @@ PetscErrorCode SkuaReport(void)
   else
     PetscCall(PetscPrintf(comm, "skua: version %s on Kokkos %s; rank 0 used device %d (%s)\n", SKUA_VERSION, skua_backend(),
                           SkuaDeviceInUse(), skua_device_name()));
+  PetscCall(SkuaJournalView());
   PetscCall(PetscPrintf(comm, "skua: to device: %lld copies, %lld bytes\n", sum[UP], sum[UP_BYTES]));
   PetscCall(PetscPrintf(comm, "skua: to host: %lld copies, %lld bytes\n", sum[DOWN], sum[DOWN_BYTES]));
   PetscCall(PetscPrintf(comm, "skua: kernels: %lld launches\n", sum[LAUNCHES]));
   PetscCall(PetscPrintf(comm, "skua: multiplies: %lld on device, %lld on host\n", sum[ON_DEVICE], sum[ON_HOST]));
   PetscCall(PetscPrintf(comm, "skua: device memory: %lld bytes at most\n", sum[PEAK]));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* Under -skua, a set-up may run kernels for a solve that then stays on the host. */
+PetscErrorCode SkuaWasUsed_Private(PetscBool *used)
+{
+  int anywhere = skua_counters.device_multiplies > 0 || (!skua_settings.adopt && skua_launches() > 0);
+
+  PetscFunctionBegin;
+  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &anywhere, 1, MPI_INT, MPI_LOR, PETSC_COMM_WORLD));
+  *used = (PetscBool)anywhere;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode SkuaWarnIfUnused(void)
+{
+  PetscBool used = PETSC_FALSE;
+
+  PetscFunctionBegin;
+  PetscCall(SkuaWasUsed_Private(&used));
+  if (!used)
+    PetscCall(PetscFPrintf(PETSC_COMM_WORLD, PETSC_STDERR, "skua: warning: the device was never used: %s\n", SkuaJournalWhyUnused()));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode SkuaViewDevices_Private(void)
+{
+  const MPI_Comm comm = PETSC_COMM_WORLD;
+  int            rank, count;
+
+  PetscFunctionBegin;
+  PetscCall(PetscPrintf(comm, "Back end: Kokkos %s\n", skua_backend()));
+  PetscCall(SkuaDeviceStart());
+  SkuaCallDevice(NULL, skua_device_count(&count));
+  PetscCallMPI(MPI_Comm_rank(comm, &rank));
+  PetscCall(
+      PetscSynchronizedPrintf(comm, "Device:   rank %d uses device %d of %d (%s)\n", rank, SkuaDeviceInUse(), count, skua_device_name()));
+  PetscCall(PetscSynchronizedFlush(comm, PETSC_STDOUT));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

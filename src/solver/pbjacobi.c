@@ -68,7 +68,7 @@ static PetscErrorCode PCSetUp_Skua(PC pc)
   PetscFunctionBegin;
   PetscCall(DropBlocks(pc));
   PetscCall(standard.setup(pc));
-  if (!SkuaMatIsAttached(pc->pmat)) PetscFunctionReturn(PETSC_SUCCESS);
+  if (!SkuaMatIsAttached(pc->pmat) && !SkuaMatIsOnLoan(pc->pmat)) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(PetscNew(&blocks));
   *blocks = (Blocks){.on_host = {pc->ops->apply, pc->ops->applytranspose}};
   PetscCall(SkuaObjectSetData((PetscObject)pc, STATE, blocks));

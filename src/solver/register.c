@@ -1,14 +1,16 @@
-#include "solver/solver.h"
+#include "solver/switch.h"
 
 #include <petscdm.h>
-#include <petscpc.h>
 
 PetscErrorCode SkuaSolverRegister(void)
 {
   PetscFunctionBegin;
   PetscCall(PCInitializePackage());
+  PetscCall(KSPInitializePackage());
   PetscCall(DMInitializePackage());
   PetscCall(SkuaRegisterPointBlockJacobi());
   PetscCall(SkuaRegisterGridInterpolation());
+  PetscCall(SkuaRegisterKSPHooks());
+  PetscCall(SkuaRegisterPCHooks());
   PetscFunctionReturn(PETSC_SUCCESS);
 }

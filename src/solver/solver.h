@@ -8,3 +8,8 @@ PetscErrorCode SkuaSolverRegister(void);
 
 PetscErrorCode SkuaRegisterPointBlockJacobi(void);
 PetscErrorCode SkuaRegisterGridInterpolation(void);
+
+/* journal.c. Prints a line for each kind of solve that rank 0 took part in. */
+PetscErrorCode SkuaJournalView(void);
+const char    *SkuaJournalWhyUnused(void);
+PetscErrorCode SkuaJournalClear(void);

@@ -43,6 +43,7 @@ static PetscErrorCode BeforeTransfer(Vec v, Vec_Skua *state)
   const SkuaVecHeader *header = v->data;
 
   PetscFunctionBegin;
+  skua_counters.vector_entries += v->map->n;
   if (state->transfers < 2) state->transfers++;
   else if (header->array == header->array_allocated) PetscCall(SkuaLockArray(header->array, Bytes(v)));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -116,6 +117,7 @@ static PetscErrorCode OpenForeign(Vec v, SkuaAccess access, PetscScalar **array)
   if (!(access & SKUA_READ)) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(VecGetArrayRead(v, &host));
   PetscCall(SkuaCopyToDevice(*array, host, Bytes(v)));
+  skua_counters.vector_entries += v->map->n;
   PetscCall(VecRestoreArrayRead(v, &host));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -133,6 +135,7 @@ static PetscErrorCode CloseForeign(Vec v, SkuaAccess access, PetscScalar **array
   if (access & SKUA_WRITE) {
     PetscCall(VecGetArrayWrite(v, &host));
     PetscCall(SkuaCopyToHost(host, *array, Bytes(v)));
+    skua_counters.vector_entries += v->map->n;
     PetscCall(VecRestoreArrayWrite(v, &host));
   }
   PetscCall(SkuaFree(*array));

@@ -1,6 +1,5 @@
 /* The types seqskua and mpiskua: PETSc's standard vectors, with operations overridden. */
 #include "device/lock.h"
-#include "device/subclass.h"
 #include "vec/impl.h"
 
 /* A CPU-only PETSc has no field for a subclass's data, so it hangs on the vector under this name. */
@@ -18,23 +17,39 @@ static const struct _VecOps TypeOps = {
     .destroy       = VecDestroy_Skua,
 };
 
+/* A vector that is asleep has the first two. */
 static const struct _VecOps *const parts[] = {&TypeOps, &SkuaVecStorageOps, &SkuaVecWindowOps, &SkuaVecArithmeticOps, &SkuaVecReductionOps};
-
-static void OverrideOps(Vec v)
-{
-  for (size_t i = 0; i < PETSC_STATIC_ARRAY_LENGTH(parts); i++) SkuaOverride(v->ops, parts[i], sizeof(*v->ops));
-  v->petscnative = PETSC_FALSE; /* or VecRestoreArrayRead() would not call us */
-}
+enum { PARTS_ASLEEP = 2, PARTS = PETSC_STATIC_ARRAY_LENGTH(parts) };
 
 static void RevertOps(Vec v, const Vec_Skua *state)
 {
-  for (size_t i = 0; i < PETSC_STATIC_ARRAY_LENGTH(parts); i++) SkuaRevert(v->ops, parts[i], &state->standard, sizeof(*v->ops));
+  for (int i = 0; i < PARTS; i++) SkuaRevert(v->ops, parts[i], &state->standard, sizeof(*v->ops));
   v->petscnative = PETSC_TRUE;
+}
+
+void SkuaVecSetOperations(Vec v, const Vec_Skua *state, PetscBool awake)
+{
+  for (int i = PARTS_ASLEEP; i < PARTS; i++)
+    if (awake) SkuaOverride(v->ops, parts[i], sizeof(*v->ops));
+    else SkuaRevert(v->ops, parts[i], &state->standard, sizeof(*v->ops));
+}
+
+/* These two go by slots that neither users nor PETSc swap. */
+PetscBool SkuaVecHasState(Vec v)
+{
+  return (PetscBool)(v->ops->getarray == SkuaVecStorageOps.getarray);
 }
 
 PetscBool SkuaVecIsAttached(Vec v)
 {
-  return (PetscBool)(v->ops->getarray == SkuaVecStorageOps.getarray);
+  return (PetscBool)(v->ops->getlocalvector == SkuaVecWindowOps.getlocalvector);
+}
+
+PetscBool SkuaVecIsCustomized(Vec v)
+{
+  for (int i = 0; i < PARTS; i++)
+    if (SkuaWouldOverrideForeign(v->ops, parts[i], sizeof(*v->ops))) return PETSC_TRUE;
+  return PETSC_FALSE;
 }
 
 PetscErrorCode SkuaVecGetState(Vec v, Vec_Skua **state)
@@ -50,23 +65,24 @@ PetscErrorCode SkuaVecAttach(Vec v)
   Vec_Skua *state;
 
   PetscFunctionBegin;
-  if (SkuaVecIsAttached(v)) PetscFunctionReturn(PETSC_SUCCESS);
+  if (SkuaVecHasState(v)) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(SkuaDeviceStart());
   PetscCall(PetscNew(&state));
   state->standard = *v->ops;
   PetscCall(SkuaObjectSetData((PetscObject)v, STATE, state));
-  OverrideOps(v);
+  for (int i = 0; i < PARTS; i++) SkuaOverride(v->ops, parts[i], sizeof(*v->ops));
+  v->petscnative = PETSC_FALSE; /* or VecRestoreArrayRead() would not call us */
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode AttachToZeros(Vec v)
+PetscErrorCode SkuaVecAssumeZero(Vec v)
 {
   Vec_Skua *state;
 
   PetscFunctionBegin;
-  PetscCall(SkuaVecAttach(v));
+  if (!SkuaVecHasState(v)) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(SkuaVecGetState(v, &state));
-  state->valid = SKUA_ZERO_ON_HOST;
+  if (state->valid == SKUA_ON_HOST && !state->placed && !state->writers) state->valid = SKUA_ZERO_ON_HOST;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -99,45 +115,69 @@ static PetscErrorCode GiveUnwrittenArray(Vec v, PetscLayout real)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode SkuaVecInheritName(Vec v, Vec w)
+PetscBool SkuaVecIsNamed(Vec v)
 {
-  PetscBool named, sequential;
+  return (PetscBool)(v->hdr.type_name && (!strcmp(v->hdr.type_name, VECSEQSKUA) || !strcmp(v->hdr.type_name, VECMPISKUA)));
+}
+
+static PetscErrorCode Rename(Vec v, VecType on_one_rank, VecType on_several)
+{
+  PetscBool sequential;
 
   PetscFunctionBegin;
-  PetscCall(PetscObjectTypeCompareAny((PetscObject)v, &named, VECSEQSKUA, VECMPISKUA, ""));
-  PetscCall(PetscObjectBaseTypeCompare((PetscObject)w, VECSEQ, &sequential));
-  if (named) PetscCall(PetscObjectChangeTypeName((PetscObject)w, sequential ? VECSEQSKUA : VECMPISKUA));
+  PetscCall(PetscObjectBaseTypeCompare((PetscObject)v, VECSEQ, &sequential));
+  PetscCall(PetscObjectChangeTypeName((PetscObject)v, sequential ? on_one_rank : on_several));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* PETSc copies the operations and the type's name, so it is shown a standard vector. */
-static PetscErrorCode VecDuplicate_Skua(Vec v, Vec *w)
+PetscErrorCode SkuaVecInheritName(Vec v, Vec w)
 {
-  const struct _VecOps ops   = *v->ops;
-  char *const          name  = v->hdr.type_name;
-  const PetscLayout    real  = v->map;
-  PetscLayout          empty = NULL;
-  PetscBool            sequential, named;
-  Vec_Skua            *state;
+  return SkuaVecIsNamed(v) ? Rename(w, VECSEQSKUA, VECMPISKUA) : PETSC_SUCCESS;
+}
+
+/* PETSc's duplicates copy the operations and the type's name, so they are shown a standard vector. */
+static PetscErrorCode DuplicateAsStandard(Vec v, Vec_Skua *state, PetscLayout layout, Vec *w)
+{
+  const struct _VecOps ops  = *v->ops;
+  char *const          name = v->hdr.type_name;
+  const PetscLayout    real = v->map;
+  PetscBool            sequential;
 
   PetscFunctionBegin;
-  PetscCall(SkuaVecGetState(v, &state));
   PetscCall(PetscObjectBaseTypeCompare((PetscObject)v, VECSEQ, &sequential));
-  PetscCall(PetscObjectTypeCompareAny((PetscObject)v, &named, VECSEQSKUA, VECMPISKUA, ""));
-  if (named) PetscCall(CreateEmptyLayout(real, &empty)); /* another might have ghosts */
+  PetscCall(SkuaVecUnwatchLocalForm(state));
   RevertOps(v, state);
-  v->map                     = empty ? empty : real;
+  v->map                     = layout;
   v->hdr.type_name           = sequential ? VECSEQ : VECMPI;
   const PetscErrorCode error = state->standard.duplicate(v, w);
   v->hdr.type_name           = name;
   v->map                     = real;
   v->petscnative             = PETSC_FALSE;
   *v->ops                    = ops;
+  PetscCall(SkuaVecWatchLocalForm(v, state));
   PetscCall(error);
-  PetscCall(AttachToZeros(*w));
-  if (empty) PetscCall(GiveUnwrittenArray(*w, real));
-  PetscCall(PetscLayoutDestroy(&empty));
+  if (!SkuaVecHasState(*w)) PetscCall(PetscObjectCompose((PetscObject)*w, STATE, NULL));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode VecDuplicate_Skua(Vec v, Vec *w)
+{
+  PetscLayout empty = NULL;
+  PetscObject dm    = NULL;
+  Vec_Skua   *state;
+
+  PetscFunctionBegin;
+  PetscCall(SkuaVecGetState(v, &state));
+  /* Ghosts lie after the entries, and a DM may make the duplicate without a look at the layout. */
+  if (state->adopted) PetscCall(PetscObjectQuery((PetscObject)v, "__PETSc_dm", &dm));
+  if (SkuaVecIsAttached(v) && !state->local_form && !dm) PetscCall(CreateEmptyLayout(v->map, &empty));
+  PetscCall(DuplicateAsStandard(v, state, empty ? empty : v->map, w));
+  if (!SkuaVecIsAttached(v)) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(SkuaVecInheritName(v, *w));
+  PetscCall(SkuaVecIsNamed(v) ? SkuaVecAttach(*w) : SkuaVecSetMode(*w, SKUA_AWAKE));
+  PetscCall(SkuaVecAssumeZero(*w));
+  if (empty) PetscCall(GiveUnwrittenArray(*w, v->map));
+  PetscCall(PetscLayoutDestroy(&empty));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -168,6 +208,34 @@ static PetscErrorCode KeepValues(Vec v, Vec_Skua *state)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+static PetscErrorCode DropState(Vec v, Vec_Skua *state)
+{
+  PetscFunctionBegin;
+  if (!skua_settings.separate) PetscCall(SkuaSynchronize());
+  SkuaUnlockArray(((SkuaVecHeader *)v->data)->array_allocated);
+  PetscCall(SkuaFree(state->device));
+  PetscCall(VecDestroy(&state->base));
+  PetscCall(SkuaVecDisown(state));
+  RevertOps(v, state);
+  PetscCall(PetscFree(state));
+  PetscCall(PetscObjectCompose((PetscObject)v, STATE, NULL));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode SkuaVecDetach(Vec v)
+{
+  Vec_Skua *state;
+
+  PetscFunctionBegin;
+  if (!SkuaVecHasState(v)) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(SkuaVecGetState(v, &state));
+  const PetscErrorCode error = SkuaVecMoveToHost(v, state);
+  PetscCall(DropState(v, state));
+  if (SkuaVecIsNamed(v)) PetscCall(Rename(v, VECSEQ, VECMPI));
+  PetscCall(error);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 static PetscErrorCode VecDestroy_Skua(Vec v)
 {
   Vec_Skua *state;
@@ -175,13 +243,7 @@ static PetscErrorCode VecDestroy_Skua(Vec v)
   PetscFunctionBegin;
   PetscCall(SkuaVecGetState(v, &state));
   if (!SKUA_VEC_SET_TYPE_KEEPS_VALUES && v->hdr.refct > 0) PetscCall(KeepValues(v, state));
-  if (!skua_settings.separate) PetscCall(SkuaSynchronize());
-  SkuaUnlockArray(((SkuaVecHeader *)v->data)->array_allocated);
-  PetscCall(SkuaFree(state->device));
-  PetscCall(VecDestroy(&state->base));
-  RevertOps(v, state);
-  PetscCall(PetscFree(state));
-  PetscCall(PetscObjectCompose((PetscObject)v, STATE, NULL));
+  PetscCall(DropState(v, state));
   PetscUseTypeMethod(v, destroy);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -206,7 +268,8 @@ static PetscErrorCode Construct(Vec v, VecType standard, VecType name)
     PetscCall(PetscArraycpy(((SkuaVecHeader *)v->data)->array, ((SkuaVecHeader *)kept->data)->array, v->map->n));
     PetscCall(PetscObjectCompose((PetscObject)v, KEPT, NULL));
   }
-  PetscCall(kept ? SkuaVecAttach(v) : AttachToZeros(v));
+  PetscCall(SkuaVecAttach(v));
+  if (!kept) PetscCall(SkuaVecAssumeZero(v));
   if (real) PetscCall(GiveUnwrittenArray(v, real));
   PetscCall(PetscLayoutDestroy(&real));
   PetscCall(PetscObjectChangeTypeName((PetscObject)v, name));

@@ -16,12 +16,15 @@ static PetscErrorCode OpenWindow(Vec w, Vec base, PetscInt offset)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode CloseWindow(Vec w, Vec base)
+/* By what was done when it was taken: w may have been adopted since. */
+static PetscErrorCode CloseWindow(Vec w, Vec base, PetscBool *was_window)
 {
-  Vec_Skua *state;
+  Vec_Skua *state = NULL;
 
   PetscFunctionBegin;
-  PetscCall(SkuaVecGetState(w, &state));
+  if (SkuaVecHasState(w)) PetscCall(SkuaVecGetState(w, &state));
+  *was_window = (PetscBool)(state && state->base);
+  if (!*was_window) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCheck(state->base == base, PETSC_COMM_SELF, PETSC_ERR_ARG_WRONG, "The local vector was not taken from this vector");
   PetscCall(VecDestroy(&state->base));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -120,9 +123,11 @@ static PetscErrorCode VecGetLocalVectorRead_Skua(Vec v, Vec w)
 
 static PetscErrorCode VecRestoreLocalVector_Skua(Vec v, Vec w)
 {
+  PetscBool was_window = PETSC_FALSE;
+
   PetscFunctionBegin;
-  if (SkuaVecIsAttached(w)) PetscCall(CloseWindow(w, v));
-  else {
+  PetscCall(CloseWindow(w, v, &was_window));
+  if (!was_window) {
     PetscCall(VecResetArray(w));
     PetscCall(VecRestoreArray(v, NULL));
   }
@@ -131,9 +136,11 @@ static PetscErrorCode VecRestoreLocalVector_Skua(Vec v, Vec w)
 
 static PetscErrorCode VecRestoreLocalVectorRead_Skua(Vec v, Vec w)
 {
+  PetscBool was_window = PETSC_FALSE;
+
   PetscFunctionBegin;
-  if (SkuaVecIsAttached(w)) PetscCall(CloseWindow(w, v));
-  else {
+  PetscCall(CloseWindow(w, v, &was_window));
+  if (!was_window) {
     PetscCall(VecResetArray(w));
     PetscCall(VecRestoreArrayRead(v, NULL));
   }

@@ -53,7 +53,7 @@ class Plugin(unittest.TestCase):
 
     def test_help_lists_the_options(self):
         text = self.output("-help")
-        for option in ("view", "device", "memory", "memory_limit", "layout", "fuse"):
+        for option in ("view", "device", "memory", "memory_limit", "layout", "fuse", "verify", "trust_state", "min_rows"):
             self.assertRegex(text, rf"-skua_{option}\b")
 
     def test_log_view_has_the_events_and_the_flops_of_aij(self):
@@ -83,6 +83,12 @@ class Plugin(unittest.TestCase):
         self.assertIn(f"has a core for {other}", message)
         self.assertRegex(message, r"this program runs on petsc3\.\d+-real64-int(32|64)-")
         self.assertIn("scripts/build", message)
+
+    def test_a_program_may_start_and_end_a_kokkos_of_its_own(self):
+        command = [os.environ["SKUA_OWN_KOKKOS"], "-dll_append", PLUGIN, "-vec_type", "skua", "-skua_view"]
+        output = subprocess.check_output(command, text=True, timeout=120)
+        self.assertTrue(output.startswith("999000\n" * 3), output)
+        self.assertRegex(output, r"kernels: [1-9]")
 
     def test_a_link_to_the_loader_finds_the_core(self):
         with tempfile.TemporaryDirectory() as folder:

@@ -67,3 +67,21 @@ TEST(ilu_keeps_the_shift_that_was_asked_for)
   DestroySolver(&ksp);
   OK(MatDestroy(&A));
 }
+
+TEST(additive_schwarz_cuts_the_blocks_that_it_cuts_for_aij)
+{
+  Mat A[SIDES];
+  Vec x[SIDES];
+
+  if (Ranks() > 1) skip(); /* PETSc then calls a partitioner, which is random */
+  MatTwins(grid, 1, A);
+  ON_BOTH (s) {
+    KSP ksp = NewSolver(A[s], "-ksp_type preonly -pc_type asm -pc_asm_local_blocks 3");
+
+    Solve(ksp, &x[s]);
+    DestroySolver(&ksp);
+  }
+  ASSERT_TWINS(x);
+  DestroyTwins(x);
+  DestroyMatTwins(A);
+}

@@ -42,32 +42,13 @@ PetscInt Solve(KSP ksp, Vec *x)
   return iterations;
 }
 
-void AssertSameSolve(Mat A[SIDES], const char *options)
-{
-  KSPConvergedReason reason;
-  PetscInt           iterations[SIDES];
-  Vec                x[SIDES];
-
-  ON_BOTH (s) {
-    KSP ksp = NewSolver(A[s], options);
-
-    iterations[s] = Solve(ksp, &x[s]);
-    OK(KSPGetConvergedReason(ksp, &reason));
-    if (reason <= 0) fail_msg("no convergence with %s", options);
-    DestroySolver(&ksp);
-  }
-  if (PetscAbsInt(iterations[SKUA] - iterations[PLAIN]) > 1)
-    fail_msg("%d iterations, not %d, with %s", (int)iterations[SKUA], (int)iterations[PLAIN], options);
-  ASSERT_SAME_VEC(x[SKUA], x[PLAIN], 1e-7);
-  DestroyTwins(x);
-}
-
 static SkuaCounters Difference(SkuaCounters a, SkuaCounters b)
 {
   return (SkuaCounters){{a.to_device.copies - b.to_device.copies, a.to_device.bytes - b.to_device.bytes},
                         {a.to_host.copies - b.to_host.copies, a.to_host.bytes - b.to_host.bytes},
                         a.device_multiplies - b.device_multiplies,
-                        a.host_multiplies - b.host_multiplies};
+                        a.host_multiplies - b.host_multiplies,
+                        a.vector_entries - b.vector_entries};
 }
 
 static SkuaCounters CostOfASolve(KSP ksp, PetscInt iterations)
@@ -75,6 +56,7 @@ static SkuaCounters CostOfASolve(KSP ksp, PetscInt iterations)
   const SkuaCounters before = skua_counters;
   Vec                x;
 
+  skua_settings.verify = PETSC_FALSE;
   OK(KSPSetTolerances(ksp, 1e-30, 0, PETSC_DEFAULT, iterations));
   assert_int_equal(Solve(ksp, &x), iterations);
   OK(VecDestroy(&x));
@@ -86,4 +68,46 @@ SkuaCounters CostOfAnIteration(KSP ksp)
   CostOfASolve(ksp, 4);
   const SkuaCounters shorter = CostOfASolve(ksp, 3);
   return Difference(CostOfASolve(ksp, 4), shorter);
+}
+
+void Switch(int side)
+{
+  skua_settings.adopt    = (PetscBool)(side == SKUA);
+  skua_settings.verify   = skua_settings.adopt;
+  skua_settings.min_rows = 0;
+}
+
+static SkuaCounters CompareSolves(Mat A[SIDES], const char *options)
+{
+  KSPConvergedReason reason;
+  SkuaCounters       cost;
+  PetscInt           iterations[SIDES];
+  Vec                x[SIDES];
+
+  ON_BOTH (s) {
+    if (A[PLAIN] == A[SKUA]) Switch(s);
+    const SkuaCounters before = skua_counters;
+    KSP                ksp    = NewSolver(A[s], options);
+
+    iterations[s] = Solve(ksp, &x[s]);
+    cost          = Difference(skua_counters, before);
+    OK(KSPGetConvergedReason(ksp, &reason));
+    if (reason <= 0) fail_msg("no convergence with %s", options);
+    DestroySolver(&ksp);
+  }
+  if (PetscAbsInt(iterations[SKUA] - iterations[PLAIN]) > 1)
+    fail_msg("%d iterations, not %d, with %s", (int)iterations[SKUA], (int)iterations[PLAIN], options);
+  ASSERT_SAME_VEC(x[SKUA], x[PLAIN], 1e-7);
+  DestroyTwins(x);
+  return cost;
+}
+
+void AssertSameSolve(Mat A[SIDES], const char *options)
+{
+  CompareSolves(A, options);
+}
+
+SkuaCounters AssertSameSwitchedSolve(Mat A, const char *options)
+{
+  return CompareSolves((Mat[]){A, A}, options);
 }

@@ -1,0 +1,80 @@
+/* Skua's options, which are read once. */
+#include "device/device.h"
+#include "interop/elementwise.h"
+#include "interop/runtime.h"
+
+/* Near this many rows, a core does an iteration of CG in the time that a GPU takes to launch one. */
+static const PetscInt default_min_rows = 10000;
+
+SkuaSettings skua_settings;
+
+static PetscErrorCode ReadDeviceOptions(SkuaSettings *s)
+{
+  const char *const memories[] = {"auto", "separate"};
+  const char *const layouts[]  = {"auto", "patterns", "offsets", "columns"};
+  PetscInt          memory = 0, layout = SKUA_ENCODE_BEST;
+  PetscReal         limit_mib = 0;
+  PetscBool         fuse      = PETSC_TRUE;
+
+  PetscFunctionBegin;
+  PetscOptionsBegin(PETSC_COMM_WORLD, NULL, "Skua device options", "Skua");
+  PetscCall(PetscOptionsInt("-skua_device", "The GPU to use, if not the one for the rank's place on its node", NULL, 0, &s->device,
+                            &s->device_given));
+  PetscCall(PetscOptionsEList("-skua_memory", "Give a CPU back end arrays of its own, as a GPU has", NULL, memories, 2, memories[0],
+                              &memory, NULL));
+  PetscCall(PetscOptionsReal("-skua_memory_limit", "The most device memory for a rank, in MiB; 0 for all", NULL, 0, &limit_mib, NULL));
+  PetscCall(PetscOptionsEList("-skua_layout", "How matrices store their columns", NULL, layouts, 4, layouts[0], &layout, NULL));
+  PetscCall(PetscOptionsBool("-skua_fuse", "Let vector operations share a kernel", NULL, fuse, &fuse, NULL));
+  PetscOptionsEnd();
+  PetscCheck(limit_mib >= 0, PETSC_COMM_WORLD, PETSC_ERR_ARG_OUTOFRANGE, "-skua_memory_limit %g is negative", (double)limit_mib);
+
+  const double limit = limit_mib * 1024 * 1024;
+  s->poison          = (PetscBool)(memory && !skua_backend_is_gpu());
+  s->separate        = (PetscBool)(memory || skua_backend_is_gpu());
+  s->encoding        = (skua_encoding)layout;
+  s->min_rows        = memory ? 0 : default_min_rows;
+  skua_limit_memory(limit > 0 && limit < (double)SIZE_MAX ? (size_t)limit : SIZE_MAX);
+  skua_allow_fusion(fuse);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode ReadSolverOptions(SkuaSettings *s)
+{
+  PetscFunctionBegin;
+  PetscOptionsBegin(PETSC_COMM_WORLD, NULL, "Skua solver options", "Skua");
+  PetscCall(PetscOptionsBool("-skua", "Run every linear solve on the device, where that helps", NULL, PETSC_FALSE, &s->adopt, NULL));
+  PetscCall(PetscOptionsBool("-skua_view", "Report at exit what ran where, and why", NULL, PETSC_FALSE, &s->view, NULL));
+  PetscCall(PetscOptionsBool("-skua_verify", "Check each solve's residual against PETSc's host code", NULL, PETSC_FALSE, &s->verify, NULL));
+  PetscCall(PetscOptionsBool("-skua_trust_state", "The program reaches its arrays only through PETSc's calls", NULL, PETSC_FALSE,
+                             &s->trust_state, NULL));
+  PetscCall(PetscOptionsInt("-skua_min_rows", "Leave a system with fewer rows a rank on the host", NULL, s->min_rows, &s->min_rows, NULL));
+  PetscOptionsEnd();
+  PetscCheck(s->min_rows >= 0, PETSC_COMM_WORLD, PETSC_ERR_ARG_OUTOFRANGE, "-skua_min_rows %" PetscInt_FMT " is negative", s->min_rows);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* From the text of the database: asking for an option would hide it from -options_left. */
+static PetscErrorCode NamesAType(PetscBool *named)
+{
+  const char *const uses[] = {"vec_type skua", "vec_type seqskua", "vec_type mpiskua", "aijskua"};
+  char             *all;
+
+  PetscFunctionBegin;
+  PetscCall(PetscOptionsGetAll(NULL, &all));
+  *named = PETSC_FALSE;
+  for (size_t i = 0; i < PETSC_STATIC_ARRAY_LENGTH(uses); i++)
+    if (all && strstr(all, uses[i])) *named = PETSC_TRUE;
+  PetscCall(PetscFree(all));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode SkuaReadOptions(void)
+{
+  PetscFunctionBegin;
+  skua_settings = (SkuaSettings){.view = PETSC_FALSE};
+  PetscCall(ReadDeviceOptions(&skua_settings));
+  PetscCall(ReadSolverOptions(&skua_settings));
+  PetscCall(NamesAType(&skua_settings.asked_for));
+  if (skua_settings.adopt) skua_settings.asked_for = PETSC_TRUE;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}

@@ -1,0 +1,64 @@
+"""Runs unmodified petsc4py, FEniCSx and SLEPc scripts with and without skua-run. SKUA_PYTHON names an interpreter that has them."""
+
+import os
+import re
+import shlex
+import subprocess
+import unittest
+from pathlib import Path
+
+HERE = Path(__file__).resolve().parent
+EXAMPLES = HERE.parents[1] / "examples" / "python"
+SCRIPTS = {
+    "scipy": (EXAMPLES / "scipy_matrix.py", "-n", "30"),
+    "poisson": (EXAMPLES / "poisson.py", "-n", "8"),
+    "elasticity": (EXAMPLES / "elasticity.py", "-n", "4", "-mg_levels_pc_type", "jacobi"),
+    "slepc": (HERE / "eigenvalues.py",),
+}
+
+
+def run(script, *options, ranks=1, skua=True):
+    launcher = [*shlex.split(os.environ["SKUA_MPIEXEC"]), "-n", str(ranks)] if ranks > 1 else []
+    wrapper = [os.environ["SKUA_RUN"]] if skua else []
+    extra = ["-skua_view", "-skua_verify", "-skua_memory", "separate"] if skua else []
+    command = [*launcher, *wrapper, os.environ["SKUA_PYTHON"], "-B", *SCRIPTS[script], *extra, *options]
+    return subprocess.check_output(command, text=True, timeout=300)
+
+
+def numbers(output):
+    return [float(word) for word in re.findall(r"\d+\.?\d*", re.sub(r"(?m)^skua:.*$", "", output))]
+
+
+def count(pattern, output):
+    return sum(int(found) for found in re.findall(pattern, output))
+
+
+def copies(output):
+    return count(r"skua: to \w+: (\d+) copies", output)
+
+
+class Clients(unittest.TestCase):
+    def test_results_are_plain_petscs_and_every_multiply_is_on_the_device(self):
+        for script in SCRIPTS:
+            for ranks in (1, 2):
+                with self.subTest(script=script, ranks=ranks):
+                    expected, output = numbers(run(script, ranks=ranks, skua=False)), run(script, ranks=ranks)
+                    self.assertGreater(len(expected), 1)
+                    skip = int(script == "elasticity" and ranks > 1)  # the iterations follow the mesh's partition, which is random
+                    for ours, theirs in zip(numbers(output)[skip:], expected[skip:], strict=True):
+                        self.assertAlmostEqual(ours, theirs, delta=1 if theirs > 4 else 2e-8)  # iterations, or results
+                    self.assertRegex(output, r"multiplies: [1-9]\d* on device, 0 on host")
+                    self.assertNotIn("warning", output)
+
+    def test_one_rank_copies_at_most_eight_times_a_solve_and_never_in_an_iteration(self):
+        for script in ("scipy", "poisson", "slepc"):
+            with self.subTest(script=script):
+                output = run(script)
+                solves = count(r"\(cg, jacobi\): (\d+) solves? of up to \d+ rows on the device\n", output)
+                self.assertGreater(count(r"multiplies: (\d+) on device", output), 10 * solves)
+                self.assertLessEqual(copies(output), 8 * solves)
+        self.assertEqual(copies(run("poisson", "-ksp_max_it", "2")), copies(run("poisson")))
+
+
+if __name__ == "__main__":
+    unittest.main()

@@ -1,0 +1,67 @@
+"""Installs the build in SKUA_BUILD, and uses it from outside as a user would."""
+
+import os
+import shlex
+import shutil
+import subprocess
+import tempfile
+import unittest
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+BUILD = Path(os.environ["SKUA_BUILD"])
+CG = ["-ksp_type", "cg", "-pc_type", "jacobi", "-skua_min_rows", "0", "-skua_view"]
+
+
+def run(*command, **settings):
+    result = subprocess.run([str(word) for word in command], capture_output=True, text=True, timeout=500, check=False, **settings)
+    if result.returncode:
+        raise AssertionError(f"{command} failed:\n{result.stdout}{result.stderr}")
+    return result.stdout
+
+
+class Package(unittest.TestCase):
+    def setUp(self):
+        self.folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
+
+    def use(self, prefix):
+        self.assertIn("rows on the device", run(prefix / "bin/skua-run", os.environ["SKUA_SOLVER"], *CG))
+        self.assertIn(": ok", run(prefix / "bin/skua-run", "--check"))
+
+        project = shutil.copytree(ROOT / "tests/package/project", self.folder / "project")
+        for source in ROOT.glob("examples/reaction*"):
+            shutil.copy(source, project)
+        run("cmake", "-S", project, "-B", project / "build", "-G", "Ninja", f"-DCMAKE_PREFIX_PATH={prefix}")
+        run("cmake", "--build", project / "build")
+        ours, theirs = (run(program).split() for program in (project / "build/reaction", BUILD / "examples/reaction"))
+        self.assertAlmostEqual(float(ours[1]), float(theirs[1]), places=8)
+
+    def test_a_prefix_works_after_a_move_and_names_no_path_of_the_build(self):
+        run("cmake", "--install", BUILD, "--prefix", self.folder / "first")
+        prefix = (self.folder / "first").rename(self.folder / "moved here")
+        self.use(prefix)
+        for text in [*prefix.rglob("*.cmake"), *prefix.rglob("*.pc")]:
+            self.assertNotIn(str(BUILD), text.read_text(), text)
+
+    def test_pkg_config_gives_the_flags_for_the_c_api(self):
+        run("cmake", "--install", BUILD, "--prefix", self.folder)
+        source = self.folder / "main.c"
+        source.write_text(
+            "#include <skua.h>\n"
+            "int main(int n, char **words) { return PetscInitialize(&n, &words, 0, 0) || SkuaInitializePackage() || PetscFinalize(); }\n"
+        )
+        flags = run("pkg-config", "--cflags", "--libs", "skua", env=os.environ | {"PKG_CONFIG_PATH": str(self.folder / "lib/pkgconfig")})
+        run("cc", source, "-o", self.folder / "main", *shlex.split(flags))
+        self.assertIn("skua: version", run(self.folder / "main", "-skua_view"))
+
+    @unittest.skipUnless(shutil.which("dpkg-shlibdeps") and not os.environ.get("PETSC_DIR"), "a .deb needs dpkg-dev and Debian's PETSc")
+    def test_the_deb_depends_on_petsc_and_works_unpacked(self):
+        run("cpack", "--config", BUILD / "CPackConfig.cmake", "-B", self.folder, cwd=self.folder)
+        (package,) = self.folder.glob("skua_*.deb")
+        self.assertIn("libpetsc", run("dpkg-deb", "--field", package, "Depends"))
+        run("dpkg-deb", "--extract", package, self.folder / "root")
+        self.use(self.folder / "root/usr")
+
+
+if __name__ == "__main__":
+    unittest.main()

@@ -1,0 +1,112 @@
+"""skua-run, and what the switch tells its user."""
+
+import os
+import shlex
+import signal
+import subprocess
+import sys
+import unittest
+
+RUN, SOLVER, PLUGIN = (os.environ[name] for name in ("SKUA_RUN", "SKUA_SOLVER", "SKUA_PLUGIN"))
+CG = ["-ksp_type", "cg", "-pc_type", "jacobi"]
+SEPARATE = ["-skua_memory", "separate"]
+
+
+def run(*words, ranks=1, options=None):
+    launcher = [*shlex.split(os.environ["SKUA_MPIEXEC"]), "-n", str(ranks)] if ranks > 1 else []
+    env = os.environ | ({"PETSC_OPTIONS": options} if options else {})
+    return subprocess.run([*launcher, RUN, *words], capture_output=True, text=True, timeout=120, check=False, env=env)
+
+
+def python(code, *words, **settings):
+    return run(sys.executable, "-c", code, *words, **settings)
+
+
+class Launcher(unittest.TestCase):
+    def test_arguments_pass_through(self):
+        words = ["a b", "", "--help", "$HOME", "*"]
+        self.assertEqual(python("import sys; print(sys.argv[1:])", *words).stdout, f"{words}\n")
+
+    def test_the_exit_status_and_signals_pass_through(self):
+        self.assertEqual(python("raise SystemExit(42)").returncode, 42)
+        with subprocess.Popen([RUN, sys.executable, "-uc", "import time; print(); time.sleep(60)"], stdout=subprocess.PIPE) as child:
+            child.stdout.readline()
+            child.terminate()
+            self.assertEqual(child.wait(), -signal.SIGTERM)
+
+    def test_the_users_options_are_kept_and_win(self):
+        self.assertIn("on the device", run(SOLVER, *SEPARATE, options="-skua_view -ksp_type cg -pc_type jacobi").stdout)
+        self.assertIn("0 on device", run(SOLVER, *SEPARATE, *CG, options="-skua 0 -skua_view").stdout)
+
+    def test_the_users_libraries_are_kept_and_the_plugin_is_named_once(self):
+        show = "import os; print(os.environ['PETSC_OPTIONS'])"
+        plugin = os.path.realpath(PLUGIN)
+        self.assertEqual(shlex.split(python(show, options='-dll_append "/a b/libx.so"').stdout)[-1], f"/a b/libx.so,{plugin}")
+        self.assertEqual(run(RUN, sys.executable, "-c", show).stdout.count(plugin), 1)
+
+    def test_mistakes_get_a_message_and_the_shells_status(self):
+        for words, status, text in (((), 125, "--help"), (("-n", "2"), 125, "no such option"), (("/no/such",), 127, "/no/such"), (("/",), 126, "/")):
+            result = run(*words)
+            self.assertEqual(result.returncode, status)
+            self.assertIn(text, result.stderr)
+
+    def test_help_and_version(self):
+        self.assertIn("--check", run("--help").stdout)
+        self.assertRegex(run("--version").stdout, r"^skua-run \d+\.\d+\.\d+\n$")
+
+    def test_the_check_reports_and_fails_if_the_device_is_not_used(self):
+        result = run("--check")
+        self.assertEqual(result.returncode, 0, result.stderr)
+        self.assertRegex(result.stdout, r"(?s)PETSc: .*3\.\d+.*MPI: .*Back end: Kokkos.*device \d+ of \d+.*on the device.*: ok")
+        self.assertNotEqual(run("--check", "-skua", "0").returncode, 0)
+
+
+class Report(unittest.TestCase):
+    def solve(self, *options, **settings):
+        result = run(SOLVER, *options, **settings)
+        self.assertEqual(result.returncode, 0, result.stderr)
+        return result
+
+    def warnings(self, *options, **settings):
+        return [line for line in self.solve(*options, **settings).stderr.splitlines() if line.startswith("skua:")]
+
+    def test_a_solve_on_the_device_prints_nothing_more(self):
+        for ranks in (1, 2):
+            ours = self.solve(*CG, *SEPARATE, "-ksp_view", "-malloc_dump", ranks=ranks)
+            self.assertEqual(ours.stdout, self.solve(*CG, "-skua", "0", "-ksp_view", ranks=ranks).stdout)
+            self.assertNotRegex(ours.stderr, "skua|bytes")
+
+    def test_the_view_says_what_ran_where_and_what_would_move_it(self):
+        for options, line in (
+            ([*CG, *SEPARATE], "solver (cg, jacobi): 2 solves of up to 100 rows on the device\n"),
+            (CG, "on the host: it has fewer than 10000 rows a rank; try -skua_min_rows 0\n"),
+            ([*CG, "-skua_min_rows", "100"], "on the device\n"),
+            (["-pc_type", "eisenstat", *SEPARATE], "on the host: eisenstat runs on the host; try -pc_type gamg\n"),
+            (["-pc_type", "lu", *SEPARATE], "lu is a direct solve on the host"),
+            (["-pc_type", "bjacobi", "-sub_pc_type", "kaczmarz", *SEPARATE], "kaczmarz runs on the host; try -sub_pc_type jacobi\n"),
+            (["-pc_type", "gamg", "-mg_levels_pc_type", "jacobi", *SEPARATE], "solver mg_levels_1_ (chebyshev, jacobi): "),
+            (["-pc_type", "kaczmarz", "-convert", "-skua", "0"], "on the device, but kaczmarz runs on the host"),
+            ([*CG, "-skua", "0"], "on the host: its vectors or its matrix are not of Skua's types; try -skua\n"),
+        ):
+            with self.subTest(options=options):
+                self.assertIn(line, self.solve(*options, "-skua_view").stdout)
+
+    def test_one_warning_if_the_device_was_asked_for_and_never_used(self):
+        self.assertEqual(len(self.warnings(*CG, ranks=2)), 1)
+        self.assertRegex(self.warnings("-pc_type", "lu", *SEPARATE)[0], "never used: lu is a direct solve")
+        self.assertRegex(self.warnings(*CG, "-skua", "0", "-mat_type", "aijskua")[0], "never used: .*try -skua$")
+        self.assertEqual(self.warnings(*CG, "-skua", "0"), [])
+
+    def test_one_warning_if_every_iteration_copies(self):
+        (warning,) = self.warnings("-pc_type", "kaczmarz", "-convert", *SEPARATE)
+        self.assertRegex(warning, "copies vectors in every iteration: kaczmarz runs on the host")
+        (warning,) = self.warnings(*CG, "-monitor", *SEPARATE, ranks=2)
+        self.assertRegex(warning, "a monitor .* try -skua_trust_state")
+        self.assertEqual(self.warnings(*CG, "-monitor", "-skua_trust_state", *SEPARATE), [])
+
+    def test_a_negative_size_is_refused(self):
+        self.assertIn("-skua_min_rows -1 is negative", run(SOLVER, "-skua_min_rows", "-1").stderr)
+
+
+if __name__ == "__main__":
+    unittest.main()

@@ -1,0 +1,190 @@
+/* Where -skua runs a solve. */
+#include "support/levels.h"
+
+#include "interop/runtime.h"
+
+enum { WIDTH = 30, ROWS = WIDTH * WIDTH };
+
+static const Shape grid = {STENCIL, ROWS, ROWS, WIDTH};
+
+static void AssertOnDevice(Mat A, const char *options)
+{
+  const SkuaCounters cost = AssertSameSwitchedSolve(A, options);
+
+  if (cost.device_multiplies < 2 || cost.host_multiplies)
+    fail_msg("%d multiplies on the device and %d on the host with %s", (int)cost.device_multiplies, (int)cost.host_multiplies, options);
+}
+
+static void AssertOnHost(Mat A, const char *options)
+{
+  const int64_t      launches = skua_launches();
+  const SkuaCounters cost     = AssertSameSwitchedSolve(A, options);
+
+  if (cost.to_device.copies || skua_launches() != launches) fail_msg("the device was used with %s", options);
+}
+
+static void AssertIterationsMoveOnlyHalos(Mat A, const char *options)
+{
+  KSP ksp = NewSolver(A, options);
+
+  Switch(SKUA);
+  const SkuaCounters cost = CostOfAnIteration(ksp);
+  assert_true(cost.device_multiplies > 0);
+  assert_int_equal(cost.vector_entries, 0);
+  if (Ranks() == 1) assert_int_equal(cost.to_device.copies + cost.to_host.copies, 0);
+  DestroySolver(&ksp);
+}
+
+TEST(the_switch_runs_krylov_methods_on_the_device)
+{
+  const char *const methods[] = {"-ksp_type cg -pc_type jacobi",    "-ksp_type cg -ksp_cg_single_reduction -pc_type none",
+                                 "-ksp_type gmres -pc_type jacobi", "-ksp_type fgmres -pc_type pbjacobi",
+                                 "-ksp_type bicg -pc_type jacobi",  "-ksp_type groppcg -pc_type jacobi"};
+  Mat               A         = NewMat(MATAIJ, grid, 1);
+
+  FOR_EACH (options, methods) {
+    AssertOnDevice(A, *options);
+    AssertIterationsMoveOnlyHalos(A, *options);
+  }
+  OK(MatDestroy(&A));
+}
+
+TEST(the_switch_leaves_what_the_device_cannot_help_on_the_host)
+{
+  const char *const methods[] = {"-ksp_type preonly -pc_type redundant", "-ksp_type gmres -pc_type asm -sub_pc_type cholesky",
+                                 "-ksp_type fbcgsr -pc_type jacobi", "-ksp_type preonly -pc_type jacobi",
+                                 "-ksp_type gmres -pc_type bjacobi -sub_pc_type lu"};
+  Mat               A         = NewMat(MATAIJ, grid, 1);
+
+  FOR_EACH (options, methods) AssertOnHost(A, *options);
+  OK(MatDestroy(&A));
+}
+
+TEST(the_switch_leaves_a_tiny_system_on_the_host)
+{
+  Mat A = NewMat(MATAIJ, grid, 1);
+  Vec x;
+
+  Switch(SKUA);
+  for (PetscInt more = 0; more < 2; more++) {
+    const PetscInt64 before = skua_counters.device_multiplies;
+    KSP              ksp    = NewSolver(A, "-ksp_type cg -pc_type jacobi");
+
+    skua_settings.min_rows = ROWS / Ranks() + more;
+    Solve(ksp, &x);
+    assert_int_equal(skua_counters.device_multiplies == before, more);
+    OK(VecDestroy(&x));
+    DestroySolver(&ksp);
+  }
+  OK(MatDestroy(&A));
+}
+
+TEST(a_solver_can_change_sides_between_solves)
+{
+  const PCType types[] = {PCJACOBI, PCREDUNDANT, PCNONE, PCREDUNDANT, PCJACOBI};
+  Mat          A       = NewMat(MATAIJ, grid, 1);
+  KSP          ksp     = NewSolver(A, "-ksp_type gmres -pc_type jacobi");
+  Vec          x[SIDES];
+  PC           pc;
+
+  Solve(ksp, &x[PLAIN]);
+  Switch(SKUA);
+  OK(KSPGetPC(ksp, &pc));
+  for (size_t k = 0; k < PETSC_STATIC_ARRAY_LENGTH(types); k++) {
+    const int64_t launches = skua_launches();
+
+    OK(PCSetType(pc, types[k]));
+    Solve(ksp, &x[SKUA]);
+    ASSERT_SAME_VEC(x[SKUA], x[PLAIN], 1e-7);
+    if (!skua_settings.poison) assert_int_equal(skua_launches() == launches, k % 2); /* poisoning takes kernels */
+    OK(VecDestroy(&x[SKUA]));
+  }
+  OK(VecDestroy(&x[PLAIN]));
+  DestroySolver(&ksp);
+  OK(MatDestroy(&A));
+}
+
+TEST(the_switch_multiplies_other_sparse_formats_on_the_device)
+{
+  const MatType types[] = {MATBAIJ, MATSBAIJ, Ranks() == 1 ? MATSELL : MATBAIJ};
+  Mat           A       = NewMat(MATAIJ, grid, 1), B;
+
+  OK(MatSetOption(A, MAT_SYMMETRIC, PETSC_TRUE));
+  FOR_EACH (type, types) {
+    OK(MatConvert(A, *type, MAT_INITIAL_MATRIX, &B));
+    AssertOnDevice(B, "-ksp_type cg -pc_type jacobi");
+    AssertIterationsMoveOnlyHalos(B, "-ksp_type cg -pc_type jacobi");
+    OK(MatScale(B, 3));
+    AssertOnDevice(B, "-ksp_type cg -pc_type none");
+    OK(MatDestroy(&B));
+  }
+  OK(MatDestroy(&A));
+}
+
+TEST(the_switch_keeps_algebraic_multigrid_on_the_device)
+{
+  const char *options = "-ksp_type cg -pc_type gamg -mg_levels_ksp_type chebyshev -mg_levels_pc_type jacobi";
+  Mat         A       = NewMat(MATAIJ, grid, 1);
+
+  AssertOnDevice(A, options);
+  KSP ksp = NewSolver(A, options);
+  AssertOnlyTheCoarsestLevelMoves(ksp, ROWS);
+  OK(MatShift(A, 0.1));
+  AssertOnlyTheCoarsestLevelMoves(ksp, ROWS);
+  DestroySolver(&ksp);
+  OK(MatDestroy(&A));
+}
+
+TEST(the_switch_keeps_geometric_multigrid_on_the_device)
+{
+  const char *const variants[] = {"-pc_type mg -pc_mg_levels 4 -mg_levels_pc_type jacobi",
+                                  "-pc_type mg -pc_mg_levels 4 -mg_levels_pc_type pbjacobi -pc_mg_galerkin both"};
+
+  for (PetscInt fields = 1; fields <= 3; fields += 2) {
+    FOR_EACH (options, variants) {
+      PetscInt iterations[SIDES];
+      Vec      x[SIDES];
+
+      ON_BOTH (s) {
+        Switch(s);
+        KSP ksp = NewGridSolver(PLAIN, fields, *options);
+
+        iterations[s] = Solve(ksp, &x[s]);
+        if (s == SKUA) AssertOnlyTheCoarsestLevelMoves(ksp, fields * 49 * 49);
+        DestroySolver(&ksp);
+      }
+      assert_int_equal(iterations[SKUA], iterations[PLAIN]);
+      ASSERT_SAME_VEC(x[SKUA], x[PLAIN], 1e-8);
+      DestroyTwins(x);
+    }
+  }
+}
+
+TEST(the_switch_covers_the_blocks_of_a_nested_matrix)
+{
+  const char *const splits[] = {
+      "-pc_type jacobi", "-pc_type fieldsplit -fieldsplit_pc_type jacobi -fieldsplit_0_pc_type jacobi -fieldsplit_1_pc_type jacobi",
+      "-ksp_type fgmres -pc_type fieldsplit -pc_fieldsplit_type schur -fieldsplit_0_pc_type jacobi -fieldsplit_1_pc_type jacobi"};
+  Mat blocks[4], A;
+
+  for (int k = 0; k < 4; k++) blocks[k] = NewMat(MATAIJ, grid, k);
+  OK(MatScale(blocks[1], 0.01));
+  OK(MatScale(blocks[2], -0.02));
+  OK(MatCreateNest(PETSC_COMM_WORLD, 2, NULL, 2, NULL, blocks, &A));
+  FOR_EACH (options, splits) AssertOnDevice(A, *options);
+  AssertIterationsMoveOnlyHalos(A, "-pc_type none");
+  OK(MatNestSetVecType(A, VECNEST));
+  AssertOnDevice(A, splits[0]);
+  OK(MatDestroy(&A));
+  for (int k = 0; k < 4; k++) OK(MatDestroy(&blocks[k]));
+}
+
+TEST(a_split_runs_on_the_device_beside_one_that_cannot)
+{
+  Mat A = NewMat(MATAIJ, grid, 1);
+
+  assert_true(AssertSameSwitchedSolve(A, "-ksp_type fgmres -pc_type fieldsplit -pc_fieldsplit_block_size 2 -fieldsplit_0_ksp_type cg "
+                                         "-fieldsplit_0_pc_type jacobi -fieldsplit_1_pc_type redundant")
+                  .device_multiplies > 0);
+  OK(MatDestroy(&A));
+}
