@@ -39,7 +39,8 @@ install(FILES src/plugin/describe.c src/plugin/describe.h DESTINATION ${package_
 # PETSc's flags are written out, because its own .pc file may be off pkg-config's path. The core installed last is the default.
 list(TRANSFORM MPI_C_INCLUDE_DIRS PREPEND -I OUTPUT_VARIABLE mpi_cflags)
 string(JOIN " " petsc_cflags ${PETSC_CFLAGS} ${mpi_cflags})
-string(JOIN " " petsc_libs ${PETSC_LDFLAGS} ${MPI_C_LIBRARIES})
+get_filename_component(petsc_library_dir ${PETSC_LIBRARY} DIRECTORY)
+string(JOIN " " petsc_libs -Wl,-rpath,${petsc_library_dir} ${PETSC_LDFLAGS} ${MPI_C_LIBRARIES})
 configure_file(cmake/package/skua.pc.in package/skua.pc @ONLY)
 install(FILES ${PROJECT_BINARY_DIR}/package/skua.pc DESTINATION lib/pkgconfig)
 install(FILES ${PROJECT_BINARY_DIR}/package/skua.pc DESTINATION lib/pkgconfig RENAME skua-${PETSC_BUILD}.pc)

@@ -171,7 +171,10 @@ uint64_t skua_host_fingerprint(skua_index n, const double *values, int threads)
   const int64_t shares   = greater<int64_t>(1, lesser<int64_t>(threads, n / least_share));
   const auto    of_share = [=](int64_t share) {
     uint64_t sum = 0;
-    for (int64_t i = n * share / shares, end = n * (share + 1) / shares; i < end; i++) sum += hash(i, values[i]);
+    for (int64_t i = n * share / shares, end = n * (share + 1) / shares; i < end; i++) {
+      if (i % 8 == 0) __builtin_prefetch(values + i + 512); // a page ahead, where the CPU's own prefetcher stops
+      sum += hash(i, values[i]);
+    }
     return sum;
   };
   std::vector<std::future<uint64_t>> others;

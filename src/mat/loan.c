@@ -3,7 +3,7 @@
 
 #define LOAN "Skua_MatLoan"
 
-typedef enum { ALREADY_ATTACHED, ATTACHED, STOOD_IN } Terms;
+typedef enum { AS_IT_IS, ATTACHED, STOOD_IN } Terms;
 
 typedef struct {
   Terms          terms;
@@ -62,6 +62,7 @@ PetscErrorCode SkuaMatIsBorrowable(Mat A, PetscBool *borrowable)
   if (*borrowable || A->ops->getvecs) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(SkuaMatIsReadable(A, borrowable));
   if (!*borrowable) PetscCall(SkuaMatTakesStandIn(A, borrowable));
+  if (!*borrowable) PetscCall(PetscObjectTypeCompare((PetscObject)A, MATNEST, borrowable)); /* for its vectors */
   if (!SkuaMatIsAttached(A) && SkuaMatIsCustomized(A)) *borrowable = PETSC_FALSE;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -117,13 +118,14 @@ static PetscErrorCode Park(Mat A)
 
 PetscErrorCode SkuaMatBorrow(Mat A)
 {
-  PetscBool is_aij;
+  PetscBool is_aij, is_other;
   Loan     *loan;
 
   PetscFunctionBegin;
   PetscCall(SkuaMatIsReadable(A, &is_aij));
+  PetscCall(SkuaMatTakesStandIn(A, &is_other));
   PetscCall(GetLoan(A, &loan));
-  loan->terms = SkuaMatIsAttached(A) ? ALREADY_ATTACHED : is_aij ? ATTACHED : STOOD_IN;
+  loan->terms = is_other ? STOOD_IN : is_aij && !SkuaMatIsAttached(A) ? ATTACHED : AS_IT_IS;
   if (loan->terms == ATTACHED) PetscCall(Attach(A));
   if (loan->terms == STOOD_IN) {
     loan->original = *A->ops;

@@ -58,7 +58,7 @@ TEST(conversion_from_and_to_aij_works_in_every_mode)
 
 TEST(conversion_through_other_types_keeps_the_matrix)
 {
-  const MatType types[] = {MATDENSE, MATBAIJ, MATSBAIJ, MATSELL};
+  const MatType types[] = {MATDENSE, MATBAIJ, MATSBAIJ, Ranks() == 1 ? MATSELL : MATAIJ}; /* older PETSc cannot make mpisell */
 
   FOR_EACH (type, types) {
     Mat A[SIDES];

@@ -172,7 +172,7 @@ TEST(the_switch_covers_the_blocks_of_a_nested_matrix)
   OK(MatScale(blocks[2], -0.02));
   OK(MatCreateNest(PETSC_COMM_WORLD, 2, NULL, 2, NULL, blocks, &A));
   FOR_EACH (options, splits) AssertOnDevice(A, *options);
-  AssertIterationsMoveOnlyHalos(A, "-pc_type none");
+  AssertIterationsMoveOnlyHalos(A, splits[0]);
   OK(MatNestSetVecType(A, VECNEST));
   AssertOnDevice(A, splits[0]);
   OK(MatDestroy(&A));
