@@ -1,6 +1,6 @@
 static const char help[] = "Times the Vec and Mat types that the options select. scripts/bench runs it.\n"
                            "  -problem NAME -m N   the matrix, from problems.h\n"
-                           "  -work LIST           any of vectors, mult, cg, gmres, solve, amg, edits; vectors have m^3 entries\n";
+                           "  -work LIST           any of vectors, mult, cg, gmres, ilu, solve, amg, edits; vectors have m^3 entries\n";
 
 #include "edits.h"
 
@@ -93,6 +93,31 @@ static PetscErrorCode TimeIteration(Timer *timer, const char *work, KSPType meth
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+/* The matrix has been multiplied, so no set-up includes its upload. A set-up ends with one application, which some libraries wait for. */
+static PetscErrorCode TimeFactorization(Timer *timer, Mat A, Vec b, Vec x)
+{
+  const PetscInt iterations = 60;
+  PetscMPIInt    ranks;
+  KSP            ksp = NULL;
+
+  PetscFunctionBeginUser;
+  PetscCallMPI(MPI_Comm_size(PETSC_COMM_WORLD, &ranks));
+  PetscCall(MatMult(A, b, x));
+  BEST_TIME(timer, PetscCall(KSPDestroy(&ksp)); PetscCall(CreateSolver(A, KSPPREONLY, ranks > 1 ? PCBJACOBI : PCILU, 0, 1, &ksp));
+            PetscCall(KSPSolve(ksp, b, x)));
+  PetscCall(Report("ILU(0), set-up", timer->best, 0));
+  BEST_TIME(timer, PetscCall(MatScale(A, 1.01)); PetscCall(KSPSolve(ksp, b, x)));
+  PetscCall(Report("ILU(0), new values", timer->best, 0));
+  PetscCall(KSPSetType(ksp, KSPGMRES));
+  PetscCall(KSPSetTolerances(ksp, 1e-30, 0, PETSC_DEFAULT, iterations));
+  BEST_TIME(timer, PetscCall(KSPSolve(ksp, b, x)));
+  PetscInt done;
+  PetscCall(KSPGetIterationNumber(ksp, &done));
+  PetscCall(Report("GMRES + ILU(0)", timer->best / done, 0));
+  PetscCall(KSPDestroy(&ksp));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 /* The first solve includes the set-up, and any upload. */
 static PetscErrorCode TimeSolve(Timer *timer, Mat A, Vec b, Vec x)
 {
@@ -158,6 +183,7 @@ int main(int argc, char **argv)
     else if (!strcmp(work[k], "mult")) PetscCall(TimeMultiply(&timer, A, b, x));
     else if (!strcmp(work[k], "cg")) PetscCall(TimeIteration(&timer, "CG + Jacobi", KSPCG, A, b, x));
     else if (!strcmp(work[k], "gmres")) PetscCall(TimeIteration(&timer, "GMRES + Jacobi", KSPGMRES, A, b, x));
+    else if (!strcmp(work[k], "ilu")) PetscCall(TimeFactorization(&timer, A, b, x));
     else if (!strcmp(work[k], "solve")) PetscCall(TimeSolve(&timer, A, b, x));
     else if (!strcmp(work[k], "amg")) PetscCall(TimeMultigrid(&timer, A, b, x));
     else if (!strcmp(work[k], "edits")) PetscCall(TimeEdits(&timer, A, b, x));

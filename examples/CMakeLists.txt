@@ -14,3 +14,8 @@ foreach(example cavity elasticity reaction)
   add_executable(${example} ${example}.c)
   target_link_libraries(${example} PRIVATE ${example}_residual Skua::skua)
 endforeach()
+
+foreach(example grid_basis surrogate)
+  add_executable(${example} ${example}.c)
+  target_link_libraries(${example} PRIVATE Skua::skua)
+endforeach()

@@ -1,4 +1,4 @@
-/* Skua: GPU vectors, matrices and exact Jacobians for a PETSc that was built without them. */
+/* Skua: GPU vectors, matrices, exact Jacobians and sparse grids for a PETSc that was built without them. */
 #ifndef SKUA_H
 #define SKUA_H
 
@@ -7,5 +7,6 @@
 #include <skua/mat.h>
 #include <skua/jacobian.h>
 #include <skua/fad_array.h>
+#include <skua/grid.h>
 
 #endif

@@ -20,7 +20,7 @@ target_compile_definitions(skua_interop PRIVATE $<$<BOOL:${SKUA_GPU_SLICES}>:SKU
 target_compile_options(skua_interop PRIVATE $<$<CXX_COMPILER_ID:GNU>:-fno-tree-loop-vectorize>)
 
 # The C, as objects that the tests link too.
-file(GLOB core_sources CONFIGURE_DEPENDS device/*.c vec/*.c halo/*.c mat/*.c solver/*.c fad/*.c)
+file(GLOB core_sources CONFIGURE_DEPENDS device/*.c vec/*.c halo/*.c mat/*.c solver/*.c fad/*.c grid/*.c)
 add_library(skua_objects OBJECT ${core_sources} plugin/disguises.c plugin/register.c plugin/report.c)
 target_link_libraries(skua_objects PUBLIC skua_interop Skua::petsc)
 

@@ -61,3 +61,4 @@ list(APPEND environment SKUA_SOLVE=$<TARGET_FILE:solve>)
 skua_add_test(example-solve ${Python3_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/examples/test_solve.py)
 
 add_subdirectory(fad)
+add_subdirectory(grid)

@@ -69,3 +69,16 @@ debian_source() {
   quietly "$dir/apt.log" "${apt[@]}" update
   (cd "$dir" && quietly "$dir/apt.log" "${apt[@]}" source --download-only "$name")
 }
+
+# python_environment PREFIX REQUIREMENT...: makes a virtual environment of PyPI's packages, unless it is there.
+python_environment() {
+  local prefix=$1
+  shift
+  [[ $(cat "$prefix/.specs" 2>/dev/null) != "$*" ]] || return 0
+  debian_packages python3-venv
+  say "Installing from PyPI into $prefix: $*"
+  rm -rf "$prefix"
+  quietly "$prefix.log" python3 -m venv "$prefix"
+  quietly "$prefix.log" "$prefix/bin/pip" install --no-cache-dir "$@" # a wheel that pip built may hold its first prefix
+  echo "$*" >"$prefix/.specs"
+}

@@ -48,7 +48,7 @@ skua_status skua_renumber(skua_index n, skua_numbering numbering, skua_index *in
     if (numbering.first == 0 && !numbering.others) return;
     for_each(
         n, KOKKOS_LAMBDA(int64_t i) {
-          index[i] = index[i] < numbering.own ? numbering.first + index[i] : numbering.others[index[i] - numbering.own];
+          if (index[i] >= 0) index[i] = index[i] < numbering.own ? numbering.first + index[i] : numbering.others[index[i] - numbering.own];
         });
   });
 }
@@ -70,6 +70,17 @@ skua_status skua_entries_of_column(skua_entries entries, skua_index first_row, s
         entries.count, KOKKOS_LAMBDA(int64_t i) {
           entries.row[i]    = values[i] == 0 ? -1 : first_row + Index(i);
           entries.column[i] = column;
+        });
+  });
+}
+
+skua_status skua_entries_of_dense(skua_entries entries, skua_index columns, const double *values)
+{
+  return guarded([&] {
+    for_each(
+        entries.count, KOKKOS_LAMBDA(int64_t i) {
+          entries.row[i]    = values[i] == 0 ? -1 : Index(i) / columns;
+          entries.column[i] = Index(i) % columns;
         });
   });
 }

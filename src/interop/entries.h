@@ -17,7 +17,7 @@ SKUA_C void        skua_entries_destroy(skua_entries *entries);
 /* The row of each entry of a CSR matrix. */
 SKUA_C skua_status skua_expand_rows(const skua_csr *csr, skua_index *row);
 
-/* Index i becomes first + i below `own`, and others[i - own] from there on. */
+/* Index i becomes first + i below `own`, and others[i - own] from there on. A negative one stays. */
 typedef struct {
   skua_index        own, first;
   const skua_index *others;
@@ -42,6 +42,9 @@ SKUA_C skua_status skua_entries_filter(skua_entries entries, const double *value
 
 /* Makes entry i (first_row + i, column), or drops it if values[i] is zero. */
 SKUA_C skua_status skua_entries_of_column(skua_entries entries, skua_index first_row, skua_index column, const double *values);
+
+/* The places of a dense matrix's values, which are stored by rows. Zeros are dropped. */
+SKUA_C skua_status skua_entries_of_dense(skua_entries entries, skua_index columns, const double *values);
 
 /* The Kronecker product with an identity of size k. `to` and `repeated` have room for k times as many. */
 SKUA_C skua_status skua_entries_repeat(skua_entries from, const double *values, skua_index k, skua_entries to, double *repeated);

@@ -1,4 +1,5 @@
 /* Registers Skua with PETSc. This can run inside PetscInitialize(), so it creates no object and starts no device. */
+#include "grid/grid.h"
 #include "mat/mat.h"
 #include "plugin/plugin.h"
 #include "solver/solver.h"
@@ -25,6 +26,7 @@ PetscErrorCode SkuaInitializePackage(void)
   PetscCall(SkuaDeviceInitialize());
   PetscCall(SkuaVecRegister());
   PetscCall(SkuaMatRegister());
+  PetscCall(SkuaGridRegister());
   PetscCall(SkuaSolverRegister());
   PetscCall(SkuaRegisterDisguises());
   PetscCall(PetscRegisterFinalize(SkuaFinalizePackage));

@@ -136,7 +136,7 @@ PetscErrorCode SkuaJoinNorms(MPI_Comm comm, NormType type, PetscReal *norm)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode VecNorm_Skua(Vec x, NormType type, PetscReal *norm)
+PetscErrorCode SkuaVecNormOnDevice(Vec x, NormType type, PetscReal *norm)
 {
   PetscFunctionBegin;
   PetscCall(VecNormLocal_Skua(x, type, norm));
@@ -245,7 +245,7 @@ const struct _VecOps SkuaVecReductionOps = {
     .mdot               = VecMDot_Skua,
     .mtdot              = VecMDot_Skua,
     .dotnorm2           = VecDotNorm2_Skua,
-    .norm               = VecNorm_Skua,
+    .norm               = SkuaVecNormOnDevice,
     .max                = VecMax_Skua,
     .min                = VecMin_Skua,
     .maxpointwisedivide = VecMaxPointwiseDivide_Skua,

@@ -57,5 +57,8 @@ static inline PetscScalar SkuaNoise(PetscInt i)
   return (bits >> 63 ? -1 : 1) * (1 + (double)(bits >> 11 & 0xffffff) / 0x1000000);
 }
 
+/* VecNorm() by Skua's kernels, which keep a NaN, for a vector of any type. */
+PetscErrorCode SkuaVecNormOnDevice(Vec x, NormType type, PetscReal *norm);
+
 /* Turns each rank's norm into that of the whole, without overflow, and keeping a NaN. Collective. */
 PetscErrorCode SkuaJoinNorms(MPI_Comm comm, NormType type, PetscReal *norm);

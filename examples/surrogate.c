@@ -1,0 +1,129 @@
+static const char help[] =
+    "Replaces a solve by a sparse-grid surrogate, and prints its error at random parameters as the depth grows.\n"
+    "The problem is -(k u')' = 1 on (0, 1), with log k = sum p_j sin(j pi x) / j. The outputs are u's mean and u(1/2).\n"
+    "  -parameters N  -max_depth L  -samples M  -skua_grid_rule R\n";
+
+#include <skua.h>
+
+enum { CELLS = 200, OUTPUTS = 2 };
+
+static PetscReal Conductivity(PetscInt parameters, const PetscScalar p[], PetscReal x)
+{
+  PetscReal sum = 0;
+
+  for (PetscInt j = 1; j <= parameters; j++) sum += p[j - 1] * sin(j * PETSC_PI * x) / j;
+  return exp(sum);
+}
+
+/* The expensive simulation, which each rank runs by itself. */
+static PetscErrorCode Simulate(PetscInt parameters, const PetscScalar p[], PetscScalar outputs[OUTPUTS])
+{
+  const PetscInt  n = CELLS - 1, middle = n / 2;
+  const PetscReal h = 1.0 / CELLS;
+  KSP             ksp;
+  Mat             A;
+  Vec             u, f;
+
+  PetscFunctionBeginUser;
+  PetscCall(MatCreateSeqAIJ(PETSC_COMM_SELF, n, n, 3, NULL, &A));
+  for (PetscInt cell = 0; cell < CELLS; cell++) {
+    const PetscInt  ends[] = {cell - 1, cell < n ? cell : -1};
+    const PetscReal k      = Conductivity(parameters, p, (cell + 0.5) * h) / h;
+
+    PetscCall(MatSetValues(A, 2, ends, 2, ends, (PetscScalar[]){k, -k, -k, k}, ADD_VALUES));
+  }
+  PetscCall(MatAssemblyBegin(A, MAT_FINAL_ASSEMBLY));
+  PetscCall(MatAssemblyEnd(A, MAT_FINAL_ASSEMBLY));
+  PetscCall(MatCreateVecs(A, &u, &f));
+  PetscCall(VecSet(f, h));
+  PetscCall(KSPCreate(PETSC_COMM_SELF, &ksp));
+  PetscCall(KSPSetOperators(ksp, A, A));
+  PetscCall(KSPSolve(ksp, f, u)); /* ILU is exact for three diagonals */
+  PetscCall(VecMean(u, &outputs[0]));
+  PetscCall(VecGetValues(u, 1, &middle, &outputs[1]));
+  PetscCall(KSPDestroy(&ksp));
+  PetscCall(VecDestroy(&u));
+  PetscCall(VecDestroy(&f));
+  PetscCall(MatDestroy(&A));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode SimulateAt(Vec points, PetscInt parameters, Vec *results)
+{
+  const PetscScalar *p;
+  PetscScalar       *outputs;
+  PetscInt           coordinates;
+
+  PetscFunctionBeginUser;
+  PetscCall(VecGetLocalSize(points, &coordinates));
+  PetscCall(VecCreateMPI(PETSC_COMM_WORLD, coordinates / parameters * OUTPUTS, PETSC_DETERMINE, results));
+  PetscCall(VecGetArrayRead(points, &p));
+  PetscCall(VecGetArrayWrite(*results, &outputs));
+  for (PetscInt i = 0; i < coordinates / parameters; i++) PetscCall(Simulate(parameters, p + i * parameters, outputs + i * OUTPUTS));
+  PetscCall(VecRestoreArrayWrite(*results, &outputs));
+  PetscCall(VecRestoreArrayRead(points, &p));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode PrintError(SkuaGrid grid, PetscInt depth, Vec samples, Vec exact)
+{
+  PetscInt  parameters, count;
+  PetscReal error;
+  Vec       nodes, at_nodes, coefficients, predicted;
+
+  PetscFunctionBeginUser;
+  PetscCall(SkuaGridGetSizes(grid, &parameters, &count, NULL));
+  PetscCall(SkuaGridCreateNodes(grid, &nodes));
+  PetscCall(SimulateAt(nodes, parameters, &at_nodes));
+  PetscCall(SkuaGridInterpolate(grid, at_nodes, &coefficients));
+
+  PetscCall(VecDuplicate(exact, &predicted));
+  PetscCall(SkuaGridEvaluate(grid, coefficients, samples, predicted));
+  PetscCall(VecAXPY(predicted, -1, exact));
+  PetscCall(VecNorm(predicted, NORM_INFINITY, &error));
+  PetscCall(PetscPrintf(PETSC_COMM_WORLD, "depth %" PetscInt_FMT " nodes %" PetscInt_FMT " error %.3e\n", depth, count, (double)error));
+  PetscCall(VecDestroy(&predicted));
+  PetscCall(VecDestroy(&coefficients));
+  PetscCall(VecDestroy(&at_nodes));
+  PetscCall(VecDestroy(&nodes));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+int main(int argc, char **argv)
+{
+  PetscInt parameters = 4, max_depth = 5, count = 200;
+  SkuaGrid grid;
+  Vec      samples, exact;
+
+  PetscCall(PetscInitialize(&argc, &argv, NULL, help));
+  PetscCall(SkuaInitializePackage());
+  PetscCall(PetscOptionsGetInt(NULL, NULL, "-parameters", &parameters, NULL));
+  PetscCall(PetscOptionsGetInt(NULL, NULL, "-max_depth", &max_depth, NULL));
+  PetscCall(PetscOptionsGetInt(NULL, NULL, "-samples", &count, NULL));
+  PetscCheck(parameters > 0 && count > 0, PETSC_COMM_WORLD, PETSC_ERR_USER_INPUT, "-parameters and -samples must be positive");
+
+  /* Each parameter lies between 0 and 1, as PETSc's random numbers do. */
+  PetscCall(VecCreate(PETSC_COMM_WORLD, &samples));
+  PetscCall(VecSetBlockSize(samples, parameters));
+  PetscCall(VecSetSizes(samples, PETSC_DECIDE, count * parameters));
+  PetscCall(VecSetType(samples, VECSKUA));
+  PetscCall(VecSetRandom(samples, NULL));
+  PetscCall(SimulateAt(samples, parameters, &exact));
+
+  PetscReal *lower, *upper;
+  PetscCall(PetscCalloc2(parameters, &lower, parameters, &upper));
+  for (PetscInt j = 0; j < parameters; j++) upper[j] = 1;
+  PetscCall(SkuaGridCreate(PETSC_COMM_WORLD, &grid));
+  PetscCall(SkuaGridSetRule(grid, "localp", 2));
+  PetscCall(SkuaGridSetFromOptions(grid));
+  for (PetscInt depth = 0; depth <= max_depth; depth++) {
+    PetscCall(SkuaGridSetDepth(grid, parameters, depth));
+    PetscCall(SkuaGridSetBox(grid, lower, upper));
+    PetscCall(PrintError(grid, depth, samples, exact));
+  }
+  PetscCall(SkuaGridDestroy(&grid));
+  PetscCall(PetscFree2(lower, upper));
+  PetscCall(VecDestroy(&samples));
+  PetscCall(VecDestroy(&exact));
+  return PetscFinalize();
+}

@@ -1,0 +1,6 @@
+/* Sparse grids, for the layers above. */
+#pragma once
+
+#include "compat.h"
+
+PetscErrorCode SkuaGridRegister(void);

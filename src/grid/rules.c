@@ -1,0 +1,105 @@
+/* The rules for one axis, with Tasmanian's names and numbering. */
+#include "grid/impl.h"
+
+const char *const SkuaRuleNames[SKUA_RULE_COUNT] = {
+    "localp", "localp-zero", "localp-boundary", "semi-localp",          "wavelet",       "fourier",
+    "leja",   "rleja",       "clenshaw-curtis", "clenshaw-curtis-zero", "gauss-legendre"};
+
+static PetscBool IsTernary(SkuaRule rule)
+{
+  return (PetscBool)(rule.kind == SKUA_FOURIER || (SkuaRuleIsLocal(rule) && rule.order == 0));
+}
+
+double SkuaRuleNodes(SkuaRule rule, PetscInt level)
+{
+  const double two = pow(2, (double)level);
+
+  if (level < 0) return 0;
+  if (IsTernary(rule)) return round(pow(3, (double)level));
+  switch (rule.kind) {
+  case SKUA_LOCALP:
+  case SKUA_SEMI_LOCALP:
+  case SKUA_CLENSHAW_CURTIS: return level ? two + 1 : 1;
+  case SKUA_LOCALP_ZERO:
+  case SKUA_CLENSHAW_CURTIS_ZERO: return 2 * two - 1;
+  case SKUA_LOCALP_BOUNDARY: return two + 1;
+  case SKUA_WAVELETS: return 2 * two + 1;
+  default: return (double)level + 1;
+  }
+}
+
+/* The polynomials' nodes and weights take the host seconds at these sizes, and grow with their square or cube. */
+double SkuaRuleMostNodes(SkuaRule rule)
+{
+  if (rule.kind == SKUA_LEJA || rule.kind == SKUA_GAUSS_LEGENDRE) return 512;
+  return SkuaRuleIsSequence(rule) || SkuaRuleIsGlobal(rule) ? 16385 : INT32_MAX;
+}
+
+PetscInt SkuaRuleLevel(SkuaRule rule, PetscInt node)
+{
+  PetscInt level = 0;
+
+  if (SkuaRuleIsSequence(rule) || rule.kind == SKUA_GAUSS_LEGENDRE) return node;
+  while ((double)node >= SkuaRuleNodes(rule, level)) level++;
+  return level;
+}
+
+static SkuaPiece Single(skua_shape shape, PetscInt tier, double z, double h)
+{
+  return (SkuaPiece){{.shape = shape, .count = 1, .origin = z, .h = h, .stride = 1}, tier, 0, z};
+}
+
+/* Node q >= 1 of 0; -1/2, 1/2; -3/4, ... Its tiers come after those of the nodes 0, -1 and 1. */
+static SkuaPiece Dyadic(skua_shape shape, PetscInt64 q)
+{
+  const int      m     = ilogb((double)q);
+  const PetscInt count = (PetscInt)1 << m, k = (PetscInt)(q - count);
+  const double   h = ldexp(1, -m);
+
+  return (SkuaPiece){{.shape = shape, .count = count, .origin = -1, .h = h, .first = 1, .stride = 2}, 3 + m, k, -1 + (2.0 * k + 1) * h};
+}
+
+/* Two new cells of a level may share an edge, and both are 1 on it. So the even nodes are one tier, and the odd ones the next. */
+static SkuaPiece Cell(SkuaRule rule, PetscInt node)
+{
+  const PetscInt level = SkuaRuleLevel(rule, node), odd = node % 2, before = (PetscInt)SkuaRuleNodes(rule, level - 1);
+  const PetscInt first = before + !odd, k = (node - first) / 2;
+  const double   h = 1 / SkuaRuleNodes(rule, level), offset = 3.0 * first + 2 - odd;
+
+  return (SkuaPiece){{.shape = SKUA_BOX, .count = before, .origin = -2, .h = h, .first = offset, .stride = 6},
+                     2 * level - 1 + odd,
+                     k,
+                     -2 + h * (offset + 6.0 * k)};
+}
+
+static SkuaPiece Wave(SkuaRule rule, PetscInt node)
+{
+  const PetscInt level = SkuaRuleLevel(rule, node), j = node - (PetscInt)SkuaRuleNodes(rule, level - 1), pair = j / 2, frequency = node / 2;
+  SkuaPiece      wave = Single(SKUA_WAVE, 0, node % 2 ? -frequency - 1 : frequency, 1);
+
+  wave.position = (3.0 * pair + 1 + j % 2) / SkuaRuleNodes(rule, level);
+  return wave;
+}
+
+static SkuaPiece Wavelet(PetscInt node)
+{
+  if (node < 3) return Single(SKUA_HAT, node, node == 2 ? 1 : -node, 1);
+  SkuaPiece piece = Dyadic(SKUA_WAVELET, node - 1);
+  if (piece.k == 0) piece.group.shape = SKUA_FIRST_WAVELET;
+  if (piece.k == piece.group.count - 1) piece.group.shape = SKUA_LAST_WAVELET;
+  return piece;
+}
+
+SkuaPiece SkuaRulePiece(SkuaRule rule, PetscInt node)
+{
+  const skua_shape standard = rule.order == 2 ? SKUA_BUBBLE : SKUA_HAT;
+
+  if (IsTernary(rule)) return node == 0 ? Single(SKUA_ONE, 0, 0, 1) : rule.kind == SKUA_FOURIER ? Wave(rule, node) : Cell(rule, node);
+  if (rule.kind == SKUA_WAVELETS) return Wavelet(node);
+  if (rule.kind == SKUA_LOCALP_ZERO) return Dyadic(standard, (PetscInt64)node + 1);
+  if (rule.kind == SKUA_LOCALP_BOUNDARY) return node < 2 ? Single(SKUA_HAT, node, 2 * node - 1, 2) : Dyadic(standard, node - 1);
+  if (node == 0) return Single(SKUA_ONE, 0, 0, 1);
+  if (node > 2) return Dyadic(standard, node - 1);
+  if (rule.kind == SKUA_SEMI_LOCALP && rule.order == 2) return Single(SKUA_END_PARABOLA, node, 2 * node - 3, 1);
+  return (SkuaPiece){{.shape = SKUA_HAT, .count = 2, .origin = -1, .h = 1, .stride = 2}, 1, node - 1, 2 * node - 3};
+}

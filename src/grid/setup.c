@@ -1,0 +1,98 @@
+/* From a grid's settings to its nodes and bases. */
+#include "grid/impl.h"
+
+#include <float.h>
+
+PetscErrorCode SkuaGridReset(SkuaGrid grid)
+{
+  const skua_dense_basis  *dense  = &grid->dense;
+  const skua_sparse_basis *sparse = &grid->sparse;
+  void *const on_device[] = {grid->axes,         dense->group, dense->node,           dense->weight, dense->terms.slot, dense->first_term,
+                             dense->term_weight, sparse->tier, sparse->products.slot, sparse->first, sparse->key,       sparse->column};
+
+  PetscFunctionBegin;
+  for (size_t k = 0; k < PETSC_STATIC_ARRAY_LENGTH(on_device); k++) SkuaCallDevice(grid, skua_free(on_device[k]));
+  PetscCall(PetscFree(grid->nodes.index));
+  PetscCall(PetscFree(grid->positions));
+  grid->axes      = NULL;
+  grid->dense     = (skua_dense_basis){.group = NULL};
+  grid->sparse    = (skua_sparse_basis){.tier = NULL};
+  grid->is_set_up = PETSC_FALSE;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* Polynomials and waves go on outside their domain. */
+skua_axis SkuaGridAxis(SkuaGrid grid, PetscInt j, PetscBool with_box)
+{
+  const PetscBool bounded = (PetscBool)(SkuaRuleIsLocal(grid->rule) || grid->rule.kind == SKUA_WAVELETS);
+  skua_axis       axis    = {-1, 1, 1, 0, 1};
+
+  if (with_box && grid->lower) {
+    const PetscReal a = grid->lower[j], b = grid->upper[j];
+
+    axis = grid->rule.kind == SKUA_FOURIER ? (skua_axis){a, b, 1 / (b - a), a / (b - a), 1}
+                                           : (skua_axis){a, b, 2 / (b - a), (b + a) / (b - a), 1};
+  }
+  return bounded ? axis : (skua_axis){-DBL_MAX, DBL_MAX, axis.scale, axis.shift, DBL_MAX};
+}
+
+static PetscErrorCode UploadAxes(SkuaGrid grid)
+{
+  const PetscInt              d    = grid->dimension;
+  SKUA_HOST_SCOPED skua_axis *axes = NULL;
+
+  PetscFunctionBegin;
+  PetscCall(PetscMalloc1(2 * (size_t)d, &axes));
+  for (PetscInt j = 0; j < 2 * d; j++) axes[j] = SkuaGridAxis(grid, j % d, (PetscBool)(j < d));
+  PetscCall(SkuaMallocCopy(grid, 2 * (size_t)d, axes, &grid->axes));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode CheckAxisLength(SkuaGrid grid)
+{
+  const SkuaRule rule  = grid->rule;
+  const double   nodes = grid->given.count ? (double)SkuaIndicesHighest(&grid->given, -1) + 1 : SkuaRuleNodes(rule, grid->depth);
+
+  PetscFunctionBegin;
+  PetscCheck(nodes <= SkuaRuleMostNodes(rule), grid->hdr.comm, PETSC_ERR_ARG_OUTOFRANGE,
+             "The grid is too large: it has %.10g nodes on one axis, and the indices of %s go up to %.0f. Lower the depth", nodes,
+             SkuaRuleNames[rule.kind], SkuaRuleMostNodes(rule));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode Build(SkuaGrid grid)
+{
+  const SkuaIndices *given = &grid->given;
+
+  PetscFunctionBegin;
+  PetscCall(CheckAxisLength(grid));
+  if (!given->count) PetscCall(SkuaIndicesCheckFull(grid->rule, grid->dimension, grid->depth));
+  if (SkuaRuleIsGlobal(grid->rule)) PetscCall(SkuaGridSetUpTensors(grid));
+  else {
+    if (given->count) {
+      PetscCall(SkuaIndicesCreate(given->dimension, (double)given->count, "nodes", &grid->nodes));
+      PetscCall(PetscArraycpy(grid->nodes.index, given->index, given->count * given->dimension));
+    } else PetscCall(SkuaIndicesCreateFull(grid->rule, grid->dimension, grid->depth, &grid->nodes));
+    PetscCall(SkuaGridSetUpHierarchy(grid));
+  }
+  if (SkuaRuleIsLocal(grid->rule)) PetscCall(SkuaGridSetUpTiers(grid));
+  PetscCall(UploadAxes(grid));
+  grid->dense.functions  = grid->nodes.count;
+  grid->dense.is_complex = grid->rule.kind == SKUA_FOURIER;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode SkuaGridSetUp(SkuaGrid grid)
+{
+  PetscFunctionBegin;
+  PetscCall(SkuaGridCheck(grid));
+  if (grid->is_set_up) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCheck(grid->dimension, grid->hdr.comm, PETSC_ERR_ORDER,
+             "Call SkuaGridSetDepth() or SkuaGridSetIndices() first, or give -skua_grid_dim");
+  const PetscErrorCode error = Build(grid);
+  if (error) PetscCall(SkuaGridReset(grid));
+  PetscCall(error);
+  grid->is_set_up = PETSC_TRUE;
+  PetscCall(PetscObjectViewFromOptions((PetscObject)grid, NULL, "-skua_grid_view"));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}

@@ -1,0 +1,68 @@
+/* Sorts local polynomials by their tiers, for the kernels that visit only the functions that are not zero at a point. */
+#include "grid/impl.h"
+
+/* A node's multi-index, as its tier on each axis and then its number within each. */
+static PetscErrorCode Locate(SkuaGrid grid, SkuaIndices *places, PetscInt slot[], skua_group group[])
+{
+  const PetscInt d = grid->dimension;
+
+  PetscFunctionBegin;
+  PetscCall(SkuaIndicesCreate(2 * d, (double)grid->nodes.count, "nodes", places));
+  for (PetscInt i = 0; i < d * SKUA_MOST_TIERS; i++) slot[i] = -1;
+  for (PetscInt i = 0; i < grid->nodes.count; i++)
+    for (PetscInt j = 0; j < d; j++) {
+      const SkuaPiece piece = SkuaRulePiece(grid->rule, SkuaIndexAt(&grid->nodes, i)[j]);
+      PetscInt       *own   = &slot[j * SKUA_MOST_TIERS + piece.tier];
+
+      SkuaIndexAt(places, i)[j]     = piece.tier;
+      SkuaIndexAt(places, i)[d + j] = piece.k;
+      if (*own >= 0 || piece.group.shape == SKUA_ONE) continue;
+      *own             = grid->sparse.tiers++;
+      group[*own]      = piece.group;
+      group[*own].axis = j;
+    }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode SkuaGridSetUpTiers(SkuaGrid grid)
+{
+  const PetscInt               d = grid->dimension, count = grid->nodes.count;
+  skua_sparse_basis           *basis = &grid->sparse;
+  SKUA_HOST_SCOPED PetscInt   *slot = NULL, *order = NULL, *first = NULL;
+  SKUA_HOST_SCOPED int64_t    *key   = NULL;
+  SKUA_HOST_SCOPED skua_group *group = NULL;
+  SKUA_INDICES(places);
+  SKUA_INDICES(products);
+
+  PetscFunctionBegin;
+  PetscCall(PetscMalloc1((size_t)d * SKUA_MOST_TIERS, &slot));
+  PetscCall(PetscMalloc1((size_t)d * SKUA_MOST_TIERS, &group));
+  PetscCall(Locate(grid, &places, slot, group));
+  PetscCall(SkuaIndicesOrder(&places, &order));
+  PetscCall(SkuaIndicesCreate(d, (double)count, "nodes", &products));
+  PetscCall(PetscMalloc1(count + 1, &first));
+  PetscCall(PetscCalloc1(count, &key));
+  products.count = 0;
+  for (PetscInt i = 0; i < count; i++) {
+    const PetscInt *place = SkuaIndexAt(&places, order[i]);
+    double          keys  = 1;
+
+    if (i == 0 || SkuaIndexCompare(d, place, SkuaIndexAt(&places, order[i - 1]))) first[products.count++] = i;
+    for (PetscInt j = 0; j < d; j++) {
+      const PetscInt tier = slot[j * SKUA_MOST_TIERS + place[j]], of = tier < 0 ? 1 : group[tier].count;
+
+      keys *= (double)of;
+      PetscCheck(keys <= 0x1p62, grid->hdr.comm, PETSC_ERR_ARG_OUTOFRANGE,
+                 "Multi-index %" PetscInt_FMT " is too deep: its levels have more than 2^62 cells together", order[i]);
+      SkuaIndexAt(&products, products.count - 1)[j] = tier;
+      key[i]                                        = key[i] * of + place[d + j];
+    }
+  }
+  first[products.count] = count;
+  PetscCall(SkuaIndicesToProducts(&products, &basis->products));
+  PetscCall(SkuaMallocCopy(grid, basis->tiers, group, &basis->tier));
+  PetscCall(SkuaMallocCopy(grid, products.count + 1, first, &basis->first));
+  PetscCall(SkuaMallocCopy(grid, count, key, &basis->key));
+  PetscCall(SkuaMallocCopy(grid, count, order, &basis->column));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
