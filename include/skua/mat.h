@@ -9,6 +9,7 @@
 #define MATAIJSKUA    "aijskua"
 #define MATSEQAIJSKUA "seqaijskua"
 #define MATMPIAIJSKUA "mpiaijskua"
+#define MATSOLVERSKUA "skua" /* ILU(0) and ICC(0) */
 
 /* y += alpha A x. */
 SKUA_EXTERN PetscErrorCode SkuaMatMultAXPY(Mat A, PetscScalar alpha, Vec x, Vec y);

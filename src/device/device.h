@@ -70,6 +70,14 @@ PetscErrorCode SkuaFreeAndClear(void **memory);
 #define SKUA_SCOPED             SKUA_SCOPED_BY(SkuaFreeScoped)
 void SkuaFreeScoped(void *pointer);
 
+/* The same, for what PetscMalloc() gave. */
+#define SKUA_HOST_SCOPED SKUA_SCOPED_BY(SkuaHostLeave)
+
+static inline void SkuaHostLeave(void *pointer)
+{
+  (void)PetscFree(*(void **)pointer);
+}
+
 /* SkuaMalloc(), and a copy of n entries of `host` into it. */
 #define SkuaMallocCopy(object, n, host, pointer) \
   SkuaMallocCopyBytes((PetscObject)(object), (size_t)(n) * sizeof(**(pointer)), host, (void **)(pointer))

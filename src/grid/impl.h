@@ -101,9 +101,7 @@ PetscInt SkuaIndicesHighest(const SkuaIndices *list, PetscInt axis);
 PetscErrorCode SkuaIndicesToProducts(const SkuaIndices *slots, skua_products *products);
 
 #define SKUA_INDICES(name) SKUA_SCOPED_BY(SkuaIndicesLeave) SkuaIndices name = {.index = NULL}
-#define SKUA_HOST_SCOPED   SKUA_SCOPED_BY(SkuaHostLeave)
 void SkuaIndicesLeave(SkuaIndices *list);
-void SkuaHostLeave(void *pointer);
 
 struct SkuaGridObject {
   PETSCHEADER(int);

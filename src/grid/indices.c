@@ -1,11 +1,6 @@
 /* Lists of multi-indices. Sorted means lexicographically, with the first axis the most significant. */
 #include "grid/impl.h"
 
-void SkuaHostLeave(void *pointer)
-{
-  (void)PetscFree(*(void **)pointer);
-}
-
 void SkuaIndicesLeave(SkuaIndices *list)
 {
   SkuaHostLeave(&list->index);

@@ -132,6 +132,7 @@ PetscErrorCode SkuaHaloReverseEnd(SkuaHalo halo, PetscScalar *roots)
 {
   PetscFunctionBegin;
   PetscCall(Receive(halo, REVERSE, halo->slots));
-  SkuaCallDevice(NULL, skua_add_runs(halo->shared_roots, halo->shared_root, halo->first_slot, halo->slot_values, roots));
+  SkuaCallDevice(NULL,
+                 skua_move(&(skua_moves){halo->shared_roots, halo->shared_root, halo->first_slot, NULL}, true, halo->slot_values, roots));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

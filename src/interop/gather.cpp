@@ -11,14 +11,18 @@ skua_status skua_gather(skua_index n, const skua_index *index, const double *fro
   });
 }
 
-skua_status skua_add_runs(skua_index n, const skua_index *target, const skua_index *start, const double *from, double *to)
+skua_status skua_move(const skua_moves *moves, bool add, const double *from, double *to)
 {
+  const skua_moves m = *moves;
   return guarded([&] {
     for_each(
-        n, KOKKOS_LAMBDA(int64_t i) {
-          double sum = to[target[i]];
-          for (Index k = start[i]; k < start[i + 1]; k++) sum += from[k];
-          to[target[i]] = sum;
+        m.targets, KOKKOS_LAMBDA(int64_t i) {
+          double value = add ? to[m.target[i]] : 0;
+          for (int64_t k = m.start ? m.start[i] : i, end = m.start ? m.start[i + 1] : i + 1; k < end; k++) {
+            const double moved = from[m.source ? m.source[k] : k];
+            value              = add ? value + moved : moved;
+          }
+          to[m.target[i]] = value;
         });
   });
 }

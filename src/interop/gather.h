@@ -3,11 +3,20 @@
 
 #include "interop/status.h"
 
+#include <stdbool.h>
+
 /* to[i] = from[index[i]] for i < n. */
 SKUA_C skua_status skua_gather(skua_index n, const skua_index *index, const double *from, double *to);
 
-/* to[target[i]] += from[start[i]] + ... + from[start[i + 1] - 1], in that order, for n distinct targets. */
-SKUA_C skua_status skua_add_runs(skua_index n, const skua_index *target, const skua_index *start, const double *from, double *to);
+/* Each distinct target[i] takes from[source[k]] for k from start[i] to start[i + 1] - 1. Without `start`, k is i; without `source`, it is
+ * k. */
+typedef struct {
+  skua_index  targets;
+  skua_index *target, *start, *source;
+} skua_moves;
+
+/* Adds those to the target in order, or else sets it to the last. */
+SKUA_C skua_status skua_move(const skua_moves *moves, bool add, const double *from, double *to);
 
 /* to[index[i]] = factor from[index[i]] for i < n. */
 SKUA_C skua_status skua_scale_at(skua_index n, const skua_index *index, double factor, const double *from, double *to);

@@ -81,6 +81,37 @@ SKUA_INLINE T read_passing(const T *address)
 #endif
 }
 
+// For a number that one warp writes while others read it: these go past the multiprocessor's own cache.
+SKUA_INLINE double read_shared(const double *address)
+{
+#ifdef __CUDA_ARCH__
+  double value;
+  asm volatile("ld.relaxed.gpu.global.f64 %0, [%1];" : "=d"(value) : "l"(address) : "memory");
+  return value;
+#else
+  return *static_cast<const volatile double *>(address);
+#endif
+}
+
+SKUA_INLINE void write_shared(double *address, double value)
+{
+#ifdef __CUDA_ARCH__
+  asm volatile("st.relaxed.gpu.global.f64 [%0], %1;" ::"l"(address), "d"(value) : "memory");
+#else
+  *static_cast<volatile double *>(address) = value;
+#endif
+}
+
+// Orders the warp's reads and writes. An AMD wavefront is always in step.
+SKUA_INLINE void sync_warp()
+{
+#if defined(__CUDA_ARCH__)
+  __syncwarp();
+#elif defined(__HIP_DEVICE_COMPILE__)
+  __threadfence_block();
+#endif
+}
+
 // For a stream that a CPU reads in pieces too short for its own prefetcher. The distance covers the latency of memory.
 SKUA_INLINE void prefetch_ahead([[maybe_unused]] const double *address)
 {

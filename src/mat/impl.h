@@ -4,6 +4,7 @@
 #include "device/subclass.h"
 #include "halo/halo.h"
 #include "interop/pattern.h"
+#include "interop/triangles.h"
 #include "interop/values.h"
 #include "mat/assembly.h"
 
@@ -23,6 +24,7 @@ typedef struct {
   skua_layout *layout, *transpose;
   PetscBool    values_stale, transpose_stale;
   PetscBool    values_suspect;
+  PetscInt64   version;      /* of the values on the device; no two are alike, even of different matrices */
   PetscBool    written_back; /* before, to the array in the stamp */
 
   /* Of either. */
@@ -34,6 +36,7 @@ typedef struct {
   SkuaHalo         halo;
   PetscInt         ghost_count, *ghost_columns; /* that the halo was made for */
   PetscScalar     *ghosts;                      /* on the device */
+  Vec              scratch;                     /* for SOR */
 } Mat_Skua;
 
 PetscErrorCode SkuaMatGetState(Mat A, Mat_Skua **state);
@@ -77,6 +80,7 @@ PetscErrorCode SkuaMatGetBlocks(Mat A, SkuaBlocks *blocks);
 typedef enum { SKUA_UNLIKE, SKUA_SAME_PATTERN, SKUA_SAME } SkuaLikeness;
 
 PetscErrorCode SkuaBlockTakeStamp(Mat block, SkuaStamp *stamp);
+PetscBool      SkuaStampsHaveSamePattern(const SkuaStamp *a, const SkuaStamp *b);
 PetscErrorCode SkuaBlockCompare(Mat block, SkuaLikeness *likeness);
 
 /* Whether the mirror has the host's values, by a hash on each side. */
@@ -89,6 +93,9 @@ PetscErrorCode SkuaBlockMirrorPattern(Mat block, const skua_csr *pattern);
 PetscErrorCode SkuaBlockGetPattern(Mat block, skua_layout **layout);
 PetscErrorCode SkuaBlockGetLayout(Mat block, skua_layout **layout);
 PetscErrorCode SkuaBlockGetTranspose(Mat block, skua_layout **transpose);
+
+/* Records that the mirror has new values, which are the host's. */
+void SkuaBlockNoteValues(Mat_Skua *state);
 
 /* Frees all that is on the device. */
 PetscErrorCode SkuaMatDropMirror(Mat_Skua *state);
@@ -129,6 +136,13 @@ PetscErrorCode SkuaMatGetHalo(Mat A, SkuaHalo *halo, PetscScalar **ghosts);
 PetscErrorCode SkuaMatDropHalo(Mat_Skua *state);
 /* All ranks must drop the halo together, and only assembly changes what it is for. */
 PetscErrorCode SkuaMatDropHaloIfOutdated(Mat A, Mat_Skua *state);
+
+/* multiply.c: r = b - (the off-diagonal block) x, where r has the rank's rows. Collective. */
+PetscErrorCode SkuaMatSubtractGhostTerms(Mat A, Vec x, Vec b, Vec r);
+
+/* triangles.c. A narrow schedule has too few rows a level for the device to win. */
+PetscBool      SkuaScheduleIsNarrow(skua_schedule_summary schedule, const skua_csr *pattern);
+PetscErrorCode SkuaBlockCreateTriangles(Mat block, const skua_schedule *schedule, skua_triangles **triangles);
 
 /* stand_in.c: a matrix of another sparse format multiplies on the device through a copy of type aij. */
 PetscErrorCode SkuaMatTakesStandIn(Mat A, PetscBool *takes);
@@ -177,7 +191,7 @@ PetscErrorCode SkuaMatCreateLike(Mat A, PetscInt rows, PetscInt columns, PetscIn
 
 /* Each file's part of the table of operations, and of the functions that PETSc looks up by name. */
 extern const struct _MatOps SkuaMatMirrorOps, SkuaMatWriteBackOps, SkuaMatMultiplyOps, SkuaMatConvertOps, SkuaMatEditOps,
-    SkuaMatDiagonalOps, SkuaMatAxpyOps, SkuaMatNormOps, SkuaMatStructureOps, SkuaMatSubmatrixOps, SkuaMatProductOps;
+    SkuaMatDiagonalOps, SkuaMatAxpyOps, SkuaMatNormOps, SkuaMatStructureOps, SkuaMatSubmatrixOps, SkuaMatProductOps, SkuaMatSorOps;
 
 PetscErrorCode MatRetrieveValues_Skua(Mat A);
 PetscErrorCode MatSetPreallocationCOO_Skua(Mat A, PetscCount count, PetscInt rows[], PetscInt columns[]);

@@ -16,7 +16,7 @@ PetscErrorCode SkuaBlockTakeStamp(Mat block, SkuaStamp *stamp)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscBool SamePattern(const SkuaStamp *a, const SkuaStamp *b)
+PetscBool SkuaStampsHaveSamePattern(const SkuaStamp *a, const SkuaStamp *b)
 {
   return (PetscBool)(a->nonzero_state == b->nonzero_state && a->host.rows == b->host.rows && a->host.columns == b->host.columns &&
                      a->host.entries == b->host.entries && a->host.start == b->host.start && a->host.column == b->host.column);
@@ -61,6 +61,15 @@ static PetscErrorCode UploadPattern(Mat block, Mat_Skua *state, skua_csr host)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+void SkuaBlockNoteValues(Mat_Skua *state)
+{
+  static PetscInt64 versions;
+
+  state->values_stale    = PETSC_FALSE;
+  state->transpose_stale = PETSC_TRUE;
+  state->version         = ++versions;
+}
+
 static PetscErrorCode MirrorValues(Mat block, Mat_Skua *state, const skua_csr *host)
 {
   PetscScalar *values;
@@ -69,8 +78,7 @@ static PetscErrorCode MirrorValues(Mat block, Mat_Skua *state, const skua_csr *h
   PetscCall(SkuaLendToDevice((PetscObject)block, host->value, (size_t)host->entries * sizeof(PetscScalar), &values));
   SkuaCallDevice(block, skua_layout_set_values(state->layout, values));
   PetscCall(SkuaTakeBackFromDevice(&values));
-  state->values_stale    = PETSC_FALSE;
-  state->transpose_stale = PETSC_TRUE;
+  SkuaBlockNoteValues(state);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -105,7 +113,7 @@ PetscErrorCode SkuaBlockCompare(Mat block, SkuaLikeness *likeness)
   *likeness               = SKUA_UNLIKE;
   if (!state->layout) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(SkuaBlockTakeStamp(block, &now));
-  if (!SamePattern(&state->stamp, &now)) PetscFunctionReturn(PETSC_SUCCESS);
+  if (!SkuaStampsHaveSamePattern(&state->stamp, &now)) PetscFunctionReturn(PETSC_SUCCESS);
   PetscBool same = (PetscBool)(!state->values_stale && SameValues(&state->stamp, &now));
   if (same && suspect) {
     PetscCall(SkuaBlockHashesAgree(block, &same));
@@ -121,7 +129,7 @@ PetscErrorCode SkuaMatSuspectValues(Mat A)
   Mat_Skua  *state;
 
   PetscFunctionBegin;
-  if (skua_settings.trust_state || !SkuaMatIsAttached(A)) PetscFunctionReturn(PETSC_SUCCESS);
+  if (!skua_settings.adopt || skua_settings.trust_state || !SkuaMatIsAttached(A)) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(SkuaMatGetBlocks(A, &blocks));
   for (int b = 0; b < blocks.count; b++) {
     PetscCall(SkuaMatGetState(blocks.block[b], &state));
@@ -206,6 +214,7 @@ PetscErrorCode SkuaMatDropMirror(Mat_Skua *state)
   skua_layout_destroy(&state->transpose);
   SkuaUnlockArray(state->stamp.host.value);
   PetscCall(SkuaMatDropHalo(state));
+  PetscCall(VecDestroy(&state->scratch));
   PetscCall(SkuaAssemblyDestroy(&state->coo));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -97,6 +97,27 @@ static PetscErrorCode MatMultTransposeAdd_Skua(Mat A, Vec x, Vec z, Vec y)
   return Multiply(A, TRANSPOSED, x, z, y);
 }
 
+PetscErrorCode SkuaMatSubtractGhostTerms(Mat A, Vec x, Vec b, Vec r)
+{
+  PetscScalar *xd, *bd, *rd, *ghosts;
+  SkuaBlocks   blocks;
+  SkuaHalo     halo;
+
+  PetscFunctionBegin;
+  PetscCall(SkuaMatGetBlocks(A, &blocks));
+  PetscCall(SkuaMatGetHalo(A, &halo, &ghosts));
+  PetscCall(SkuaVecOpen(x, SKUA_READ, &xd));
+  PetscCall(SkuaVecOpen(b, SKUA_READ, &bd));
+  PetscCall(SkuaVecOpen(r, SKUA_WRITE, &rd));
+  PetscCall(SkuaHaloForwardBegin(halo, xd));
+  PetscCall(SkuaHaloForwardEnd(halo, ghosts));
+  PetscCall(MultiplyBlock(blocks.block[SKUA_GHOST], AS_IS, -1, ghosts, bd, rd));
+  PetscCall(SkuaVecClose(r, SKUA_WRITE, &rd));
+  PetscCall(SkuaVecClose(b, SKUA_READ, &bd));
+  PetscCall(SkuaVecClose(x, SKUA_READ, &xd));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 PetscErrorCode SkuaMatMultAXPY(Mat A, PetscScalar alpha, Vec x, Vec y)
 {
   PetscFunctionBegin;

@@ -15,7 +15,8 @@ static const struct _MatOps TypeOps = {
 
 static const struct _MatOps *const parts[] = {&TypeOps,           &SkuaMatMirrorOps,    &SkuaMatWriteBackOps, &SkuaMatMultiplyOps,
                                               &SkuaMatConvertOps, &SkuaMatEditOps,      &SkuaMatDiagonalOps,  &SkuaMatAxpyOps,
-                                              &SkuaMatNormOps,    &SkuaMatStructureOps, &SkuaMatSubmatrixOps, &SkuaMatProductOps};
+                                              &SkuaMatNormOps,    &SkuaMatStructureOps, &SkuaMatSubmatrixOps, &SkuaMatProductOps,
+                                              &SkuaMatSorOps};
 
 /* Functions that PETSc looks up by name. What aij has under that name comes back when Skua's goes. */
 static struct {
@@ -64,6 +65,11 @@ static PetscErrorCode Compose(Mat A, PetscBool ours)
 PetscErrorCode SkuaMatIsNamed(Mat A, PetscBool *named)
 {
   return PetscObjectTypeCompareAny((PetscObject)A, named, MATSEQAIJSKUA, MATMPIAIJSKUA, "");
+}
+
+PetscBool SkuaMatHasSkuaVectors(Mat A)
+{
+  return (PetscBool)(A && SkuaMatIsAttached(A) && A->defaultvectype && strstr(A->defaultvectype, VECSKUA));
 }
 
 PetscErrorCode SkuaMatCheck(Mat A)
@@ -179,15 +185,23 @@ PetscErrorCode SkuaMatDetach(Mat A)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode SkuaMatDisguise(Mat A, SkuaDisguise *disguise)
+PetscErrorCode SkuaMatHideName(Mat A, SkuaDisguise *disguise)
 {
   PetscFunctionBegin;
   disguise->matrix = A && SkuaMatIsAttached(A) ? A : NULL;
   if (!disguise->matrix) PetscFunctionReturn(PETSC_SUCCESS);
   disguise->ops = *A->ops;
   PetscCall(SkuaMatIsNamed(A, &disguise->named));
-  PetscCall(SkuaMatRevert(A, SkuaMatInherited(A)));
   PetscCall(PetscObjectChangeTypeName((PetscObject)A, standard_names[SkuaMatIsParallel(A)]));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode SkuaMatDisguise(Mat A, SkuaDisguise *disguise)
+{
+  PetscFunctionBegin;
+  PetscCall(SkuaMatHideName(A, disguise));
+  if (!disguise->matrix) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(SkuaMatRevert(A, SkuaMatInherited(A)));
   A->ops->destroy = disguise->ops.destroy; /* MatHeaderMerge() may call it */
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -269,5 +283,6 @@ PetscErrorCode SkuaMatRegister(void)
   PetscCall(MatRegisterRootName(MATAIJSKUA, MATSEQAIJSKUA, MATMPIAIJSKUA));
   PetscCall(MatRegister(MATSEQAIJSKUA, MatCreate_SeqAIJSkua));
   PetscCall(MatRegister(MATMPIAIJSKUA, MatCreate_MPIAIJSkua));
+  PetscCall(SkuaFactorRegister());
   PetscFunctionReturn(PETSC_SUCCESS);
 }

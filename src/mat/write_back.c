@@ -69,8 +69,7 @@ PetscErrorCode SkuaMatConfirmMirror(Mat A, SkuaSequel sequel)
   for (int b = 0; b < blocks.count; b++) {
     PetscCall(SkuaMatGetState(blocks.block[b], &state));
     PetscCall(SkuaBlockTakeStamp(blocks.block[b], &state->stamp));
-    state->values_stale    = PETSC_FALSE;
-    state->transpose_stale = PETSC_TRUE;
+    SkuaBlockNoteValues(state);
   }
   PetscCall(SkuaMatGetState(A, &state));
   state->assembly_is_empty = (PetscBool)(sequel == SKUA_THEN_ASSEMBLY);

@@ -1,5 +1,5 @@
-/* Some of PETSc's algorithms compare a matrix's type with "seqaij" or "mpiaij". For any other name they refuse, crash, or (ILU)
-   change their shift. Each is registered again, with a constructor that makes it see aijskua as aij. */
+/* Some of PETSc's algorithms compare a matrix's type with "seqaij" or "mpiaij". For any other name they refuse or
+   crash. Each is registered again, with a constructor that makes it see aijskua as aij. */
 #include "mat/mat.h"
 #include "plugin/plugin.h"
 
@@ -31,7 +31,6 @@
     PetscFunctionReturn(PETSC_SUCCESS); \
   }
 
-DISGUISED(ilu, PC, setup, pmat, (PC object), (object))
 DISGUISED(cp, PC, setup, pmat, (PC object), (object))
 DISGUISED(tfs, PC, setup, pmat, (PC object), (object))
 DISGUISED(jp, MatColoring, apply, mat, (MatColoring object, ISColoring *colors), (object, colors))
@@ -47,7 +46,6 @@ DISGUISED(hem, MatCoarsen, apply, graph, (MatCoarsen object), (object))
 PetscErrorCode SkuaRegisterDisguises(void)
 {
   PetscFunctionBegin;
-  REGISTER(ilu, PCList, PCRegister);
   REGISTER(cp, PCList, PCRegister);
   REGISTER(tfs, PCList, PCRegister);
   REGISTER(jp, MatColoringList, MatColoringRegister);

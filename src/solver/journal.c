@@ -43,6 +43,12 @@ static void Explain(SkuaObstacle obstacle, char text[TEXT_LENGTH])
   case SKUA_HOST_MATRIX: SAY("a matrix of type %s multiplies on the host; try an assembled one, of type aij", type); break;
   case SKUA_HOST_PRECONDITIONER: SAY("%s runs on the host; try -%spc_type %s", type, prefix, *prefix ? "jacobi" : "gamg"); break;
   case SKUA_DIRECT_SOLVE: SAY("%s is a direct solve on the host; try -%sksp_type gmres -%spc_type gamg", type, prefix, prefix); break;
+  case SKUA_FILL: SAY("%s with fill runs on the host; try -%spc_factor_levels 0", type, prefix); break;
+  case SKUA_NARROW:
+    SAY("%s has too little parallelism in this matrix, whose rows wait for each other; try -%spc_type %s", type, prefix,
+        *prefix ? "jacobi" : "gamg");
+    break;
+  case SKUA_SHARED_BLOCK: SAY("a block of %s spans several ranks; try -%spc_bjacobi_local_blocks 1", type, prefix); break;
   case SKUA_OWN_RESIDUAL: SAY("the program computes multigrid's residuals; try PCMGResidualDefault"); break;
   case SKUA_ANOTHER_RANK: SAY("a block of %s runs on another rank's host; try -%ssub_pc_type jacobi", type, prefix); break;
   }

@@ -1,4 +1,4 @@
-/* Wraps the set-up and the solve of every KSP type. Without -skua, the wrappers only watch. */
+/* Wraps the set-up and the solve of every KSP type. */
 #include "solver/switch.h"
 
 #define HOOKS "Skua_KSP"
@@ -61,15 +61,15 @@ static PetscErrorCode SetUpWithAdoptedVectors(KSP ksp, const Hooks *hooks)
 
 static PetscErrorCode KSPSetUp_Skua(KSP ksp)
 {
-  SkuaObstacle obstacle = {SKUA_SWITCHED_OFF, NULL};
+  SkuaObstacle obstacle = {SKUA_NO_OBSTACLE, NULL};
   SkuaVisit    visit;
   Hooks       *hooks;
 
   PetscFunctionBegin;
   PetscCall(GetHooks(ksp, &hooks));
-  if (skua_settings.adopt) PetscCall(SkuaKSPFindObstacle(ksp, SkuaCurrentNesting(), &obstacle));
+  PetscCall(SkuaKSPFindObstacle(ksp, SkuaCurrentNesting(), &obstacle));
   const PetscBool on_device = (PetscBool)!obstacle.kind;
-  if (skua_settings.adopt && ksp->pc) PetscCall(SkuaPCExpectDevice(ksp->pc, on_device));
+  if (ksp->pc) PetscCall(SkuaPCExpectDevice(ksp->pc, on_device));
   SkuaVisitBegin(&visit, on_device, PETSC_FALSE);
   PetscErrorCode error = on_device ? SetUpWithAdoptedVectors(ksp, hooks) : SkuaVisitTakeKSP(ksp);
   if (!error && !on_device) error = hooks->setup(ksp);
@@ -96,9 +96,7 @@ static PetscErrorCode Place(KSP ksp, Hooks *hooks)
   if (nesting == SKUA_INSIDE_DEVICE && hooks->nesting == nesting && hooks->placed_in == outermost_calls) PetscFunctionReturn(PETSC_SUCCESS);
   hooks->placed_in = outermost_calls;
   hooks->nesting   = nesting;
-  if (skua_settings.adopt || HasNamedVectors(ksp)) PetscCall(SkuaKSPFindObstacle(ksp, nesting, obstacle));
-  else *obstacle = (SkuaObstacle){SKUA_SWITCHED_OFF, NULL};
-  if (!skua_settings.adopt && !obstacle->kind && !SkuaMatIsAttached(ksp->pc->mat)) *obstacle = (SkuaObstacle){SKUA_SWITCHED_OFF, NULL};
+  PetscCall(SkuaKSPFindObstacle(ksp, nesting, obstacle));
   if (skua_settings.view) PetscCall(SkuaJournalFind(ksp, (PetscBool)(!obstacle->kind || HasNamedVectors(ksp)), *obstacle, &hooks->entry));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -108,7 +106,7 @@ static PetscErrorCode Solve(KSP ksp, const Hooks *hooks, PetscBool *has_callback
   SkuaCallbacks callbacks;
 
   PetscFunctionBegin;
-  if (skua_settings.adopt) PetscCall(SkuaVisitTakeKSP(ksp));
+  PetscCall(SkuaVisitTakeKSP(ksp));
   SkuaWrapCallbacks(ksp, &callbacks);
   const PetscErrorCode error = hooks->solve(ksp);
   SkuaUnwrapCallbacks(&callbacks);
@@ -130,7 +128,7 @@ static PetscErrorCode KSPSolve_Skua(KSP ksp)
   PetscCall(GetHooks(ksp, &hooks));
   PetscCall(Place(ksp, hooks));
   if (hooks->entry) SkuaJournalCount(hooks->entry, ksp);
-  SkuaVisitBegin(&visit, (PetscBool)(skua_settings.adopt && !hooks->obstacle.kind), PETSC_TRUE);
+  SkuaVisitBegin(&visit, (PetscBool)!hooks->obstacle.kind, PETSC_TRUE);
   const PetscErrorCode error = Solve(ksp, hooks, &has_callbacks);
   PetscCall(SkuaVisitEnd(&visit));
   PetscCall(error);

@@ -6,11 +6,13 @@
 /* A solver inside one on the host copies b and x each time. With no more iterations than this, it is a smoother that gains nothing. */
 static const PetscInt most_smoother_iterations = 10;
 
+#define AIJ_TYPES " seqaij mpiaij seqaijskua mpiaijskua "
+
 static PetscErrorCode FindInSolver(KSP, SkuaObstacle *);
 
 static void Note(SkuaObstacle *obstacle, SkuaObstacleKind kind, void *object)
 {
-  if (!obstacle->kind) *obstacle = (SkuaObstacle){kind, object};
+  if (kind && !obstacle->kind) *obstacle = (SkuaObstacle){kind, object};
 }
 
 /* Whether the object's type is one of `names`, which has a space before and after each. */
@@ -46,7 +48,7 @@ static PetscErrorCode FindInPart(Mat A, void *obstacle)
 
   PetscFunctionBegin;
   PetscCall(SkuaMatIsBorrowable(A, &borrowable));
-  if (!borrowable && (A->assembled || !IsOneOf(A, " seqaij mpiaij seqaijskua mpiaijskua "))) Note(obstacle, SKUA_HOST_MATRIX, A);
+  if (!borrowable && (A->assembled || !IsOneOf(A, AIJ_TYPES))) Note(obstacle, SKUA_HOST_MATRIX, A);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -72,6 +74,17 @@ static PetscErrorCode FindInVector(Vec v, void *obstacle)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+/* Coarse levels are small and dense, and so often narrow. Such a smoother runs on the host by itself. */
+static PetscErrorCode FindInSmoother(KSP ksp, PetscBool finest, SkuaObstacle *obstacle)
+{
+  SkuaObstacle own = {SKUA_NO_OBSTACLE, NULL};
+
+  PetscFunctionBegin;
+  PetscCall(FindInSolver(ksp, &own));
+  if (finest || (own.kind != SKUA_NARROW && own.kind != SKUA_ANOTHER_RANK)) Note(obstacle, own.kind, own.object);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 /* The coarsest level is small enough to cross the bus. */
 static PetscErrorCode FindInLevels(PC pc, SkuaObstacle *obstacle)
 {
@@ -82,8 +95,8 @@ static PetscErrorCode FindInLevels(PC pc, SkuaObstacle *obstacle)
   for (PetscInt l = mg->nlevels - 1; l > 0; l--) {
     const PC_MG_Levels *level = mg->levels[l];
 
-    PetscCall(FindInSolver(level->smoothd, obstacle));
-    if (level->smoothu != level->smoothd) PetscCall(FindInSolver(level->smoothu, obstacle));
+    PetscCall(FindInSmoother(level->smoothd, (PetscBool)(l == mg->nlevels - 1), obstacle));
+    if (level->smoothu != level->smoothd) PetscCall(FindInSmoother(level->smoothu, (PetscBool)(l == mg->nlevels - 1), obstacle));
     PetscCall(FindInMatrix(level->interpolate, obstacle));
     PetscCall(FindInMatrix(level->restrct, obstacle));
     if (level->residual != PCMGResidualDefault && SkuaIsForeign((SkuaSlot)level->residual)) Note(obstacle, SKUA_OWN_RESIDUAL, pc);
@@ -111,7 +124,10 @@ static PetscErrorCode FindInBlocks(PC pc, SkuaObstacle *obstacle)
 
   PetscFunctionBegin;
   PetscCall(IsOneOf(pc, " asm ") ? PCASMGetSubKSP(pc, &count, NULL, &blocks) : PCBJacobiGetSubKSP(pc, &count, NULL, &blocks));
-  for (PetscInt k = 0; k < count; k++) PetscCall(FindInSolver(blocks[k], obstacle));
+  for (PetscInt k = 0; k < count; k++) {
+    if (blocks[k]->pc->pmat->rmap->size > 1) Note(obstacle, SKUA_SHARED_BLOCK, pc);
+    else PetscCall(FindInSolver(blocks[k], obstacle));
+  }
   PetscBool clear = (PetscBool)!obstacle->kind;
   PetscCall(SkuaOnAllRanks(pc->pmat, &clear));
   if (!clear) Note(obstacle, SKUA_ANOTHER_RANK, pc);
@@ -128,6 +144,29 @@ static PetscErrorCode FindInInnerSolver(PC pc, SkuaObstacle *obstacle)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+static PetscErrorCode FindInFactor(PC pc, SkuaObstacle *obstacle)
+{
+  SkuaObstacleKind kind = SKUA_NO_OBSTACLE;
+
+  PetscFunctionBegin;
+  PetscCall(SkuaPCLocateFactor(pc, &kind));
+  Note(obstacle, kind, pc);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode FindInRelaxation(PC pc, SkuaObstacle *obstacle)
+{
+  PetscBool narrow = PETSC_FALSE;
+  PetscReal omega;
+
+  PetscFunctionBegin;
+  PetscCall(PCSORGetOmega(pc, &omega));
+  if (!IsOneOf(pc->pmat, AIJ_TYPES)) Note(obstacle, SKUA_HOST_PRECONDITIONER, pc);
+  else if (pc->pmat->assembled) PetscCall(SkuaMatRelaxationIsNarrow(pc->pmat, omega, &narrow));
+  if (narrow) Note(obstacle, SKUA_NARROW, pc);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 static PetscErrorCode FindInPreconditioner(PC pc, SkuaObstacle *obstacle)
 {
   PetscErrorCode (*find_in_parts)(PC, SkuaObstacle *) = NULL;
@@ -138,9 +177,11 @@ static PetscErrorCode FindInPreconditioner(PC pc, SkuaObstacle *obstacle)
   else if (IsOneOf(pc, " bjacobi asm ")) find_in_parts = FindInBlocks;
   else if (IsOneOf(pc, " ksp ")) find_in_parts = FindInInnerSolver;
   else if (IsOneOf(pc, " lu cholesky qr svd redundant ")) Note(obstacle, SKUA_DIRECT_SOLVE, pc);
-  else if (pc->hdr.type_name && !IsOneOf(pc, " none jacobi pbjacobi ")) Note(obstacle, SKUA_HOST_PRECONDITIONER, pc);
+  else if (pc->hdr.type_name && !IsOneOf(pc, " none jacobi pbjacobi ilu icc sor ")) Note(obstacle, SKUA_HOST_PRECONDITIONER, pc);
   PetscCall(FindInMatrix(pc->mat, obstacle));
   if (pc->pmat != pc->mat && !IsOneOf(pc, " none ")) PetscCall(FindInMatrix(pc->pmat, obstacle));
+  if (pc->pmat && !obstacle->kind && IsOneOf(pc, " ilu icc ")) PetscCall(FindInFactor(pc, obstacle));
+  if (pc->pmat && !obstacle->kind && IsOneOf(pc, " sor ")) PetscCall(FindInRelaxation(pc, obstacle));
   if (find_in_parts && pc->setupcalled && !obstacle->kind) PetscCall(find_in_parts(pc, obstacle));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -167,14 +208,20 @@ static PetscBool IsBrief(KSP ksp, SkuaNesting nesting)
   return (PetscBool)(IsOneOf(ksp, " preonly none ") || (nesting == SKUA_INSIDE_HOST && ksp->max_it <= most_smoother_iterations));
 }
 
+PetscBool SkuaKSPHasSkuaTypes(KSP ksp)
+{
+  return (PetscBool)(ksp->pc && SkuaMatHasSkuaVectors(ksp->pc->mat) && (!ksp->vec_sol || SkuaVecGetMode(ksp->vec_sol) == SKUA_NAMED));
+}
+
 PetscErrorCode SkuaKSPFindObstacle(KSP ksp, SkuaNesting nesting, SkuaObstacle *obstacle)
 {
   const Mat       A      = ksp->pc ? ksp->pc->mat : NULL;
-  const PetscBool copies = (PetscBool)(skua_settings.adopt && nesting != SKUA_INSIDE_DEVICE);
+  const PetscBool copies = (PetscBool)(nesting != SKUA_INSIDE_DEVICE && !SkuaKSPHasSkuaTypes(ksp));
 
   PetscFunctionBegin;
   *obstacle = (SkuaObstacle){SKUA_NO_OBSTACLE, NULL};
-  if (!A || A->rmap->N < 0 || A->rmap->size < 1 || (copies && A->rmap->N / A->rmap->size < skua_settings.min_rows))
+  if (copies && !skua_settings.adopt) Note(obstacle, SKUA_SWITCHED_OFF, ksp);
+  else if (!A || A->rmap->N < 0 || A->rmap->size < 1 || (copies && A->rmap->N / A->rmap->size < skua_settings.min_rows))
     Note(obstacle, SKUA_TOO_FEW_ROWS, ksp);
   else PetscCall(FindInSolver(ksp, obstacle));
   if (obstacle->kind) PetscFunctionReturn(PETSC_SUCCESS);

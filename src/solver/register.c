@@ -1,3 +1,4 @@
+#include "halo/scatter.h"
 #include "solver/switch.h"
 
 #include <petscdm.h>
@@ -9,6 +10,8 @@ PetscErrorCode SkuaSolverRegister(void)
   PetscCall(KSPInitializePackage());
   PetscCall(DMInitializePackage());
   PetscCall(SkuaRegisterPointBlockJacobi());
+  PetscCall(SkuaRegisterStarForests());
+  PetscCall(SkuaRegisterIncomplete());
   PetscCall(SkuaRegisterGridInterpolation());
   PetscCall(SkuaRegisterKSPHooks());
   PetscCall(SkuaRegisterPCHooks());

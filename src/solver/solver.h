@@ -7,6 +7,7 @@
 PetscErrorCode SkuaSolverRegister(void);
 
 PetscErrorCode SkuaRegisterPointBlockJacobi(void);
+PetscErrorCode SkuaRegisterIncomplete(void);
 PetscErrorCode SkuaRegisterGridInterpolation(void);
 
 /* journal.c. Prints a line for each kind of solve that rank 0 took part in. */

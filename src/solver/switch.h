@@ -19,6 +19,9 @@ typedef enum {
   SKUA_HOST_MATRIX,
   SKUA_HOST_PRECONDITIONER,
   SKUA_DIRECT_SOLVE,
+  SKUA_FILL,
+  SKUA_NARROW,
+  SKUA_SHARED_BLOCK,
   SKUA_OWN_RESIDUAL,
   SKUA_ANOTHER_RANK,
 } SkuaObstacleKind;
@@ -36,6 +39,9 @@ typedef enum { SKUA_OUTERMOST, SKUA_INSIDE_HOST, SKUA_INSIDE_DEVICE } SkuaNestin
 PetscErrorCode SkuaKSPFindObstacle(KSP ksp, SkuaNesting nesting, SkuaObstacle *obstacle);
 PetscErrorCode SkuaPCFindObstacle(PC pc, SkuaObstacle *obstacle);
 
+/* Whether the program has put the solver on the device itself, by its types. Its parts then go there even without -skua. */
+PetscBool SkuaKSPHasSkuaTypes(KSP ksp);
+
 /* Calls `visit` on A or, if A only combines other matrices, on those. */
 PetscErrorCode SkuaMatForEachPart(Mat A, PetscErrorCode (*visit)(Mat, void *), void *context);
 
@@ -45,6 +51,7 @@ typedef struct SkuaVisit {
   struct SkuaVisit *outer;
   PetscBool         on_device, solving;
   PetscBool         were_awake; /* the adopted vectors, before */
+  PetscBool         were_promising;
   struct SkuaLoan  *loans;
 } SkuaVisit;
 
@@ -87,6 +94,13 @@ void           SkuaJournalCount(SkuaEntry *entry, KSP ksp);
 
 /* Notes an outermost solve that moved this many entries of vectors, and warns once if that was in every iteration. */
 PetscErrorCode SkuaJournalWatchTraffic(KSP ksp, SkuaObstacle obstacle, PetscBool has_callbacks, PetscInt64 entries);
+
+/* incomplete.c: what, if anything, keeps an ILU or ICC on the host. */
+PetscErrorCode SkuaPCLocateFactor(PC pc, SkuaObstacleKind *kind);
+
+/* additive.c: applies a block Jacobi, Schwarz or field split itself, if it is one that PETSc would apply on the host. Collective. */
+PetscErrorCode SkuaPCApplyParts(PC pc, PetscBool transposed, Vec x, Vec y, PetscBool *done);
+PetscErrorCode SkuaPCForgetParts(PC pc);
 
 /* ksp_hooks.c and pc_hooks.c */
 

@@ -1,6 +1,7 @@
 /* The outermost visit to the device keeps the matrices that those inside it borrow, so that each is checked once. */
 #include "solver/switch.h"
 
+#include <petsc/private/pcasmimpl.h>
 #include <petsc/private/pcmgimpl.h>
 
 /* A matrix, or a vector and the mode that it goes back to. */
@@ -46,8 +47,9 @@ static PetscErrorCode Record(SkuaVisit *visit, Mat A, Vec v, SkuaVecMode mode)
 
 void SkuaVisitBegin(SkuaVisit *visit, PetscBool on_device, PetscBool solving)
 {
-  *visit  = (SkuaVisit){.outer = current, .on_device = on_device, .solving = solving, .were_awake = SkuaVecAllAwake()};
-  current = visit;
+  *visit                = (SkuaVisit){.outer = current, .on_device = on_device, .solving = solving, .were_awake = SkuaVecAllAwake()};
+  current               = visit;
+  visit->were_promising = SkuaVecPromiseArrays(PETSC_FALSE);
   if (on_device) SkuaVecWakeAll(PETSC_TRUE);
 }
 
@@ -70,6 +72,7 @@ PetscErrorCode SkuaVisitEnd(SkuaVisit *visit)
   PetscFunctionBegin;
   current = visit->outer;
   SkuaVecWakeAll(visit->were_awake);
+  SkuaVecPromiseArrays(visit->were_promising);
   for (struct SkuaLoan *loan; (loan = visit->loans);) {
     const PetscErrorCode error = Settle(visit, loan);
 
@@ -159,10 +162,23 @@ static PetscErrorCode TakeLevels(const PC_MG *mg)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+static PetscErrorCode TakeSubdomains(const PC_ASM *schwarz)
+{
+  PetscFunctionBegin;
+  PetscCall(KeepVector(schwarz->lx, NULL));
+  PetscCall(KeepVector(schwarz->ly, NULL));
+  for (PetscInt k = 0; k < schwarz->n_local_true; k++) {
+    PetscCall(KeepVector(schwarz->x[k], NULL));
+    PetscCall(KeepVector(schwarz->y[k], NULL));
+    if (schwarz->lmats) PetscCall(BorrowMatrix(schwarz->lmats[k], NULL));
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 PetscErrorCode SkuaVisitTakePC(PC pc)
 {
   void *const from_program = IsNestedOnDevice(current) ? NULL : pc;
-  PetscBool   has_levels;
+  PetscBool   has_levels, has_subdomains;
 
   PetscFunctionBegin;
   if (!current->on_device) PetscFunctionReturn(PETSC_SUCCESS);
@@ -173,6 +189,8 @@ PetscErrorCode SkuaVisitTakePC(PC pc)
   PetscCall(BorrowNullSpaces(pc->mat));
   PetscCall(PetscObjectTypeCompareAny((PetscObject)pc, &has_levels, PCMG, PCGAMG, ""));
   if (has_levels) PetscCall(TakeLevels(pc->data));
+  PetscCall(PetscObjectTypeCompare((PetscObject)pc, PCASM, &has_subdomains));
+  if (has_subdomains) PetscCall(TakeSubdomains(pc->data));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

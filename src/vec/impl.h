@@ -20,6 +20,7 @@ typedef struct Vec_Skua {
   /* While someone else holds the host array, it is kept up to date; if they may write, it alone is trusted. */
   PetscInt  readers, writers;
   PetscBool placed;
+  PetscInt  promises[2]; /* of the host array, for reading and for writing, that have not been kept */
 
   /* A sub-vector or local vector is a window on `base`, and has no data of its own meanwhile. */
   Vec              base;
@@ -54,6 +55,9 @@ PetscErrorCode SkuaVecUnwatchLocalForm(Vec_Skua *state);
 PetscBool      SkuaVecIsNamed(Vec v);
 PetscErrorCode SkuaVecInheritName(Vec v, Vec w);
 
+/* Where v's entries lie on the host, valid or not. */
+PetscErrorCode SkuaVecFindHostArray(Vec v, PetscScalar **array);
+
 /* Makes the host array valid, and marks the device's stale. */
 PetscErrorCode SkuaVecMoveToHost(Vec v, Vec_Skua *state);
 
@@ -63,7 +67,7 @@ typedef struct {
 } SkuaVecHeader;
 
 /* Each file's part of the table of operations. */
-extern const struct _VecOps SkuaVecStorageOps, SkuaVecWindowOps, SkuaVecArithmeticOps, SkuaVecReductionOps;
+extern const struct _VecOps SkuaVecStorageOps, SkuaVecWindowOps, SkuaVecPromiseOps, SkuaVecArithmeticOps, SkuaVecReductionOps;
 
 /* Frees the MPI operations that reductions made. */
 PetscErrorCode SkuaVecFinalizeReductions(void);

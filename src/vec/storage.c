@@ -25,6 +25,16 @@ static PetscErrorCode FindHome(Vec v, Home *home)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+PetscErrorCode SkuaVecFindHostArray(Vec v, PetscScalar **array)
+{
+  Home home;
+
+  PetscFunctionBegin;
+  PetscCall(FindHome(v, &home));
+  *array = home.host ? home.host + home.offset : NULL;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 static size_t Bytes(Vec v)
 {
   return (size_t)v->map->n * sizeof(PetscScalar);
@@ -271,7 +281,6 @@ static PetscErrorCode VecReplaceArray_Skua(Vec v, const PetscScalar *array)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* The ...AndMemType slots stay empty: a CPU-only PETSc would dereference a device pointer. */
 const struct _VecOps SkuaVecStorageOps = {
     .getarray         = VecGetArray_Skua,
     .getarrayread     = VecGetArrayRead_Skua,

@@ -18,7 +18,8 @@ static const struct _VecOps TypeOps = {
 };
 
 /* A vector that is asleep has the first two. */
-static const struct _VecOps *const parts[] = {&TypeOps, &SkuaVecStorageOps, &SkuaVecWindowOps, &SkuaVecArithmeticOps, &SkuaVecReductionOps};
+static const struct _VecOps *const parts[] = {&TypeOps,           &SkuaVecStorageOps,    &SkuaVecWindowOps,
+                                              &SkuaVecPromiseOps, &SkuaVecArithmeticOps, &SkuaVecReductionOps};
 enum { PARTS_ASLEEP = 2, PARTS = PETSC_STATIC_ARRAY_LENGTH(parts) };
 
 static void RevertOps(Vec v, const Vec_Skua *state)

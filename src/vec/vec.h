@@ -41,6 +41,11 @@ PetscErrorCode SkuaVecAssumeZero(Vec v);
 /* Calls `visit` on v or, if that is nested, on its parts. */
 PetscErrorCode SkuaVecForEachPart(Vec v, PetscErrorCode (*visit)(Vec, void *), void *context);
 
+/* promise.c. The first gives what held before. Claiming gives the vector that has last promised its array for this access, or NULL. */
+PetscBool      SkuaVecPromiseArrays(PetscBool promise);
+Vec            SkuaVecClaim(SkuaAccess access);
+PetscErrorCode SkuaVecKeepPromise(Vec v, SkuaAccess access);
+
 /* Any vector's local entries on the device. Unlike SkuaVecGetDeviceArray(), these leave deferred operations waiting. */
 PetscErrorCode SkuaVecOpen(Vec v, SkuaAccess access, PetscScalar **array);
 PetscErrorCode SkuaVecClose(Vec v, SkuaAccess access, PetscScalar **array);

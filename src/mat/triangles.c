@@ -1,0 +1,29 @@
+/* What factorisations and SOR share: whether the device should take a matrix's triangular solves, and their set-up there. */
+#include "mat/impl.h"
+
+/* A step of a solve takes a GPU a microsecond, in which a core does this many entries. */
+static const PetscInt64 entries_a_step = 600;
+
+/* So few steps cost no more than the vectors' trip to the host and back. The second is for matrices that are all one chain. */
+static const PetscInt64 free_steps = 256, free_chain = 16;
+
+PetscBool SkuaScheduleIsNarrow(skua_schedule_summary schedule, const skua_csr *pattern)
+{
+  if (schedule.levels > free_chain && 2 * schedule.levels > pattern->rows) return PETSC_TRUE;
+  return (PetscBool)(skua_settings.min_rows > 0 && schedule.steps > free_steps && schedule.steps * entries_a_step > pattern->entries);
+}
+
+PetscErrorCode SkuaBlockCreateTriangles(Mat block, const skua_schedule *schedule, skua_triangles **triangles)
+{
+  SKUA_ENTRIES(entries);
+
+  PetscFunctionBegin;
+  PetscCall(SkuaDeviceStart());
+  PetscCall(SkuaMatListEntries(block, SKUA_LOCAL, &entries));
+  PetscCall(PetscLogEventBegin(SKUA_MatLayout, block, 0, 0, 0));
+  const skua_status status = skua_triangles_create(schedule, entries, triangles);
+  PetscCall(PetscLogEventEnd(SKUA_MatLayout, block, 0, 0, 0));
+  SkuaCallDevice(block, status);
+  SkuaCountTraffic(&skua_counters.to_device, (size_t)block->rmap->n * sizeof(PetscInt)); /* the schedule */
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
