@@ -11,7 +11,7 @@ SkuaSettings skua_settings;
 static PetscErrorCode ReadDeviceOptions(SkuaSettings *s)
 {
   const char *const memories[] = {"auto", "separate"};
-  const char *const layouts[]  = {"auto", "patterns", "offsets", "columns"};
+  const char *const layouts[]  = {"auto", "patterns", "blocks", "offsets", "columns"};
   PetscInt          memory = 0, layout = SKUA_ENCODE_BEST;
   PetscReal         limit_mib = 0;
   PetscBool         fuse      = PETSC_TRUE;
@@ -23,8 +23,8 @@ static PetscErrorCode ReadDeviceOptions(SkuaSettings *s)
   PetscCall(PetscOptionsEList("-skua_memory", "Give a CPU back end arrays of its own, as a GPU has", NULL, memories, 2, memories[0],
                               &memory, NULL));
   PetscCall(PetscOptionsReal("-skua_memory_limit", "The most device memory for a rank, in MiB; 0 for all", NULL, 0, &limit_mib, NULL));
-  PetscCall(PetscOptionsEList("-skua_layout", "How matrices store their columns", NULL, layouts, 4, layouts[0], &layout, NULL));
-  PetscCall(PetscOptionsBool("-skua_fuse", "Let vector operations share a kernel", NULL, fuse, &fuse, NULL));
+  PetscCall(PetscOptionsEList("-skua_layout", "How matrices store their columns", NULL, layouts, 5, layouts[0], &layout, NULL));
+  PetscCall(PetscOptionsBool("-skua_fuse", "Let vector operations and multiplies share a kernel", NULL, fuse, &fuse, NULL));
   PetscOptionsEnd();
   PetscCheck(limit_mib >= 0, PETSC_COMM_WORLD, PETSC_ERR_ARG_OUTOFRANGE, "-skua_memory_limit %g is negative", (double)limit_mib);
 

@@ -23,7 +23,37 @@ struct Batch {
 
   SKUA_INLINE void operator()(Warp warp, int64_t begin, int64_t end) const
   {
-    for (int k = 0; k < count; k++) apply(operations[k], warp, begin, end);
+    for (int k = 0, run; k < count; k += run) {
+      for (run = 1; k + run < count && continues(operations[k + run - 1], operations[k + run]); run++) {
+      }
+      if (run > 1 && end - begin == tile_length) accumulate(operations + k, run, warp, begin);
+      else
+        for (int j = k; j < k + run; j++) apply(operations[j], warp, begin, end);
+    }
+  }
+
+  // Whether both add other vectors to the same one, as the steps of VecMAXPY() do.
+  SKUA_INLINE static bool continues(const skua_operation &first, const skua_operation &second)
+  {
+    return vendor::gpu && first.formula == SKUA_ADD_3 && second.formula == SKUA_ADD_3 && first.out == second.out &&
+           second.in[3] == second.out && second.in[0] != second.out && second.in[1] != second.out && second.in[2] != second.out;
+  }
+
+  // Such a run on a whole tile, with the sum in registers: a GPU's stores go through to its L2 cache.
+  SKUA_INLINE static void accumulate(const skua_operation *run, int length, Warp warp, int64_t begin)
+  {
+    const int64_t first = begin + warp.thread;
+    double        sum[stream_depth];
+    SKUA_UNROLL
+    for (int d = 0; d < stream_depth; d++) sum[d] = run->in[3][first + d * warp_threads];
+    for (const skua_operation *step = run; step < run + length; step++) {
+      const double *x = step->in[0] + first, *y = step->in[1] + first, *z = step->in[2] + first;
+      SKUA_UNROLL
+      for (int d = 0, i = 0; d < stream_depth; d++, i += warp_threads)
+        sum[d] += step->factor[0] * x[i] + step->factor[1] * y[i] + step->factor[2] * z[i];
+    }
+    SKUA_UNROLL
+    for (int d = 0; d < stream_depth; d++) run->out[first + d * warp_threads] = sum[d];
   }
 
   SKUA_INLINE static void apply(const skua_operation &operation, Warp warp, int64_t begin, int64_t end)
@@ -56,11 +86,5 @@ struct Batch {
 
   SKUA_INLINE static double quotient(double x, double y, double zero_by_zero) { return y != 0 ? x / y : x == 0 ? zero_by_zero : 0; }
 };
-
-void defer(Index n, const skua_operation &operation);
-
-// For a kernel that reads `arrays` at i alone, for i < n: takes over the waiting operations, if it can run them on each
-// tile first. If it cannot, they are started and the batch is empty.
-Batch take_waiting(Index n, const double *const *arrays, int count);
 
 } // namespace skua

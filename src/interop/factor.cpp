@@ -20,14 +20,29 @@ struct Eliminate {
   bool          upper_only;
   double       *inverse, *rest;
 
-  // Subtracts a multiple of row k's upper part from the entries [begin, end) that have its columns.
-  SKUA_INLINE void subtract(double multiple, Index k, Index begin, Index end, int lane, int lanes) const
+  // Where among the entries [begin, end) entry q of row k falls; -1 if nowhere, or if q is past that row.
+  SKUA_INLINE Index match(Index k, Index q, Index begin, Index end) const
   {
-    for (Index q = A.diagonal[k] + 1 + lane; q < A.start[k + 1]; q += lanes) {
-      const Index column = A.column[q], p = first_where(begin, end, [&](Index i) { return A.column[i] >= column; });
-      if (p < end && A.column[p] == column)
-        vendor::write_shared(A.value + p, vendor::read_shared(A.value + p) - multiple * vendor::read_shared(A.value + q));
+    if (q >= A.start[k + 1]) return -1;
+    const Index column = A.column[q], p = first_where(begin, end, [&](Index i) { return A.column[i] >= column; });
+    return p < end && A.column[p] == column ? p : -1;
+  }
+
+  // Subtracts from the entries after p the multiple of an earlier row that clears p, and gives it. The search comes before the wait.
+  SKUA_INLINE double eliminate(Index p, Index end, int lane, int lanes) const
+  {
+    const Index  k = A.column[p];
+    Index        q = A.diagonal[k] + 1 + lane, target = match(k, q, p + 1, end);
+    const double entry = vendor::read_shared(A.value + p);
+    double       of_row;
+    while (is_unset(of_row = vendor::read_shared(inverse + k))) {
     }
+    Kokkos::memory_fence();
+    if (entry == 0) return 0;
+    for (; q < A.start[k + 1]; target = match(k, q += lanes, p + 1, end))
+      if (target >= 0)
+        vendor::write_shared(A.value + target, vendor::read_shared(A.value + target) - entry * of_row * vendor::read_shared(A.value + q));
+    return entry * of_row;
   }
 
   SKUA_INLINE void operator()(Warp warp, Index place, int lane, int lanes) const
@@ -35,16 +50,8 @@ struct Eliminate {
     const Index begin = A.start[place], diagonal = A.diagonal[place], end = A.start[place + 1];
     const Index steps = warp.join_threads(diagonal - begin, [](Index a, Index b) { return greater(a, b); });
     for (Index step = 0; step < steps; step++) {
-      const Index p        = begin + step;
-      double      multiple = 0;
-      if (p < diagonal) {
-        double of_row;
-        while (is_unset(of_row = vendor::read_shared(inverse + A.column[p]))) {
-        }
-        Kokkos::memory_fence();
-        multiple = vendor::read_shared(A.value + p);
-        if (multiple != 0) subtract(multiple *= of_row, A.column[p], p + 1, end, lane, lanes);
-      }
+      const Index  p        = begin + step;
+      const double multiple = p < diagonal ? eliminate(p, end, lane, lanes) : 0;
       vendor::sync_warp();
       if (p < diagonal && lane == 0) vendor::write_shared(A.value + p, multiple);
     }
@@ -60,6 +67,16 @@ struct Eliminate {
     publish(inverse + place, 1 / (pivoting.rule == SKUA_PIVOTS_MENDED && is_bad(pivoting, pivot, sum) ? pivot + pivoting.mend : pivot));
   }
 };
+
+// Rows that share a warp wait for each other's steps, so they get as many more threads as the device has to spare.
+int spread(const skua_triangles &T)
+{
+  constexpr int64_t resident_warps = 8192;
+
+  int times = 1;
+  while (times * T.row_threads < warp_threads && int64_t(2) * times * T.warps <= resident_warps) times *= 2;
+  return times;
+}
 
 void load(const skua_triangles &T, const double *values, double shift)
 {
@@ -101,7 +118,7 @@ skua_status skua_triangles_factor(skua_triangles *T, const double *values, skua_
   return guarded([&] {
     load(*T, values, pivoting.shift);
     T->unset_results(0, 1);
-    T->in_order(0, false, Eliminate{PlacedView(T->matrix), pivoting, T->upper_only, T->result(0), T->result(1)});
+    T->in_order(0, false, Eliminate{PlacedView(T->matrix), pivoting, T->upper_only, T->result(0), T->result(1)}, spread(*T));
     vendor::start_copy(T->scale.data(), T->result(0), T->scale.bytes());
     T->transpose_stale = true;
     *bad               = pivoting.rule == SKUA_PIVOTS_MENDED ? skua_bad_pivot{-1, 0, 0} : find_bad_pivot(*T, pivoting, T->result(1));

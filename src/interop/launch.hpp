@@ -5,7 +5,7 @@
 
 namespace skua {
 
-// Runs the element-wise operations that are waiting.
+// Starts the work that is waiting.
 void flush();
 
 extern int64_t launch_count;

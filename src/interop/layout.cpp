@@ -1,4 +1,5 @@
 // Builds a layout from CSR, on the device.
+#include "interop/block_pattern.hpp"
 #include "interop/dictionary.hpp"
 #include "interop/reduction.hpp"
 #include "interop/scan.hpp"
@@ -152,21 +153,51 @@ void set_values(skua_layout &layout, const double *values)
 // A dictionary of a quarter as many words as entries takes half the memory of 16-bit offsets.
 constexpr Index entries_per_dictionary_word = 4;
 
+void slice_rows(const skua_csr &csr, RowCensus census, skua_layout &layout)
+{
+  layout.longest_short_row = longest_short_row(csr.entries, census.occupied);
+  assign_slots(csr, Index(census.occupied), layout);
+  layout.slices = Array<Slice>(divide_up<Index>(layout.slots(), warp_lanes));
+}
+
+bool try_patterns(const skua_csr &csr, RowCensus census, skua_encoding encoding, skua_layout &layout)
+{
+  const Index most_words = encoding == SKUA_ENCODE_BEST ? csr.entries / entries_per_dictionary_word : UINT16_MAX;
+  if (census.longest > layout.longest_short_row || layout.slots() != csr.rows || !encode_patterns(csr, most_words, layout)) return false;
+  survey_slices(csr, false, layout);
+  return true;
+}
+
+// A row of blocks may be twice as long as a single row, because its lane has that much more in flight.
+bool try_blocks(const skua_csr &whole, RowCensus census, skua_layout &layout)
+{
+  if (census.longest > 2 * int64_t(4) * layout.longest_short_row || layout.slots() != whole.rows) return false;
+  const BlockPattern blocks   = find_blocks(whole);
+  const skua_csr     csr      = blocks.csr(whole);
+  const RowCensus    of_nodes = {census.occupied / blocks.size, census.longest / blocks.size};
+  if (blocks.size == 1 || of_nodes.longest > 2 * int64_t(longest_short_row(csr.entries, of_nodes.occupied))) return false;
+  slice_rows(csr, of_nodes, layout);
+  layout.longest_short_row = int(of_nodes.longest);
+  survey_slices(csr, true, layout);
+  encode_columns(csr, layout);
+  layout.block = blocks.size;
+  return true;
+}
+
 } // namespace
 
+// Of the encodings that fit, the one with the fewest index bytes.
 skua_layout::skua_layout(const skua_csr &csr, skua_encoding encoding) : rows(csr.rows), columns(csr.columns), value(csr.entries)
 {
   const RowCensus census = take_census(csr);
-  longest_short_row      = ::longest_short_row(csr.entries, census.occupied);
-  assign_slots(csr, Index(census.occupied), *this);
-  slices = Array<Slice>(divide_up<Index>(slots(), warp_lanes));
-
-  const bool  all_short  = census.longest <= longest_short_row;
-  const Index most_words = encoding == SKUA_ENCODE_BEST ? csr.entries / entries_per_dictionary_word : UINT16_MAX;
-  const bool  patterned  = encoding <= SKUA_ENCODE_PATTERNS && all_short && slots() == rows && encode_patterns(csr, most_words, *this);
-  if (!all_short) cut_long_rows(*this);
-  survey_slices(csr, !patterned && encoding != SKUA_ENCODE_COLUMNS, *this);
-  if (!patterned) encode_columns(csr, *this);
+  slice_rows(csr, census, *this);
+  const bool done = (encoding <= SKUA_ENCODE_PATTERNS && try_patterns(csr, census, encoding, *this)) ||
+                    (encoding <= SKUA_ENCODE_BLOCKS && csr.entries && try_blocks(csr, census, *this));
+  if (!done) {
+    if (census.longest > longest_short_row) cut_long_rows(*this);
+    survey_slices(csr, encoding != SKUA_ENCODE_COLUMNS, *this);
+    encode_columns(csr, *this);
+  }
   if (csr.value) set_values(*this, csr.value);
 }
 
@@ -175,11 +206,16 @@ skua_status skua_layout_create(const skua_csr *csr, skua_encoding encoding, skua
   return guarded([&] { *layout = new skua_layout(*csr, encoding); });
 }
 
-void skua_layout_destroy(skua_layout **layout) { delete std::exchange(*layout, nullptr); }
+// A multiply may still be waiting for it.
+void skua_layout_destroy(skua_layout **layout)
+{
+  if (*layout) (void)guarded(flush);
+  delete std::exchange(*layout, nullptr);
+}
 
 skua_layout_summary skua_layout_summarize(const skua_layout *A)
 {
-  const auto near = Index(A->near.size()), far = Index(A->far.size());
+  const auto near = Index(A->near.size()) * A->block * A->block, far = Index(A->far.size()) * A->block * A->block;
   const auto sum = [](const auto &...arrays) { return (arrays.bytes() + ...); };
   return {A->rows,
           A->columns,
@@ -188,8 +224,9 @@ skua_layout_summary skua_layout_summarize(const skua_layout *A)
           near,
           far,
           Index(A->segments.size()),
+          A->block,
           sum(A->start, A->row_of, A->patterns, A->far, A->slices, A->segments, A->pattern_of, A->near, A->value, A->split_rows,
-              A->segment_sums, A->origin)};
+              A->segment_sums, A->origin, A->dot_shares)};
 }
 
 skua_status skua_layout_set_values(skua_layout *layout, const double *values)

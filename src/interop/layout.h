@@ -9,6 +9,7 @@ typedef struct skua_layout skua_layout;
 typedef enum {
   SKUA_ENCODE_BEST,     /* as patterns, if that saves memory */
   SKUA_ENCODE_PATTERNS, /* each row names its columns' distances from the diagonal in a dictionary */
+  SKUA_ENCODE_BLOCKS,   /* one column for each dense block, stored in one of the next two ways */
   SKUA_ENCODE_OFFSETS,  /* 16 bits from the slice's least column */
   SKUA_ENCODE_COLUMNS,  /* in full */
 } skua_encoding;
@@ -17,6 +18,7 @@ typedef struct {
   skua_index rows, columns, entries;
   skua_index as_patterns, as_offsets, as_columns; /* entries */
   skua_index long_row_segments;
+  int        block;
   size_t     bytes;
 } skua_layout_summary;
 

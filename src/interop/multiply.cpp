@@ -1,4 +1,5 @@
-#include "interop/batch.hpp"
+#include "interop/deferred.hpp"
+#include "interop/reduction.hpp"
 #include "interop/row_sums.hpp"
 
 using namespace skua;
@@ -13,6 +14,51 @@ struct Multiply {
   SKUA_INLINE double        factor(int64_t /*row*/, int64_t column) const { return x[column]; }
   SKUA_INLINE static double term(double value, double factor) { return value * factor; }
   SKUA_INLINE void          finish(int64_t row, double sum) const { y[row] = z ? z[row] + alpha * sum : alpha * sum; }
+};
+
+struct MultiplyThen : Multiply {
+  Epilogue then;
+
+  SKUA_INLINE static double others(const Epilogue::Linear &step, int64_t row)
+  {
+    return (step.in[0] ? step.factor[0] * step.in[0][row] : 0) + (step.in[1] ? step.factor[1] * step.in[1][row] : 0);
+  }
+
+  // The loads come first, so that they wait together.
+  SKUA_INLINE void finish(int64_t row, double sum) const
+  {
+    const double before = others(then.first, row), scale = then.scale ? then.scale[row] : 1, after = others(then.last, row);
+    const double product = z ? z[row] + alpha * sum : alpha * sum, first = then.first.own * product + before, scaled = first * scale;
+    if (y) y[row] = product;
+    if (then.first.out) then.first.out[row] = first;
+    if (then.scaled) then.scaled[row] = scaled;
+    if (then.last.out) then.last.out[row] = then.last.own * scaled + after;
+  }
+};
+
+struct MultiplyAndAdd : Multiply {
+  double *dot; // the thread's own
+
+  SKUA_INLINE void finish(int64_t row, double sum) const
+  {
+    *dot += x[row] * sum;
+    y[row] = sum;
+  }
+};
+
+// Each warp leaves its share of x . y.
+struct MultiplyAndDot {
+  Slices   A;
+  Multiply op;
+  double  *shares;
+
+  SKUA_INLINE void operator()(Warp warp, int64_t w) const
+  {
+    double dot = 0;
+    row_sums::SumRows<MultiplyAndAdd>{A, {op, &dot}, nullptr}.sum_short_rows(warp, Index(w));
+    dot = warp.join_threads(dot, Sum<double>());
+    if (warp.thread == 0) shares[w] = dot;
+  }
 };
 
 struct SumMagnitudes : Multiply {
@@ -31,16 +77,39 @@ struct Pick {
 
 } // namespace
 
+void skua::start_product(const Product &p)
+{
+  const Multiply plain{p.alpha, p.x, p.z, p.y};
+  if (p.steps) sum_rows(*p.A, MultiplyThen{plain, p.then});
+  else sum_rows(*p.A, plain);
+}
+
+bool skua::can_add_dot(const Product &p)
+{
+  const skua_layout &A = *p.A;
+  return !p.steps && !p.z && p.alpha == 1 && A.rows == A.columns && A.block == 1 && A.finishes_every_row() && !A.segments.size();
+}
+
+void skua::start_product_and_dot(const Product &p, int slot)
+{
+  const Slices A = p.A->view();
+  if (!p.A->dot_shares.size()) p.A->dot_shares = Array<double>(A.warps());
+  double *shares = p.A->dot_shares.data();
+  for_each_warp(A.warps(), MultiplyAndDot{A, {1, p.x, nullptr, p.y}, shares});
+  start_reduction<Sum<double>>(
+      slot, A.warps(), KOKKOS_LAMBDA(int64_t w) { return shares[w]; });
+}
+
 void skua::fill_empty_rows(const skua_layout &layout, const double *z, double *y)
 {
-  if (layout.slots() != layout.rows && z != y) defer(layout.rows, {z ? SKUA_COPY : SKUA_SET, y, {z}, {0}});
+  if (!layout.finishes_every_row() && z != y) defer(layout.rows, {z ? SKUA_COPY : SKUA_SET, y, {z}, {0}});
 }
 
 skua_status skua_layout_multiply(const skua_layout *A, double alpha, const double *x, const double *z, double *y)
 {
   return guarded([&] {
     fill_empty_rows(*A, z, y);
-    sum_rows(*A, Multiply{alpha, x, z, y});
+    defer(Product{A, alpha, x, z, y, {}});
   });
 }
 

@@ -1,4 +1,5 @@
 #include "interop/norms.h"
+#include "interop/deferred.hpp"
 #include "interop/reduction.hpp"
 
 #include <cfloat>
@@ -62,6 +63,7 @@ void start_fused_dots(int slot, Index n, const Products<K> &products)
 
 void start_dots(int slot, Index n, const double *x, int count, const double *const *y)
 {
+  if (count == 1 && start_waiting_product_and_dot(n, x, y[0], slot)) return;
   if (count == 1) start_fused_dots(slot, n, Products<1>(x, y, count));
   else if (count == 2) start_fused_dots(slot, n, Products<2>(x, y, count));
   else if (count <= 4) start_reduction<Sum<Several<4>>>(slot, n, Products<4>(x, y, count));
@@ -73,7 +75,9 @@ void dots(Index n, const double *x, Index count, const double *const *y, double 
 {
   constexpr Index round = Index(widest) * reduction::slots;
 
-  std::fill_n(result, count, 0.0);
+  const bool known = count == 1 && n == known_dot.n && std::minmax(x, y[0]) == std::minmax(known_dot.a, known_dot.b);
+  std::fill_n(result, count, known ? known_dot.value : 0.0);
+  if (known) return;
   for (Index first = 0; n && first < count; first += round) {
     const Index end   = lesser(count, first + round);
     const auto  slot  = [&](Index k) { return int((k - first) / widest); };
@@ -81,6 +85,16 @@ void dots(Index n, const double *x, Index count, const double *const *y, double 
     for (Index k = first; k < end; k += widest) start_dots(slot(k), n, x, width(k), y + k);
     for (Index k = first; k < end; k += widest) std::memcpy(result + k, reduction::await(slot(k), width(k)), sizeof(double) * width(k));
   }
+}
+
+// CG takes the norm of z = B r, and then z . r. So where z is about to be made from a vector that is new too, this pass does both.
+double sum_of_squares(Index n, const double *x)
+{
+  const double *const both[] = {x, waiting_source_of(x)};
+  double              result[2];
+  dots(n, x, both[1] ? 2 : 1, both, result);
+  if (both[1]) known_dot = {x, both[1], n, result[1]};
+  return result[0];
 }
 
 double norm_max(Index n, const double *x)
@@ -144,8 +158,7 @@ skua_status skua_norm_1(skua_index n, const double *x, double *result)
 skua_status skua_norm_2(skua_index n, const double *x, double *result)
 {
   return guarded([&] {
-    double squares = 0;
-    dots(n, x, 1, &x, &squares);
+    const double squares = sum_of_squares(n, x);
     // Each square that underflowed lost less than DBL_MIN, which a sum this large does not feel.
     const bool in_range = squares <= DBL_MAX && squares >= double(n) * (DBL_MIN / DBL_EPSILON);
     *result             = in_range ? std::sqrt(squares) : scaled_norm_2(n, x);

@@ -3,7 +3,7 @@
 // A RowSum gives factor(row, column) and term(value, factor), and finish(row, sum), which is called once for each row that has a slot.
 #pragma once
 
-#include "interop/slices.hpp"
+#include "interop/block_sums.hpp"
 
 namespace skua {
 namespace row_sums {
@@ -93,12 +93,16 @@ struct SumRows {
     warp.each([&](int lane) { op.finish(first + lane, sum[lane]); });
   }
 
-  SKUA_INLINE void operator()(Warp warp, int64_t w) const
+  SKUA_INLINE void sum_short_rows(Warp warp, Index s) const
   {
-    if (w < A.segment_count) return sum_segment(warp, Index(w));
-    const auto s = Index(w - A.segment_count);
     if (!jagged && A.has_one_pattern(s)) return sum_uniform_slice(warp, s);
     open_slice(A, warp, s, [&](Cursor &cursor, const auto &column, const auto &value) { sum_slice(warp, cursor, column, value); });
+  }
+
+  SKUA_INLINE void operator()(Warp warp, int64_t w) const
+  {
+    if (w < A.segment_count) sum_segment(warp, Index(w));
+    else sum_short_rows(warp, Index(w - A.segment_count));
   }
 };
 
@@ -124,6 +128,9 @@ template <class RowSum>
 void sum_rows(const skua_layout &layout, const RowSum &op)
 {
   const Slices A = layout.view();
+  if (A.block == 2) return for_each_warp(A.warps(), SumBlockRows<2, RowSum>{A, op});
+  if (A.block == 3) return for_each_warp(A.warps(), SumBlockRows<3, RowSum>{A, op});
+  if (A.block == 4) return for_each_warp(A.warps(), SumBlockRows<4, RowSum>{A, op});
   for_each_warp(A.warps(), row_sums::SumRows<RowSum>{A, op, layout.segment_sums.data()});
   for_each_warp(layout.split_rows.size(), row_sums::JoinSegments<RowSum>{A, op, layout.split_rows.data(), layout.segment_sums.data()});
 }

@@ -75,5 +75,8 @@ skua_status skua_mark(void)
 
 skua_status skua_wait_for_mark(void)
 {
-  return guarded([] { mark.wait(); });
+  return guarded([] {
+    flush();
+    mark.wait();
+  });
 }

@@ -9,6 +9,9 @@
 // segments that get a warp each.
 //
 // If most rows are empty, as in the block that couples to other ranks, only the others get a slot in a slice.
+//
+// A matrix of dense blocks is laid out as the smaller matrix that has one entry for each, with no long or slotless rows. On a GPU each
+// place in a block has a whole array of values, and on a CPU a block's values stay together.
 #pragma once
 
 #include "interop/array.hpp"
@@ -59,6 +62,13 @@ struct Slices {
   const uint16_t *near;
   const Index    *far;
   double         *value;
+  int             block; // its rows and columns
+  Index           blocks;
+
+  SKUA_INLINE Position position_in_block(Position p, int c, int size) const
+  {
+    return jagged ? c * Position(blocks) + p : p * size * size + c;
+  }
 
   SKUA_INLINE Index row(Index slot) const { return row_of ? row_of[slot] : slot; }
   SKUA_INLINE Index length(Index slot) const { return start[slot + 1] - start[slot]; }
@@ -105,16 +115,16 @@ struct Cursor {
   // For each entry, in each row's order: use(lane, then(first(lane, k, position))). On a GPU each stage is done for several
   // entries before the next begins, so that the loads in `first`, and those in `then` that depend on them, are in flight together.
   // A lane whose row has ended loads too, with k = -1 and a position that is safe to read: that is faster than a branch.
-  template <class First, class Then, class Use>
+  template <int Depth = slice_depth, class First, class Then, class Use>
   SKUA_INLINE void walk(Warp warp, const First &first, const Then &then, const Use &use)
   {
     if constexpr (jagged) {
       const Position safe = next;
-      for (int k = 0, width = warp.max(length); k < width; k += slice_depth) {
-        PerLane<decltype(first(0, 0, next))>       once[slice_depth];
-        PerLane<decltype(then(first(0, 0, next)))> twice[slice_depth];
+      for (int k = 0, width = warp.max(length); k < width; k += Depth) {
+        PerLane<decltype(first(0, 0, next))>       once[Depth];
+        PerLane<decltype(then(first(0, 0, next)))> twice[Depth];
         SKUA_UNROLL
-        for (int d = 0; d < slice_depth; d++) {
+        for (int d = 0; d < Depth; d++) {
           const auto   present = [&](int lane) { return k + d < length[lane]; };
           PerLane<int> number;
           const int    count = warp.enumerate(number, present);
@@ -122,9 +132,9 @@ struct Cursor {
           next += count;
         }
         SKUA_UNROLL
-        for (int d = 0; d < slice_depth; d++) warp.each([&](int lane) { twice[d][lane] = then(once[d][lane]); });
+        for (int d = 0; d < Depth; d++) warp.each([&](int lane) { twice[d][lane] = then(once[d][lane]); });
         SKUA_UNROLL
-        for (int d = 0; d < slice_depth; d++)
+        for (int d = 0; d < Depth; d++)
           warp.each([&](int lane) {
             if (k + d < length[lane]) use(lane, twice[d][lane]);
           });
@@ -213,16 +223,37 @@ struct MapEntries {
   }
 };
 
-// Calls use(entry, load(entry)) for every entry, in no order. Several loads come before their uses.
-template <class Value, class Load, class Use>
-void map_entries(const Slices &A, const Load &load, const Use &use)
-{
-  for_each_warp(A.warps(), MapEntries<Value, Load, Use>{A, load, use});
-}
-
 struct LoadNothing {
   SKUA_INLINE bool operator()(const Entry & /*entry*/) const { return false; }
 };
+
+// Turns a visit to a block into visits to its entries.
+template <class Load, class Use>
+struct SpreadOverBlock {
+  Slices A;
+  Load   load;
+  Use    use;
+
+  SKUA_INLINE void operator()(const Entry &whole, bool /*nothing*/) const
+  {
+    const int   b     = A.block;
+    const Index first = A.start[whole.slot], row_length = A.length(whole.slot) * b;
+    for (int r = 0; r < b; r++)
+      for (int c = 0; c < b; c++) {
+        const Entry entry{whole.slot, whole.row * b + r, whole.column * b + c, Index(A.position_in_block(whole.position, r * b + c, b)),
+                          first * b * b + r * row_length + (whole.in_csr - first) * b + c};
+        use(entry, load(entry));
+      }
+  }
+};
+
+// Calls use(entry, load(entry)) for every entry, in no order. Several loads come before their uses, unless there are blocks.
+template <class Value, class Load, class Use>
+void map_entries(const Slices &A, const Load &load, const Use &use)
+{
+  if (A.block == 1) for_each_warp(A.warps(), MapEntries<Value, Load, Use>{A, load, use});
+  else for_each_warp(A.warps(), MapEntries<bool, LoadNothing, SpreadOverBlock<Load, Use>>{A, {}, {A, load, use}});
+}
 
 template <class Visit>
 struct JustVisit {
@@ -240,24 +271,27 @@ void for_each_entry(const Slices &A, const Visit &visit)
 } // namespace skua
 
 struct skua_layout {
-  skua_index                 rows = 0, columns = 0;
-  int                        longest_short_row = 0;
-  skua::Array<skua_index>    start, row_of, patterns, far;
-  skua::Array<skua::Slice>   slices;
-  skua::Array<skua::Segment> segments;
-  skua::Array<uint16_t>      pattern_of, near;
-  skua::Array<double>        value;
-  skua::Array<skua_index>    split_rows;   // the first segment of each row that has several
-  skua::Array<double>        segment_sums; // for those rows
-  skua::Array<skua_index>    origin;       // of a transpose: each value's position in the original
+  skua_index                  rows = 0, columns = 0;
+  int                         longest_short_row = 0, block = 1;
+  skua::Array<skua_index>     start, row_of, patterns, far;
+  skua::Array<skua::Slice>    slices;
+  skua::Array<skua::Segment>  segments;
+  skua::Array<uint16_t>       pattern_of, near;
+  skua::Array<double>         value;
+  skua::Array<skua_index>     split_rows;   // the first segment of each row that has several
+  skua::Array<double>         segment_sums; // for those rows
+  skua::Array<skua_index>     origin;       // of a transpose: each value's position in the original
+  mutable skua::Array<double> dot_shares;   // one for each slice, once a multiply has come with a dot product
 
   skua_layout(const skua_csr &csr, skua_encoding encoding);
 
   skua_index   slots() const { return skua_index(start.size() - 1); }
   skua_index   entries() const { return skua_index(value.size()); }
+  bool         finishes_every_row() const { return slots() * block == rows; }
   skua::Slices view() const
   {
     return {slots(),         skua_index(segments.size()), longest_short_row, start.data(), row_of.data(), slices.data(),
-            segments.data(), pattern_of.data(),           patterns.data(),   near.data(),  far.data(),    value.data()};
+            segments.data(), pattern_of.data(),           patterns.data(),   near.data(),  far.data(),    value.data(),
+            block,           entries() / block / block};
   }
 };

@@ -43,7 +43,7 @@ SKUA_INLINE bool is_unset(double value)
 
 SKUA_INLINE void publish(double *to, double value) { vendor::write_shared(to, is_unset(value) ? double(NAN) : value); }
 
-// Calls work(warp, place, lane) for every place, where `lane` counts the threads that share it.
+// Calls work(warp, place, lane, lanes) for every place, where `lane` counts the threads that share it.
 template <class Work>
 struct InOrder {
   Work      work;
@@ -107,10 +107,13 @@ struct skua_triangles {
     skua::vendor::start_fill(result(first), skua::unset_byte, count * (size_t(places) + 1) * sizeof(double));
   }
 
+  // With `spread` times the usual threads for a row.
   template <class Work>
-  void in_order(int k, bool backward, const Work &work) const
+  void in_order(int k, bool backward, const Work &work, int spread = 1) const
   {
-    const Index slices = places / (skua::warp_threads / row_threads);
-    skua::for_each_warp(warps, skua::InOrder<Work>{work, reinterpret_cast<unsigned *>(result(k) + places), slices, row_threads, backward});
+    const int   threads = row_threads * spread;
+    const Index slices  = places / (skua::warp_threads / threads);
+    skua::for_each_warp(int64_t(warps) * spread,
+                        skua::InOrder<Work>{work, reinterpret_cast<unsigned *>(result(k) + places), slices, threads, backward});
   }
 };

@@ -1,4 +1,5 @@
 #include "interop/values.h"
+#include "interop/deferred.hpp"
 #include "interop/norms.h"
 #include "interop/reduction.hpp"
 #include "interop/slices.hpp"

@@ -38,9 +38,10 @@ PetscErrorCode SkuaBlockMirrorPattern(Mat block, const skua_csr *pattern)
   SkuaCallDevice(block, status);
 
   const skua_layout_summary made = skua_layout_summarize(state->layout);
-  PetscCall(PetscInfo(
-      block, "Skua's layout takes %zu bytes. Entries as patterns %" PetscInt_FMT ", offsets %" PetscInt_FMT ", columns %" PetscInt_FMT "\n",
-      made.bytes, made.as_patterns, made.as_offsets, made.as_columns));
+  PetscCall(PetscInfo(block,
+                      "Skua's layout takes %zu bytes. Entries as patterns %" PetscInt_FMT ", offsets %" PetscInt_FMT
+                      ", columns %" PetscInt_FMT ", in blocks of %d\n",
+                      made.bytes, made.as_patterns, made.as_offsets, made.as_columns, made.block));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

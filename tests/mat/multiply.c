@@ -81,6 +81,12 @@ TEST(the_layout_follows_the_matrix_unless_it_is_forced)
   assert_int_equal(s.as_offsets, s.entries);
   s = Summary(scattered, SKUA_ENCODE_PATTERNS);
   assert_int_equal(s.as_patterns, s.entries);
+  for (PetscInt size = 2; size <= 4; size++) {
+    const Shape blocks = {BLOCKS, 7200, 7200, size};
+
+    assert_int_equal(Summary(blocks, Ranks() == 1 ? SKUA_ENCODE_BEST : SKUA_ENCODE_BLOCKS).block, size);
+    assert_int_equal(Summary(blocks, SKUA_ENCODE_OFFSETS).block, 1);
+  }
   s = Summary((Shape){FAR_CORNER, 600, 210000, 5}, SKUA_ENCODE_OFFSETS);
   if (Rank() == 0) assert_true(s.as_offsets > 0 && s.as_columns > 0);
   s = Summary((Shape){HUGE_ROW, 7001, 7001, 0}, SKUA_ENCODE_BEST);

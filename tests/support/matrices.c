@@ -4,7 +4,7 @@ const Shape shapes[] = {
     {SCATTERED, 0, 0, 0},        {SCATTERED, 1, 1, 3},       {SCATTERED, 2, 2, 3},      {SCATTERED, 40, 40, 0},
     {SCATTERED, 33, 33, 9},      {SCATTERED, 301, 97, 12},   {SCATTERED, 65, 410, 45},  {STENCIL, 1073, 1073, 29},
     {MOSTLY_EMPTY, 900, 900, 6}, {POWER_LAW, 2600, 2600, 0}, {HUGE_ROW, 7001, 7001, 0}, {FAR_CORNER, 600, 210000, 5},
-    {SCATTERED, 1, 12, 40},
+    {SCATTERED, 1, 12, 40},      {BLOCKS, 216, 216, 2},      {BLOCKS, 1080, 720, 3},    {BLOCKS, 288, 288, 4},
 };
 
 /* Gives the number of entries. A column may come twice. */
@@ -27,6 +27,10 @@ static PetscInt RowColumns(Shape shape, int seed, PetscInt row, PetscInt column[
     break;
   case HUGE_ROW:
     for (PetscInt j = row == n / 2 ? 0 : PetscMax(row - 1, 0); j < (row == n / 2 ? n : PetscMin(row + 2, n)); j++) column[count++] = j;
+    break;
+  case BLOCKS:
+    for (PetscInt k = 0; k < width * (PetscInt)(9 * Hash(seed, row / width)); k++)
+      column[count++] = (PetscInt)(Hash(seed + 31 * (row / width), k / width) * n) / width * width + k % width;
     break;
   case FAR_CORNER:
     for (PetscInt k = 0; k < width; k++) column[count++] = row + (PetscInt)(50 * Hash(seed + row, k));

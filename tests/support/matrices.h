@@ -10,6 +10,7 @@ typedef enum {
   POWER_LAW,  /* rows of all lengths up to the number of columns */
   HUGE_ROW,   /* a tridiagonal matrix whose middle row is full */
   FAR_CORNER, /* a band, and a few entries too far from it for 16 bits */
+  BLOCKS,     /* SCATTERED, with each entry a dense block of `per_row` by `per_row` */
 } Kind;
 
 typedef struct {
@@ -17,7 +18,7 @@ typedef struct {
   PetscInt rows, columns, per_row;
 } Shape;
 
-extern const Shape shapes[13];
+extern const Shape shapes[16];
 
 Mat  NewMat(MatType type, Shape shape, int seed);
 void MatTwins(Shape shape, int seed, Mat twins[SIDES]);

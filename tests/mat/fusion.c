@@ -1,0 +1,101 @@
+/* Multiplies that share a kernel with the vector operations after them. */
+#include "support/solves.h"
+
+#include "interop/runtime.h"
+
+enum { VECTORS = 5, STEPS = 400 };
+
+/* Most steps take the last one's result, as a smoother's do, and the rest any vector. Gives the sum of the reductions. */
+static PetscScalar RunSequence(Mat A, Vec v[VECTORS], int seed)
+{
+  PetscScalar total = 0, dot;
+  PetscReal   norm;
+
+  for (int step = 0, last = 0; step < STEPS; step++) {
+    const int first = Hash(seed, step) < 0.8 ? last : (int)(VECTORS * Hash(seed + 1, step));
+    const int gap   = 1 + (int)((VECTORS - 2) * Hash(seed + 2, step));
+    const Vec x = v[first], y = v[(first + gap) % VECTORS], z = v[(first + gap + 1) % VECTORS];
+
+    last = (first + gap) % VECTORS;
+    switch ((int)(10 * Hash(seed + 3, step))) {
+    case 0:
+    case 1: OK(MatMult(A, x, y)); break;
+    case 2: OK(MatMultAdd(A, x, z, y)); break;
+    case 3: OK(VecAYPX(v[last = first], -1, y)); break;
+    case 4: OK(VecAXPBYPCZ(v[last = first], 0.3, 0.5, -0.4, y, z)); break;
+    case 5: OK(VecWAXPY(y, 0.5, x, z)); break;
+    case 6: OK(VecPointwiseMult(y, x, v[VECTORS])); break;
+    case 7:
+      OK(MatMult(A, x, y));
+      OK(VecDot(x, y, &dot));
+      total += dot;
+      break;
+    case 8: /* as in CG, but sometimes with a change between the norm and the dot product */
+      OK(VecAXPY(x, 0.5, z));
+      OK(VecPointwiseMult(y, x, v[VECTORS]));
+      OK(VecNorm(y, NORM_2, &norm));
+      if (step % 2) OK(VecShift(x, 0.1));
+      OK(VecDot(y, x, &dot));
+      total += dot + norm;
+      break;
+    default: Randomize(y, step);
+    }
+  }
+  return total;
+}
+
+TEST(random_sequences_of_multiplies_and_updates_give_aijs_results)
+{
+  const Shape squares[] = {{STENCIL, 2500, 2500, 50}, {BLOCKS, 1080, 1080, 3}, {POWER_LAW, 3000, 3000, 0}, {MOSTLY_EMPTY, 500, 500, 3}};
+
+  FOR_EACH (shape, squares) {
+    PetscScalar total[SIDES];
+    PetscReal   norm;
+    Mat         A[SIDES];
+    Vec         v[SIDES][VECTORS + 1];
+
+    MatTwins(*shape, 1, A);
+    OK(MatNorm(A[PLAIN], NORM_INFINITY, &norm));
+    ON_BOTH (s) {
+      OK(MatScale(A[s], 1 / norm));
+      for (int k = 0; k <= VECTORS; k++) v[s][k] = RandomVec(s == SKUA ? VECSKUA : VECSTANDARD, shape->rows, k);
+      total[s] = RunSequence(A[s], v[s], (int)shape->rows);
+    }
+    ASSERT_CLOSE(total[SKUA], total[PLAIN], 1e-11);
+    for (int k = 0; k <= VECTORS; k++) {
+      ASSERT_SAME_VEC(v[SKUA][k], v[PLAIN][k], 1e-11);
+      ON_BOTH (s) OK(VecDestroy(&v[s][k]));
+    }
+    DestroyMatTwins(A);
+  }
+}
+
+static int64_t LaunchesOfASolve(KSP ksp, PetscInt iterations)
+{
+  Vec x;
+
+  OK(KSPSetTolerances(ksp, 1e-30, 0, PETSC_DEFAULT, iterations));
+  const int64_t before = skua_launches();
+  Solve(ksp, &x);
+  OK(VecDestroy(&x));
+  return skua_launches() - before;
+}
+
+TEST(an_iteration_of_cg_takes_four_kernels_and_one_of_chebyshev_one)
+{
+  const char *const methods[] = {"-ksp_type cg -pc_type jacobi",
+                                 "-ksp_type chebyshev -pc_type jacobi -ksp_chebyshev_eigenvalues 0.1,2 -ksp_norm_type none"};
+  PetscBool         fused     = PETSC_TRUE;
+
+  OK(PetscOptionsGetBool(NULL, NULL, "-skua_fuse", &fused, NULL));
+  if (Ranks() > 1 || !fused) skip();
+  Mat A = NewMat(MATAIJSKUA, (Shape){STENCIL, 900, 900, 30}, 1);
+  for (int k = 0; k < 2; k++) {
+    KSP ksp = NewSolver(A, methods[k]);
+
+    LaunchesOfASolve(ksp, 5);
+    assert_int_equal(LaunchesOfASolve(ksp, 11) - LaunchesOfASolve(ksp, 5), 6 * (k ? 1 : 4));
+    DestroySolver(&ksp);
+  }
+  OK(MatDestroy(&A));
+}
