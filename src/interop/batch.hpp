@@ -23,12 +23,11 @@ struct Batch {
 
   SKUA_INLINE void operator()(Warp warp, int64_t begin, int64_t end) const
   {
-    for (int k = 0, run; k < count; k += run) {
-      for (run = 1; k + run < count && continues(operations[k + run - 1], operations[k + run]); run++) {
-      }
-      if (run > 1 && end - begin == tile_length) accumulate(operations + k, run, warp, begin);
-      else
-        for (int j = k; j < k + run; j++) apply(operations[j], warp, begin, end);
+    for (int k = 0; k < count; k++) {
+      const int first = k;
+      while (end - begin == tile_length && k + 1 < count && continues(operations[k], operations[k + 1])) k++;
+      if (k > first) accumulate(first, k, warp, begin);
+      else apply(operations[k], warp, begin, end);
     }
   }
 
@@ -39,21 +38,22 @@ struct Batch {
            second.in[3] == second.out && second.in[0] != second.out && second.in[1] != second.out && second.in[2] != second.out;
   }
 
-  // Such a run on a whole tile, with the sum in registers: a GPU's stores go through to its L2 cache.
-  SKUA_INLINE static void accumulate(const skua_operation *run, int length, Warp warp, int64_t begin)
+  // Such a run on a whole tile, with the sum in registers: a GPU's stores go through to its L2 cache. It goes by index, because a
+  // pointer into a kernel's arguments makes every thread copy them.
+  SKUA_INLINE void accumulate(int first, int last, Warp warp, int64_t begin) const
   {
-    const int64_t first = begin + warp.thread;
+    const int64_t own = begin + warp.thread;
     double        sum[stream_depth];
     SKUA_UNROLL
-    for (int d = 0; d < stream_depth; d++) sum[d] = run->in[3][first + d * warp_threads];
-    for (const skua_operation *step = run; step < run + length; step++) {
-      const double *x = step->in[0] + first, *y = step->in[1] + first, *z = step->in[2] + first;
+    for (int d = 0; d < stream_depth; d++) sum[d] = operations[first].in[3][own + d * warp_threads];
+    for (int k = first; k <= last; k++) {
+      const double *x = operations[k].in[0] + own, *y = operations[k].in[1] + own, *z = operations[k].in[2] + own;
+      const double  a = operations[k].factor[0], b = operations[k].factor[1], c = operations[k].factor[2];
       SKUA_UNROLL
-      for (int d = 0, i = 0; d < stream_depth; d++, i += warp_threads)
-        sum[d] += step->factor[0] * x[i] + step->factor[1] * y[i] + step->factor[2] * z[i];
+      for (int d = 0; d < stream_depth; d++) sum[d] += a * x[d * warp_threads] + b * y[d * warp_threads] + c * z[d * warp_threads];
     }
     SKUA_UNROLL
-    for (int d = 0; d < stream_depth; d++) run->out[first + d * warp_threads] = sum[d];
+    for (int d = 0; d < stream_depth; d++) operations[first].out[own + d * warp_threads] = sum[d];
   }
 
   SKUA_INLINE static void apply(const skua_operation &operation, Warp warp, int64_t begin, int64_t end)
