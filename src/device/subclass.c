@@ -3,8 +3,9 @@
 #include <link.h>
 #include <petscdm.h>
 #include <petscksp.h>
+#include <stddef.h>
 
-PetscErrorCode SkuaObjectGiveData(PetscObject object, const char *name, void *data, PetscErrorCode (*destroy)(void *))
+static PetscErrorCode Compose(PetscObject object, const char *name, void *data, PetscErrorCode (*destroy)(void *))
 {
   PetscContainer container;
 
@@ -19,7 +20,7 @@ PetscErrorCode SkuaObjectGiveData(PetscObject object, const char *name, void *da
 
 PetscErrorCode SkuaObjectSetData(PetscObject object, const char *name, void *data)
 {
-  return SkuaObjectGiveData(object, name, data, NULL);
+  return Compose(object, name, data, NULL);
 }
 
 PetscErrorCode SkuaObjectGetData(PetscObject object, const char *name, void **data)
@@ -33,22 +34,39 @@ PetscErrorCode SkuaObjectGetData(PetscObject object, const char *name, void **da
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+typedef struct {
+  SkuaClear *clear;
+  _Alignas(max_align_t) char data[];
+} Owned;
+
 static PetscErrorCode FreeData(void *context)
 {
-  void *data = SKUA_CONTAINER_DATA(context);
-
-  return PetscFree(data);
-}
-
-PetscErrorCode SkuaObjectEnsureData(PetscObject object, const char *name, size_t bytes, void *data)
-{
-  char **memory = data;
+  char  *data  = SKUA_CONTAINER_DATA(context);
+  Owned *owned = (Owned *)(data - offsetof(Owned, data));
 
   PetscFunctionBegin;
+  if (owned->clear) PetscCall(owned->clear(data));
+  PetscCall(PetscFree(owned));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode SkuaObjectCreateData(PetscObject object, const char *name, size_t bytes, SkuaClear *clear, void *data)
+{
+  Owned *owned;
+
+  PetscFunctionBegin;
+  PetscCall(PetscCalloc(sizeof(Owned) + bytes, &owned));
+  owned->clear   = clear;
+  *(void **)data = owned->data;
+  PetscCall(Compose(object, name, owned->data, FreeData));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode SkuaObjectEnsureData(PetscObject object, const char *name, size_t bytes, SkuaClear *clear, void *data)
+{
+  PetscFunctionBegin;
   PetscCall(SkuaObjectGetData(object, name, data));
-  if (*memory) PetscFunctionReturn(PETSC_SUCCESS);
-  PetscCall(PetscCalloc1(bytes, memory));
-  PetscCall(SkuaObjectGiveData(object, name, *memory, FreeData));
+  if (!*(void **)data) PetscCall(SkuaObjectCreateData(object, name, bytes, clear, data));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

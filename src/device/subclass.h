@@ -9,11 +9,12 @@
 PetscErrorCode SkuaObjectSetData(PetscObject object, const char *name, void *data);
 PetscErrorCode SkuaObjectGetData(PetscObject object, const char *name, void **data);
 
-/* The same, but the data goes with the object: `destroy` is given what SKUA_CONTAINER_DATA() turns into it. */
-PetscErrorCode SkuaObjectGiveData(PetscObject object, const char *name, void *data, PetscErrorCode (*destroy)(void *));
+/* Zeroed data that is freed with the object. Before that, `clear` releases what it holds, unless that is NULL. The first replaces any
+   data of that name, and the second finds it. */
+typedef PetscErrorCode SkuaClear(void *data);
 
-/* Zeroed data that goes with the object, made on first use. */
-PetscErrorCode SkuaObjectEnsureData(PetscObject object, const char *name, size_t bytes, void *data);
+PetscErrorCode SkuaObjectCreateData(PetscObject object, const char *name, size_t bytes, SkuaClear *clear, void *data);
+PetscErrorCode SkuaObjectEnsureData(PetscObject object, const char *name, size_t bytes, SkuaClear *clear, void *data);
 
 /* A table of operations is an array of function pointers, as VecSetOperation() has it too. */
 typedef void (*SkuaSlot)(void);

@@ -31,14 +31,9 @@ static struct Type *TypeOf(PetscSF sf)
   return type;
 }
 
-static PetscErrorCode DestroyOnDevice(void *context)
+static PetscErrorCode ClearOnDevice(void *data)
 {
-  OnDevice *data = SKUA_CONTAINER_DATA(context);
-
-  PetscFunctionBegin;
-  PetscCall(SkuaScatterDestroy(&data->scatter));
-  PetscCall(PetscFree(data));
-  PetscFunctionReturn(PETSC_SUCCESS);
+  return SkuaScatterDestroy(&((OnDevice *)data)->scatter);
 }
 
 static PetscErrorCode GetOnDevice(PetscSF sf, MPI_Datatype unit, OnDevice **data)
@@ -46,10 +41,8 @@ static PetscErrorCode GetOnDevice(PetscSF sf, MPI_Datatype unit, OnDevice **data
   int bytes;
 
   PetscFunctionBegin;
-  PetscCall(SkuaObjectGetData((PetscObject)sf, SCATTER, (void **)data));
-  if (*data) PetscFunctionReturn(PETSC_SUCCESS);
-  PetscCall(PetscNew(data));
-  PetscCall(SkuaObjectGiveData((PetscObject)sf, SCATTER, *data, DestroyOnDevice));
+  PetscCall(SkuaObjectEnsureData((PetscObject)sf, SCATTER, sizeof(**data), ClearOnDevice, data));
+  if ((*data)->scatter) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCallMPI(MPI_Type_size(unit, &bytes));
   PetscCall(SkuaScatterCreate(sf, bytes / (PetscInt)sizeof(PetscScalar), &(*data)->scatter));
   PetscFunctionReturn(PETSC_SUCCESS);

@@ -40,7 +40,7 @@ BlockPattern compress(const skua_csr &csr, int size)
 
 BlockPattern skua::find_blocks(const skua_csr &csr)
 {
-  for (int size = 4; size > 1; size--)
+  for (int size = largest_block; size > 1; size--)
     if (csr.rows % size == 0 && csr.columns % size == 0 && csr.entries % (size * size) == 0 &&
         find_first(csr.rows, BreaksBlocks{csr, size}) < 0)
       return compress(csr, size);

@@ -6,6 +6,9 @@
 
 namespace skua {
 
+// A lane holds a block's values in registers.
+constexpr int largest_block = 4;
+
 struct BlockPattern {
   int          size = 1; // of a block; 1 if there are none
   Array<Index> start, column;
@@ -16,7 +19,7 @@ struct BlockPattern {
   }
 };
 
-// The largest size from 2 to 4 that fits.
+// The largest size from 2 up that fits.
 BlockPattern find_blocks(const skua_csr &csr);
 
 } // namespace skua

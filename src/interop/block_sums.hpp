@@ -1,7 +1,7 @@
 // row_sums.hpp for a layout of dense blocks. A lane takes a row of blocks, so it reads a column index and x once for all of its rows.
 #pragma once
 
-#include "interop/slices.hpp"
+#include "interop/layout.hpp"
 
 namespace skua {
 
@@ -25,9 +25,10 @@ struct SumBlockRows {
       cursor.template walk<depth>(
           warp,
           [&](int lane, int k, Position p) {
-            Block block{column(lane, k, p) * Size, {}};
+            const Spread values = cursor.spread(k, p, Size);
+            Block        block{column(lane, k, p) * Size, {}};
             SKUA_UNROLL
-            for (int c = 0; c < Size * Size; c++) block.value[c] = vendor::read_passing(A.value + A.position_in_block(p, c, Size));
+            for (int c = 0; c < Size * Size; c++) block.value[c] = A.value[values[c]];
             return block;
           },
           [](const Block &block) { return block; },

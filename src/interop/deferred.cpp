@@ -1,5 +1,5 @@
 #include "interop/deferred.hpp"
-#include "interop/slices.hpp"
+#include "interop/layout.hpp"
 
 #include <algorithm>
 

@@ -1,7 +1,7 @@
 // Finds whether a matrix's rows repeat a few patterns, as those of a stencil do.
 #pragma once
 
-#include "interop/slices.hpp"
+#include "interop/layout.hpp"
 
 namespace skua {
 

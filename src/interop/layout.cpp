@@ -1,6 +1,7 @@
 // Builds a layout from CSR, on the device.
 #include "interop/block_pattern.hpp"
 #include "interop/dictionary.hpp"
+#include "interop/map_entries.hpp"
 #include "interop/reduction.hpp"
 #include "interop/scan.hpp"
 
@@ -171,7 +172,7 @@ bool try_patterns(const skua_csr &csr, RowCensus census, skua_encoding encoding,
 // A row of blocks may be twice as long as a single row, because its lane has that much more in flight.
 bool try_blocks(const skua_csr &whole, RowCensus census, skua_layout &layout)
 {
-  if (census.longest > 2 * int64_t(4) * layout.longest_short_row || layout.slots() != whole.rows) return false;
+  if (census.longest > 2 * int64_t(largest_block) * layout.longest_short_row || layout.slots() != whole.rows) return false;
   const BlockPattern blocks   = find_blocks(whole);
   const skua_csr     csr      = blocks.csr(whole);
   const RowCensus    of_nodes = {census.occupied / blocks.size, census.longest / blocks.size};

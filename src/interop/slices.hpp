@@ -10,12 +10,11 @@
 //
 // If most rows are empty, as in the block that couples to other ranks, only the others get a slot in a slice.
 //
-// A matrix of dense blocks is laid out as the smaller matrix that has one entry for each, with no long or slotless rows. On a GPU each
-// place in a block has a whole array of values, and on a CPU a block's values stay together.
+// A matrix of dense blocks is laid out as the smaller matrix that has one entry for each, with no long or slotless rows. On a GPU a step's
+// blocks are interleaved too: the first value of each, then the second, and so on. On a CPU a block's values stay together.
 #pragma once
 
-#include "interop/array.hpp"
-#include "interop/layout.h"
+#include "interop/warp.hpp"
 
 namespace skua {
 
@@ -43,10 +42,11 @@ struct Segment {
 // Long enough to pay for a warp's sum, and short enough that a huge row fills the device.
 constexpr Index segment_length = 1024;
 
-struct Entry {
-  Index slot, row, column;
-  Index position; // in the layout's values
-  Index in_csr;   // in CSR's
+// Where the values of a block lie, by rows.
+struct Spread {
+  Position first, stride;
+
+  SKUA_INLINE Position operator[](int c) const { return first + c * stride; }
 };
 
 // What kernels capture of a layout.
@@ -63,12 +63,6 @@ struct Slices {
   const Index    *far;
   double         *value;
   int             block; // its rows and columns
-  Index           blocks;
-
-  SKUA_INLINE Position position_in_block(Position p, int c, int size) const
-  {
-    return jagged ? c * Position(blocks) + p : p * size * size + c;
-  }
 
   SKUA_INLINE Index row(Index slot) const { return row_of ? row_of[slot] : slot; }
   SKUA_INLINE Index length(Index slot) const { return start[slot + 1] - start[slot]; }
@@ -101,7 +95,15 @@ constexpr int slice_depth = 4;
 // A warp's place in the short rows of a slice.
 struct Cursor {
   Position     first_slot, next;
-  PerLane<int> length; // -1 where the lane has no short row
+  PerLane<int> length;         // -1 where the lane has no short row
+  int          step_width = 0; // the lanes that have an entry in the step that begins at `next`
+
+  // For walk()'s `first`.
+  SKUA_INLINE Spread spread(int k, Position p, int size) const
+  {
+    if (!jagged || k < 0) return {p * size * size, 1};
+    return {next * size * size + (p - next), step_width};
+  }
 
   SKUA_INLINE Index slot(const Slices &A, int lane) const { return lesser<Index>(first_slot + lane, A.slots - 1); }
 
@@ -127,9 +129,9 @@ struct Cursor {
         for (int d = 0; d < Depth; d++) {
           const auto   present = [&](int lane) { return k + d < length[lane]; };
           PerLane<int> number;
-          const int    count = warp.enumerate(number, present);
+          step_width = warp.enumerate(number, present);
           warp.each([&](int lane) { once[d][lane] = first(lane, present(lane) ? k + d : -1, present(lane) ? next + number[lane] : safe); });
-          next += count;
+          next += step_width;
         }
         SKUA_UNROLL
         for (int d = 0; d < Depth; d++) warp.each([&](int lane) { twice[d][lane] = then(once[d][lane]); });
@@ -180,118 +182,4 @@ SKUA_INLINE void open_slice(const Slices &A, Warp warp, Index s, const Work &wor
         [&](Position position) { return vendor::read_passing(A.value + position); });
 }
 
-template <class Value, class Load, class Use>
-struct MapEntries {
-  Slices A;
-  Load   load;
-  Use    use;
-
-  struct Loaded {
-    Entry entry;
-    Value value;
-  };
-
-  SKUA_INLINE Loaded fetch(const Entry &entry) const { return {entry, load(entry)}; }
-
-  SKUA_INLINE void operator()(Warp warp, int64_t w) const
-  {
-    if (w < A.segment_count) {
-      const Segment segment = A.segments[w];
-      const Index  *columns = A.segment_columns(segment);
-      const Index   row = A.row(segment.slot), to_csr = A.start[segment.slot] + segment.skipped - segment.position;
-      return warp.sweep<slice_depth>(
-          segment.position, A.segment_end(segment),
-          [&](int64_t p) {
-            return fetch({segment.slot, row, columns[p], Index(p), Index(p) + to_csr});
-          },
-          [&](int, int64_t, const Loaded &loaded) { use(loaded.entry, loaded.value); });
-    }
-    open_slice(A, warp, Index(w - A.segment_count), [&](Cursor &cursor, const auto &column, const auto & /*value*/) {
-      PerLane<Index> row, start;
-      warp.each([&](int lane) {
-        row[lane]   = A.row(cursor.slot(A, lane));
-        start[lane] = A.start[cursor.slot(A, lane)];
-      });
-      cursor.walk(
-          warp,
-          [&](int lane, int k, Position p) {
-            return Entry{Index(cursor.first_slot + lane), row[lane], Index(column(lane, k, p)), Index(p),
-                         k < 0 ? Index(p) : start[lane] + k};
-          },
-          [&](const Entry &entry) { return fetch(entry); }, [&](int, const Loaded &loaded) { use(loaded.entry, loaded.value); });
-    });
-  }
-};
-
-struct LoadNothing {
-  SKUA_INLINE bool operator()(const Entry & /*entry*/) const { return false; }
-};
-
-// Turns a visit to a block into visits to its entries.
-template <class Load, class Use>
-struct SpreadOverBlock {
-  Slices A;
-  Load   load;
-  Use    use;
-
-  SKUA_INLINE void operator()(const Entry &whole, bool /*nothing*/) const
-  {
-    const int   b     = A.block;
-    const Index first = A.start[whole.slot], row_length = A.length(whole.slot) * b;
-    for (int r = 0; r < b; r++)
-      for (int c = 0; c < b; c++) {
-        const Entry entry{whole.slot, whole.row * b + r, whole.column * b + c, Index(A.position_in_block(whole.position, r * b + c, b)),
-                          first * b * b + r * row_length + (whole.in_csr - first) * b + c};
-        use(entry, load(entry));
-      }
-  }
-};
-
-// Calls use(entry, load(entry)) for every entry, in no order. Several loads come before their uses, unless there are blocks.
-template <class Value, class Load, class Use>
-void map_entries(const Slices &A, const Load &load, const Use &use)
-{
-  if (A.block == 1) for_each_warp(A.warps(), MapEntries<Value, Load, Use>{A, load, use});
-  else for_each_warp(A.warps(), MapEntries<bool, LoadNothing, SpreadOverBlock<Load, Use>>{A, {}, {A, load, use}});
-}
-
-template <class Visit>
-struct JustVisit {
-  Visit visit;
-
-  SKUA_INLINE void operator()(const Entry &entry, bool /*nothing*/) const { visit(entry); }
-};
-
-template <class Visit>
-void for_each_entry(const Slices &A, const Visit &visit)
-{
-  map_entries<bool>(A, LoadNothing{}, JustVisit<Visit>{visit});
-}
-
 } // namespace skua
-
-struct skua_layout {
-  skua_index                  rows = 0, columns = 0;
-  int                         longest_short_row = 0, block = 1;
-  skua::Array<skua_index>     start, row_of, patterns, far;
-  skua::Array<skua::Slice>    slices;
-  skua::Array<skua::Segment>  segments;
-  skua::Array<uint16_t>       pattern_of, near;
-  skua::Array<double>         value;
-  skua::Array<skua_index>     split_rows;   // the first segment of each row that has several
-  skua::Array<double>         segment_sums; // for those rows
-  skua::Array<skua_index>     origin;       // of a transpose: each value's position in the original
-  mutable skua::Array<double> dot_shares;   // one for each slice, once a multiply has come with a dot product
-
-  skua_layout(const skua_csr &csr, skua_encoding encoding);
-
-  skua_index   slots() const { return skua_index(start.size() - 1); }
-  skua_index   entries() const { return skua_index(value.size()); }
-  bool         finishes_every_row() const { return slots() * block == rows; }
-  skua::Slices view() const
-  {
-    return {slots(),         skua_index(segments.size()), longest_short_row, start.data(), row_of.data(), slices.data(),
-            segments.data(), pattern_of.data(),           patterns.data(),   near.data(),  far.data(),    value.data(),
-            block,           entries() / block / block};
-  }
-};

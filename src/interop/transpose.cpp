@@ -1,6 +1,6 @@
 // A transposed multiply reads a layout of its own: scattering into y would need atomics, and the bits would vary.
 #include "interop/arrange.hpp"
-#include "interop/slices.hpp"
+#include "interop/map_entries.hpp"
 
 #include <memory>
 

@@ -1,11 +1,8 @@
 #include "interop/values.h"
 #include "interop/deferred.hpp"
+#include "interop/map_entries.hpp"
 #include "interop/norms.h"
 #include "interop/reduction.hpp"
-#include "interop/slices.hpp"
-
-#include <future>
-#include <vector>
 
 using namespace skua;
 
@@ -17,30 +14,21 @@ SKUA_INLINE double apply(skua_affine edit, double value)
   return edit.shift == 0 ? scaled : scaled + edit.shift;
 }
 
-void get_values(const skua_layout &A, double *values)
-{
-  const double *value = A.value.data();
-  map_entries<double>(
-      A.view(), KOKKOS_LAMBDA(const Entry &entry) { return value[entry.position]; },
-      KOKKOS_LAMBDA(const Entry &entry, double loaded) { values[entry.in_csr] = loaded; });
-}
-
 int64_t count_not_negative(Index n, const Index *array)
 {
   return reduce<Sum<int64_t>>(
       n, KOKKOS_LAMBDA(int64_t i) { return int64_t(array[i] >= 0); });
 }
 
-// One to one in the value's bits, so a single changed value always shows.
-SKUA_INLINE uint64_t hash(int64_t i, double value)
-{
-  uint64_t bits;
-  memcpy(&bits, &value, sizeof bits);
-  bits = (bits ^ bits >> 32 ^ uint64_t(i + 1) * 0x9e3779b97f4a7c15U) * 0xd6e8feb86659fd93U;
-  return bits ^ bits >> 29;
-}
-
 } // namespace
+
+void skua::get_values(const skua_layout &A, double *values)
+{
+  const double *value = A.value.data();
+  map_entries<double>(
+      A.view(), KOKKOS_LAMBDA(const Entry &entry) { return value[entry.position]; },
+      KOKKOS_LAMBDA(const Entry &entry, double loaded) { values[entry.in_csr] = loaded; });
+}
 
 skua_status skua_layout_get_values(const skua_layout *A, double *values)
 {
@@ -153,36 +141,3 @@ skua_status skua_layout_combine_matched(skua_layout *Y, double alpha, double bet
 }
 
 skua_status skua_layout_frobenius(const skua_layout *A, double *norm) { return skua_norm_2(A->entries(), A->value.data(), norm); }
-
-skua_status skua_layout_fingerprint(const skua_layout *A, uint64_t *fingerprint)
-{
-  return guarded([&] {
-    const Array<double> ordered(A->entries());
-    double             *values = ordered.data();
-    get_values(*A, values);
-    *fingerprint = reduce<Sum<uint64_t>>(
-        A->entries(), KOKKOS_LAMBDA(int64_t i) { return hash(i, values[i]); });
-  });
-}
-
-uint64_t skua_host_fingerprint(skua_index n, const double *values, int threads)
-{
-  constexpr int64_t least_share = 1 << 19; // a thread's start costs as much as a tenth of this
-
-  const int64_t shares   = greater<int64_t>(1, lesser<int64_t>(threads, n / least_share));
-  const auto    of_share = [=](int64_t share) {
-    uint64_t sum = 0;
-    for (int64_t i = n * share / shares, end = n * (share + 1) / shares; i < end; i++) {
-      if (i % 8 == 0) __builtin_prefetch(values + i + 512); // a page ahead, where the CPU's own prefetcher stops
-      sum += hash(i, values[i]);
-    }
-    return sum;
-  };
-  std::vector<std::future<uint64_t>> others;
-  // Where no thread can be had, the share is deferred to this one.
-  for (int64_t share = 1; share < shares; share++)
-    others.push_back(std::async(std::launch::async | std::launch::deferred, of_share, share));
-  uint64_t sum = of_share(0);
-  for (auto &other : others) sum += other.get();
-  return sum;
-}

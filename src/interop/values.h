@@ -46,7 +46,3 @@ SKUA_C skua_status skua_layout_match(const skua_layout *Y, skua_index first_colu
 SKUA_C skua_status skua_layout_combine_matched(skua_layout *Y, double alpha, double beta, const skua_index *match, const double *x);
 
 SKUA_C skua_status skua_layout_frobenius(const skua_layout *A, double *norm);
-
-/* A hash of values and their order, which tells whether the two sides hold the same without a transfer. */
-SKUA_C skua_status skua_layout_fingerprint(const skua_layout *A, uint64_t *fingerprint);
-SKUA_C uint64_t    skua_host_fingerprint(skua_index n, const double *values, int threads);

@@ -22,12 +22,10 @@ static PetscErrorCode GetFactor(Mat F, Factor **factor)
   return SkuaObjectGetData((PetscObject)F, FACTOR, (void **)factor);
 }
 
-static PetscErrorCode DestroyFactor(void *context)
+static PetscErrorCode ClearFactor(void *factor)
 {
-  Factor *factor = SKUA_CONTAINER_DATA(context);
-
-  skua_triangles_destroy(&factor->triangles);
-  return PetscFree(factor);
+  skua_triangles_destroy(&((Factor *)factor)->triangles);
+  return PETSC_SUCCESS;
 }
 
 static PetscErrorCode Solve(Mat F, skua_solve_kind kind, Vec b, Vec x)
@@ -67,43 +65,9 @@ static PetscErrorCode MatBackwardSolve_Skua(Mat F, Vec b, Vec x)
   return Solve(F, SKUA_SOLVE_SECOND_HALF, b, x);
 }
 
-/* What makes every row diagonally dominant, and a tenth more. */
-static PetscErrorCode LargestShift(Mat A, const MatFactorInfo *info, PetscReal *shift)
-{
-  SkuaStamp stamp = {.state = 0};
-
-  PetscFunctionBegin;
-  PetscCall(SkuaBlockTakeStamp(A, &stamp));
-  *shift = info->zeropivot;
-  for (PetscInt i = 0; i < stamp.host.rows; i++) {
-    PetscReal lack = 0;
-
-    for (PetscInt p = stamp.host.start[i]; p < stamp.host.start[i + 1]; p++)
-      lack += stamp.host.column[p] == i ? -stamp.host.value[p] : fabs(stamp.host.value[p]);
-    *shift = PetscMax(*shift, lack);
-  }
-  *shift *= 1.1;
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-static skua_pivot_rule PivotRule(const MatFactorInfo *info)
-{
-  switch ((MatFactorShiftType)info->shifttype) {
-  case MAT_SHIFT_NONZERO: return SKUA_PIVOTS_RELATIVE;
-  case MAT_SHIFT_POSITIVE_DEFINITE: return SKUA_PIVOTS_POSITIVE;
-  case MAT_SHIFT_INBLOCKS: return SKUA_PIVOTS_MENDED;
-  default: return SKUA_PIVOTS_ABSOLUTE;
-  }
-}
-
-/* The device finds a bad pivot, and PETSc's own check then chooses the next shift or makes the report. Its ILU, once a shift has
-   worked, goes on to look for a smaller one. */
 static PetscErrorCode MatFactorNumeric_Skua(Mat F, Mat A, const MatFactorInfo *info)
 {
-  SKUA_SCOPED PetscScalar *values   = NULL;
-  skua_pivoting            pivoting = {PivotRule(info), info->zeropivot, info->shiftamount, 0, !A->erroriffailure};
-  FactorShiftCtx           search   = {.nshift_max = 5, .shift_hi = 1};
-  skua_bad_pivot           bad;
+  SKUA_SCOPED PetscScalar *values = NULL;
   PetscInt                 count;
   Factor                  *factor;
 
@@ -112,25 +76,7 @@ static PetscErrorCode MatFactorNumeric_Skua(Mat F, Mat A, const MatFactorInfo *i
   PetscCall(SkuaMatListValues(A, &count, &values));
   PetscCheck(count == factor->entries, PETSC_COMM_SELF, PETSC_ERR_ARG_WRONGSTATE,
              "The matrix's pattern has changed since the symbolic factorisation");
-  do {
-    pivoting.shift = search.shift_amount;
-    SkuaCallDevice(F, skua_triangles_factor(factor->triangles, values, pivoting, &bad));
-    search.newshift = PETSC_FALSE;
-    if (bad.row >= 0) {
-      if (pivoting.rule == SKUA_PIVOTS_POSITIVE && !search.nshift) PetscCall(LargestShift(A, info, &search.shift_top));
-      search.pv = bad.pivot;
-      search.rs = bad.rest;
-      PetscCall(MatPivotCheck(F, A, info, &search, bad.row));
-    } else if (F->factortype == MAT_FACTOR_ILU && search.shift_fraction > 0 && search.nshift < search.nshift_max) {
-      search.shift_hi       = search.shift_fraction;
-      search.shift_fraction = (search.shift_lo + search.shift_hi) / 2;
-      search.shift_amount   = search.shift_fraction * search.shift_top;
-      search.newshift       = PETSC_TRUE;
-      search.nshift++;
-    }
-  } while (search.newshift);
-  if (search.nshift)
-    PetscCall(PetscInfo(A, "Shifted the diagonal by %g, after %" PetscInt_FMT " tries\n", (double)pivoting.shift, search.nshift));
+  PetscCall(SkuaFactorWithShifts(F, A, info, values, factor->triangles));
   PetscCall(PetscLogFlops((PetscLogDouble)count * count / F->rmap->n / 2)); /* an estimate */
   F->assembled = PETSC_TRUE;
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -277,9 +223,8 @@ static PetscErrorCode Create(Mat A, MatFactorType type, PetscBool asked_for, Mat
 
   PetscFunctionBegin;
   PetscCall(standard_create[type == MAT_FACTOR_ICC](A, type, F));
-  PetscCall(PetscNew(&factor));
+  PetscCall(SkuaObjectCreateData((PetscObject)*F, FACTOR, sizeof(*factor), ClearFactor, &factor));
   *factor = (Factor){.asked_for = asked_for, .is_skuas = asked_for, .on_host = *(*F)->ops};
-  PetscCall(SkuaObjectGiveData((PetscObject)*F, FACTOR, factor, DestroyFactor));
   PetscCall(PetscObjectComposeFunction((PetscObject)*F, "MatFactorGetSolverType_C", MatFactorGetSolverType_Skua));
   if (type == MAT_FACTOR_ICC) (*F)->ops->iccfactorsymbolic = MatICCFactorSymbolic_Skua;
   else (*F)->ops->ilufactorsymbolic = MatILUFactorSymbolic_Skua;

@@ -1,18 +1,6 @@
 /* The halo of a parallel matrix: the entries of x, on other ranks, that its off-diagonal block multiplies. */
 #include "mat/impl.h"
 
-PetscErrorCode SkuaOnAllRanks(Mat A, PetscBool *flag)
-{
-  int         everywhere = *flag;
-  PetscMPIInt size;
-
-  PetscFunctionBegin;
-  PetscCallMPI(MPI_Comm_size(A->hdr.comm, &size));
-  if (size > 1) PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &everywhere, 1, MPI_INT, MPI_LAND, A->hdr.comm));
-  *flag = (PetscBool)everywhere;
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
 PetscErrorCode SkuaMatDropHalo(Mat_Skua *state)
 {
   PetscFunctionBegin;

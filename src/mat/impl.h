@@ -144,6 +144,9 @@ PetscErrorCode SkuaMatSubtractGhostTerms(Mat A, Vec x, Vec b, Vec r);
 PetscBool      SkuaScheduleIsNarrow(skua_schedule_summary schedule, const skua_csr *pattern);
 PetscErrorCode SkuaBlockCreateTriangles(Mat block, const skua_schedule *schedule, skua_triangles **triangles);
 
+/* shifts.c: factors A's `values`, which are on the device, as often as its shifts need. A failure is recorded in F. */
+PetscErrorCode SkuaFactorWithShifts(Mat F, Mat A, const MatFactorInfo *info, const PetscScalar values[], skua_triangles *triangles);
+
 /* stand_in.c: a matrix of another sparse format multiplies on the device through a copy of type aij. */
 PetscErrorCode SkuaMatTakesStandIn(Mat A, PetscBool *takes);
 PetscErrorCode SkuaMatBeginStandIn(Mat A);

@@ -11,14 +11,13 @@ typedef struct {
   Mat_Skua      *parked; /* between loans, when spptr may be another subclass's */
 } Loan;
 
-static PetscErrorCode DestroyLoan(void *context)
+static PetscErrorCode ClearLoan(void *data)
 {
-  Loan *loan = SKUA_CONTAINER_DATA(context);
+  Loan *loan = data;
 
   PetscFunctionBegin;
   if (loan->parked) PetscCall(SkuaMatDropMirror(loan->parked));
   PetscCall(PetscFree(loan->parked));
-  PetscCall(PetscFree(loan));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -27,9 +26,8 @@ static PetscErrorCode GetLoan(Mat A, Loan **loan)
   PetscFunctionBegin;
   PetscCall(SkuaObjectGetData((PetscObject)A, LOAN, (void **)loan));
   if (*loan) PetscFunctionReturn(PETSC_SUCCESS);
-  PetscCall(PetscNew(loan));
+  PetscCall(SkuaObjectCreateData((PetscObject)A, LOAN, sizeof(**loan), ClearLoan, loan));
   (*loan)->original = *SkuaMatInherited(A); /* for a block that an assembly made during the loan */
-  PetscCall(SkuaObjectGiveData((PetscObject)A, LOAN, *loan, DestroyLoan));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -1,6 +1,7 @@
 /* Keeps the device's copy of a matrix in step with the host's. PETSc changes its arrays in too many places to intercept,
    so a change is seen afterwards, from the state counters. */
 #include "device/lock.h"
+#include "interop/fingerprint.h"
 #include "mat/impl.h"
 
 PetscErrorCode SkuaBlockTakeStamp(Mat block, SkuaStamp *stamp)

@@ -25,12 +25,10 @@ static void ClearPlan(Plan *plan)
   *plan = (Plan){.is_made = PETSC_FALSE};
 }
 
-static PetscErrorCode DestroyPlans(void *context)
+static PetscErrorCode ClearPlans(void *plans)
 {
-  Plan *plans = SKUA_CONTAINER_DATA(context);
-
-  for (int k = 0; k < PLAN_COUNT; k++) ClearPlan(&plans[k]);
-  return PetscFree(plans);
+  for (int k = 0; k < PLAN_COUNT; k++) ClearPlan((Plan *)plans + k);
+  return PETSC_SUCCESS;
 }
 
 /* Neighbouring rows with the same columns, up to a limit. PETSc's own list has another form in each version, so only its length is used. */
@@ -80,11 +78,7 @@ static PetscErrorCode GetPlan(Mat block, PetscReal omega, PetscReal shift, Plan 
   Plan     *plans;
 
   PetscFunctionBegin;
-  PetscCall(SkuaObjectGetData((PetscObject)block, PLANS, (void **)&plans));
-  if (!plans) {
-    PetscCall(PetscCalloc1(PLAN_COUNT, &plans));
-    PetscCall(SkuaObjectGiveData((PetscObject)block, PLANS, plans, DestroyPlans));
-  }
+  PetscCall(SkuaObjectEnsureData((PetscObject)block, PLANS, PLAN_COUNT * sizeof(Plan), ClearPlans, &plans));
   if (omega == 1 && shift == 0) PetscCall(MatInodeGetInodeSizes(block, &inodes, &sizes, &limit));
   *plan = &plans[sizes ? BY_INODES : BY_ROWS];
   PetscCall(SkuaBlockTakeStamp(block, &now));

@@ -1,5 +1,6 @@
 /* Skua has kernels for aij alone. PETSc's other sparse formats keep their arrays private, so a change in them is seen from their
    product with one fixed vector, which PETSc computes to the same bits each time. */
+#include "interop/fingerprint.h"
 #include "mat/impl.h"
 
 #define STAND_IN "Skua_MatStandIn"
@@ -22,14 +23,9 @@ PetscErrorCode SkuaMatTakesStandIn(Mat A, PetscBool *takes)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode DestroyStandIn(void *context)
+static PetscErrorCode ClearStandIn(void *data)
 {
-  StandIn *data = SKUA_CONTAINER_DATA(context);
-
-  PetscFunctionBegin;
-  PetscCall(MatDestroy(&data->copy));
-  PetscCall(PetscFree(data));
-  PetscFunctionReturn(PETSC_SUCCESS);
+  return MatDestroy(&((StandIn *)data)->copy);
 }
 
 static PetscErrorCode Probe(Mat A, const StandIn *data, uint64_t *fingerprint)
@@ -117,11 +113,7 @@ PetscErrorCode SkuaMatBeginStandIn(Mat A)
   StandIn *data;
 
   PetscFunctionBegin;
-  PetscCall(SkuaObjectGetData((PetscObject)A, STAND_IN, (void **)&data));
-  if (!data) {
-    PetscCall(PetscNew(&data));
-    PetscCall(SkuaObjectGiveData((PetscObject)A, STAND_IN, data, DestroyStandIn));
-  }
+  PetscCall(SkuaObjectEnsureData((PetscObject)A, STAND_IN, sizeof(*data), ClearStandIn, &data));
   data->suspect = PETSC_TRUE;
   data->on_host = *A->ops;
   SkuaOverride(A->ops, &StandInOps, sizeof(StandInOps));

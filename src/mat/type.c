@@ -35,6 +35,18 @@ PetscBool SkuaMatIsParallel(Mat A)
   return (PetscBool)(A->ops->getghosts != NULL);
 }
 
+PetscErrorCode SkuaOnAllRanks(Mat A, PetscBool *flag)
+{
+  int         everywhere = *flag;
+  PetscMPIInt size;
+
+  PetscFunctionBegin;
+  PetscCallMPI(MPI_Comm_size(A->hdr.comm, &size));
+  if (size > 1) PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &everywhere, 1, MPI_INT, MPI_LAND, A->hdr.comm));
+  *flag = (PetscBool)everywhere;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 const struct _MatOps *SkuaMatInherited(Mat A)
 {
   return &inherited[SkuaMatIsParallel(A)];

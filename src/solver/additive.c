@@ -16,9 +16,9 @@ typedef struct {
   Part     part[];
 } Parts;
 
-static PetscErrorCode DestroyParts(void *context)
+static PetscErrorCode ClearParts(void *data)
 {
-  Parts *parts = SKUA_CONTAINER_DATA(context);
+  Parts *parts = data;
 
   PetscFunctionBegin;
   for (Part *part = parts->part; part < parts->part + parts->count; part++) {
@@ -26,16 +26,14 @@ static PetscErrorCode DestroyParts(void *context)
     PetscCall(VecDestroy(&part->b));
     PetscCall(VecDestroy(&part->x));
   }
-  PetscCall(PetscFree(parts));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 static PetscErrorCode CreateParts(PC pc, PetscInt count, Parts **parts)
 {
   PetscFunctionBegin;
-  PetscCall(PetscCalloc(sizeof(Parts) + (size_t)count * sizeof(Part), parts));
+  PetscCall(SkuaObjectCreateData((PetscObject)pc, PARTS, sizeof(Parts) + (size_t)count * sizeof(Part), ClearParts, parts));
   (*parts)->count = count;
-  PetscCall(SkuaObjectGiveData((PetscObject)pc, PARTS, *parts, DestroyParts));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -13,7 +13,7 @@ static PetscErrorCode (*standard_create[2])(PC); /* ILU, ICC */
 
 static PetscErrorCode GetState(PC pc, Incomplete **state)
 {
-  return SkuaObjectEnsureData((PetscObject)pc, STATE, sizeof(**state), state);
+  return SkuaObjectEnsureData((PetscObject)pc, STATE, sizeof(**state), NULL, state);
 }
 
 /* Whether it is Skua's package, or has yet to choose. */

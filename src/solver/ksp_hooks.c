@@ -19,7 +19,7 @@ static PetscErrorCode KSPSetUp_Skua(KSP), KSPSolve_Skua(KSP);
 
 static PetscErrorCode GetHooks(KSP ksp, Hooks **hooks)
 {
-  return SkuaObjectEnsureData((PetscObject)ksp, HOOKS, sizeof(**hooks), hooks);
+  return SkuaObjectEnsureData((PetscObject)ksp, HOOKS, sizeof(**hooks), NULL, hooks);
 }
 
 /* Some types choose their solve in their set-up, so this comes after that too. */

@@ -26,7 +26,7 @@ static struct {
 
 static PetscErrorCode GetHooks(PC pc, Hooks **hooks)
 {
-  return SkuaObjectEnsureData((PetscObject)pc, HOOKS, sizeof(**hooks), hooks);
+  return SkuaObjectEnsureData((PetscObject)pc, HOOKS, sizeof(**hooks), NULL, hooks);
 }
 
 PetscErrorCode SkuaPCExpectDevice(PC pc, PetscBool expected)
