@@ -22,6 +22,17 @@ function(skua_add_test name)
   set_tests_properties(${name} PROPERTIES ENVIRONMENT "${environment}" TIMEOUT 600)
 endfunction()
 
+# Builds one of PETSc's own tutorials, where its source is installed, and names it in SKUA_TUTORIAL_<number>.
+function(skua_add_tutorial folder number)
+  find_file(source ex${number}.c PATHS ${PETSC_PREFIX}/share/petsc/examples/src/${folder}/tutorials NO_DEFAULT_PATH NO_CACHE)
+  if(source)
+    add_executable(tutorial_${number} ${source})
+    target_compile_options(tutorial_${number} PRIVATE -w)
+    target_link_libraries(tutorial_${number} PRIVATE Skua::petsc)
+    set(environment ${environment} SKUA_TUTORIAL_${number}=$<TARGET_FILE:tutorial_${number}> PARENT_SCOPE)
+  endif()
+endfunction()
+
 foreach(memory auto separate)
   skua_add_test(1-rank-${memory} skua_tests -skua_memory ${memory})
   if(MPIEXEC_EXECUTABLE)
@@ -50,6 +61,9 @@ skua_add_test(run ${Python3_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/plugin/test_
 if(PROJECT_IS_TOP_LEVEL)
   skua_add_test(package ${Python3_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/package/test_package.py)
 endif()
+
+skua_add_tutorial(ksp/ksp 45)
+skua_add_test(tutorial ${Python3_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/clients/test_tutorial.py)
 
 set(SKUA_PYTHON "" CACHE FILEPATH "A Python with petsc4py, FEniCSx, SLEPc and SciPy on this PETSc, for more tests")
 if(SKUA_PYTHON)

@@ -69,7 +69,9 @@ static void AssertSameAction(Mat A[SIDES], const char *options, int how, double 
     DestroySolver(&ksp);
   }
   assert_int_equal(reason[SKUA], reason[PLAIN]);
-  if (!reason[PLAIN]) ASSERT_SAME_VEC(y[SKUA], y[PLAIN], tolerance);
+  PetscBool succeeded = (PetscBool)!reason[PLAIN]; /* each rank has a reason of its own */
+  OK(SkuaOnAllRanks(A[PLAIN], &succeeded));
+  if (succeeded) ASSERT_SAME_VEC(y[SKUA], y[PLAIN], tolerance);
   DestroyTwins(x);
   DestroyTwins(y);
 }
