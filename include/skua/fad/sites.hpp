@@ -129,7 +129,8 @@ const char *run(const SkuaLaunch *launch) noexcept
 #define SKUA_PASTE_(a, b) a##_pass_##b
 #define SKUA_PASTE(a, b)  SKUA_PASTE_(a, b)
 
-#if SKUA_RESIDUAL_PASS == SKUA_PASS_VALUES
+// hipcc would copy a constant to the device, where the functions that it points to do not exist.
+#if SKUA_RESIDUAL_PASS == SKUA_PASS_VALUES && !defined(__HIP_DEVICE_COMPILE__)
   #define SKUA_DESCRIBE_KERNEL(kernel, Residual) \
     SkuaRun kernel##_pass_2, kernel##_pass_3; \
     extern "C" __attribute__((visibility("default"))) \
