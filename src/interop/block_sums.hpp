@@ -20,7 +20,7 @@ struct SumBlockRows {
 
   SKUA_INLINE void operator()(Warp warp, int64_t slice) const
   {
-    open_slice(A, warp, Index(slice), [&](Cursor &cursor, const auto &column, const auto & /*value*/) {
+    open_slice(A, warp, Index(slice), [&](Cursor &cursor, const auto &column, const auto & /*value*/) SKUA_INLINED {
       PerLane<double[Size]> sum = {};
       cursor.template walk<depth>(
           warp,

@@ -96,7 +96,8 @@ struct SumRows {
   SKUA_INLINE void sum_short_rows(Warp warp, Index s) const
   {
     if (!jagged && A.has_one_pattern(s)) return sum_uniform_slice(warp, s);
-    open_slice(A, warp, s, [&](Cursor &cursor, const auto &column, const auto &value) { sum_slice(warp, cursor, column, value); });
+    open_slice(A, warp, s,
+               [&](Cursor &cursor, const auto &column, const auto &value) SKUA_INLINED { sum_slice(warp, cursor, column, value); });
   }
 
   SKUA_INLINE void operator()(Warp warp, int64_t w) const

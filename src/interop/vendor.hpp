@@ -21,7 +21,7 @@
 #elif defined(__CUDACC__)
   #define SKUA_UNROLL
 #else
-  #define SKUA_UNROLL _Pragma("GCC unroll 8")
+  #define SKUA_UNROLL _Pragma("GCC unroll 16")
 #endif
 
 // Distributions build for the oldest x86, whose vectors hold two numbers. The loader picks the variant for the CPU at hand.
@@ -29,6 +29,13 @@
   #define SKUA_FOR_EACH_CPU __attribute__((flatten, target_clones("default", "arch=x86-64-v3")))
 #else
   #define SKUA_FOR_EACH_CPU KOKKOS_FORCEINLINE_FUNCTION
+#endif
+
+// After a large lambda's parameters. GCC would leave it out of those variants, compiled for the oldest.
+#ifdef SKUA_VENDOR
+  #define SKUA_INLINED
+#else
+  #define SKUA_INLINED __attribute__((always_inline))
 #endif
 
 namespace skua {
