@@ -132,8 +132,9 @@ PetscErrorCode SkuaIndicesCreateDistinct(const SkuaIndices *list, SkuaIndices *d
   for (PetscInt i = 0; i < list->count; i++) {
     const PetscInt *index = SkuaIndexAt(list, order[i]);
 
-    if (i == 0 || SkuaIndexCompare(list->dimension, index, SkuaIndexAt(list, order[i - 1])))
-      PetscCall(PetscArraycpy(SkuaIndexAt(distinct, distinct->count++), index, list->dimension));
+    if (i > 0 && !SkuaIndexCompare(list->dimension, index, SkuaIndexAt(list, order[i - 1]))) continue;
+    PetscCall(PetscArraycpy(SkuaIndexAt(distinct, distinct->count), index, list->dimension));
+    distinct->count++;
   }
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -44,8 +44,8 @@ struct Invert {
   SKUA_INLINE bool operator()(int64_t row) const
   {
     if (blocks.first[row] != row) return false;
-    const int n = blocks.size(Index(row));
-    double    a[most][2 * most];
+    const int n                 = blocks.size(Index(row));
+    double    a[most][2 * most] = {};
     for (int i = 0; i < n; i++)
       for (int j = 0; j < 2 * n; j++) a[i][j] = j < n ? values[blocks.column[row + i] + j] : j - n == i;
     for (int k = 0; k < n; k++) {

@@ -185,7 +185,7 @@ PetscErrorCode SkuaVisitTakePC(PC pc)
   PetscCall(SkuaMatForEachPart(pc->mat, BorrowMatrix, from_program));
   if (pc->pmat != pc->mat) PetscCall(SkuaMatForEachPart(pc->pmat, BorrowMatrix, from_program));
   if (pc->pmat) PetscCall(BorrowMatrix(pc->pmat, NULL)); /* a nest makes the preconditioner's vectors itself */
-  if (!current->solving) PetscFunctionReturn(PETSC_SUCCESS);
+  if (!current->solving || !pc->mat) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(BorrowNullSpaces(pc->mat));
   PetscCall(PetscObjectTypeCompareAny((PetscObject)pc, &has_levels, PCMG, PCGAMG, ""));
   if (has_levels) PetscCall(TakeLevels(pc->data));

@@ -45,7 +45,8 @@ class Launcher(unittest.TestCase):
         self.assertEqual(run(RUN, sys.executable, "-c", show).stdout.count(plugin), 1)
 
     def test_mistakes_get_a_message_and_the_shells_status(self):
-        for words, status, text in (((), 125, "--help"), (("-n", "2"), 125, "no such option"), (("/no/such",), 127, "/no/such"), (("/",), 126, "/")):
+        mistakes = (((), 125, "--help"), (("-n", "2"), 125, "no such option"), (("/no/such",), 127, "/no/such"), (("/",), 126, "/"))
+        for words, status, text in mistakes:
             result = run(*words)
             self.assertEqual(result.returncode, status)
             self.assertIn(text, result.stderr)
