@@ -18,6 +18,11 @@ target_compile_definitions(skua_interop PRIVATE $<$<BOOL:${SKUA_GPU_SLICES}>:SKU
 # The kernels are vectorised across lanes, which are unrolled. Vectorising the short loops around those is slower,
 # and with AVX2, GCC 12 gets their masked loads wrong.
 target_compile_options(skua_interop PRIVATE $<$<CXX_COMPILER_ID:GNU>:-fno-tree-loop-vectorize>)
+# A kernel that copies its arguments to the stack is still right, so no test would see that a solver's iteration takes twice as long.
+if(SKUA_WERROR AND "CUDA" IN_LIST Kokkos_DEVICES AND CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+  set_source_files_properties(interop/deferred.cpp interop/multiply.cpp interop/solve.cpp
+                              PROPERTIES COMPILE_OPTIONS -Xptxas=--warn-on-local-memory-usage,--warning-as-error)
+endif()
 
 # The C, as objects that the tests link too.
 file(GLOB core_sources CONFIGURE_DEPENDS device/*.c vec/*.c halo/*.c mat/*.c solver/*.c fad/*.c grid/*.c)
