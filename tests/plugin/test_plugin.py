@@ -87,7 +87,7 @@ class Plugin(unittest.TestCase):
     def test_a_program_may_start_and_end_a_kokkos_of_its_own(self):
         command = [os.environ["SKUA_OWN_KOKKOS"], "-dll_append", PLUGIN, "-vec_type", "skua", "-skua_view"]
         output = subprocess.check_output(command, text=True, timeout=120)
-        self.assertTrue(output.startswith("999000\n" * 3), output)
+        self.assertEqual(re.findall(r"(?m)^\d+$", output), ["999000"] * 3, output)  # the program's Kokkos may print advice too
         self.assertRegex(output, r"kernels: [1-9]")
 
     def test_a_link_to_the_loader_finds_the_core(self):
