@@ -29,3 +29,9 @@
 #else
   #define SKUA_PRODUCT_DATA(argument) (argument)
 #endif
+
+#if PETSC_VERSION_GE(3, 26, 0)
+  #define SKUA_KSP_ORTHOGONALIZE_TWICE(ksp) KSPOrthogonalizationSetCGSRefinementType(ksp, KSP_ORTHOGONALIZATION_CGS_REFINE_ALWAYS)
+#else
+  #define SKUA_KSP_ORTHOGONALIZE_TWICE(ksp) KSPGMRESSetCGSRefinementType(ksp, KSP_GMRES_CGS_REFINE_ALWAYS)
+#endif

@@ -106,7 +106,7 @@ static PetscErrorCode CreateSolver(SkuaGrid grid, Mat A, KSPType method, KSP *ks
   PetscCall(KSPGetPC(*ksp, &pc));
   PetscCall(PCSetType(pc, PCNONE));
   PetscCall(KSPGMRESSetRestart(*ksp, restart));
-  PetscCall(KSPGMRESSetCGSRefinementType(*ksp, KSP_GMRES_CGS_REFINE_ALWAYS));
+  PetscCall(SKUA_KSP_ORTHOGONALIZE_TWICE(*ksp));
   PetscCall(KSPSetTolerances(*ksp, tolerance, PETSC_DEFAULT, PETSC_DEFAULT, most_iterations));
   PetscCall(KSPSetFromOptions(*ksp));
   PetscFunctionReturn(PETSC_SUCCESS);
