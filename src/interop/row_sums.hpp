@@ -44,24 +44,25 @@ struct SumRows {
     else op.finish(row, sum);
   }
 
+  // It reads no lengths from the cursor, so the compiler drops the work of finding them all first.
   template <class Column>
-  SKUA_INLINE void sum_row_by_row(Cursor &cursor, const Column &column) const
+  SKUA_INLINE void sum_row_by_row(const Cursor &cursor, const Column &column) const
   {
-    for (int lane = 0; lane < warp_lanes; lane++) {
-      if (cursor.length[lane] < 0) continue;
-      const Index row = A.row(Index(cursor.first_slot + lane));
-      double      sum = 0;
-      vendor::prefetch_ahead(A.value + cursor.next);
-      for (int k = 0; k < cursor.length[lane]; k++, cursor.next++)
-        sum += op.term(A.value[cursor.next], op.factor(row, column(lane, k, cursor.next)));
+    Position next = cursor.next;
+    for (int lane = 0; lane < lesser<Position>(warp_lanes, A.slots - cursor.first_slot); lane++) {
+      const Index slot = Index(cursor.first_slot + lane), row = A.row(slot), length = A.length(slot);
+      if (length > A.longest_short_row) continue;
+      double sum = 0;
+      vendor::prefetch_ahead(A.value + next);
+      for (int64_t k = 0; k < length; k++) sum += op.term(A.value[next + k], op.factor(row, column(lane, k, next + k)));
       op.finish(row, sum);
+      next += length;
     }
   }
 
   template <class Column, class Value>
   SKUA_INLINE void sum_slice(Warp warp, Cursor &cursor, const Column &column, const Value &value) const
   {
-    if (!cursor.interleaved(warp)) return sum_row_by_row(cursor, column);
     PerLane<double> sum = {};
     PerLane<Index>  row;
     warp.each([&](int lane) { row[lane] = A.row(cursor.slot(A, lane)); });
@@ -90,12 +91,15 @@ struct SumRows {
       vendor::prefetch_ahead(value);
       warp.each([&](int lane) { sum[lane] += op.term(value[lane], op.factor(first + lane, first + pattern[k] + lane)); });
     }
+    vendor::vectorise(sum.held);
     warp.each([&](int lane) { op.finish(first + lane, sum[lane]); });
   }
 
   SKUA_INLINE void sum_short_rows(Warp warp, Index s) const
   {
     if (!jagged && A.has_one_pattern(s)) return sum_uniform_slice(warp, s);
+    if (!jagged && A.is_plainly_ragged(s))
+      return open_slice(A, warp, s, [&](Cursor &cursor, const auto &column, const auto &) SKUA_INLINED { sum_row_by_row(cursor, column); });
     open_slice(A, warp, s,
                [&](Cursor &cursor, const auto &column, const auto &value) SKUA_INLINED { sum_slice(warp, cursor, column, value); });
   }

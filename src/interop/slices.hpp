@@ -77,6 +77,13 @@ struct Slices {
     return !differ;
   }
 
+  // Whether a CPU's slice is surely in CSR order. Rows that differ in length but average the first one's go unnoticed.
+  SKUA_INLINE bool is_plainly_ragged(Index slice) const
+  {
+    const int64_t first = int64_t(slice) * warp_lanes;
+    return first + warp_lanes > slots || start[first + warp_lanes] - start[first] != int64_t(length(Index(first))) * warp_lanes;
+  }
+
   SKUA_INLINE Index segment_end(const Segment &segment) const
   {
     return segment.position + lesser(segment_length, length(segment.slot) - segment.skipped);

@@ -127,6 +127,20 @@ SKUA_INLINE void prefetch_ahead([[maybe_unused]] const double *address)
 #endif
 }
 
+// Has a CPU compute these sums side by side. A compiler vectorises backwards from consecutive stores, so this makes some.
+template <int N>
+SKUA_INLINE void vectorise([[maybe_unused]] double (&sums)[N])
+{
+#ifndef SKUA_VENDOR
+  double stored[N];
+  SKUA_UNROLL
+  for (int k = 0; k < N; k++) stored[k] = sums[k];
+  asm("" : "+m"(stored));
+  SKUA_UNROLL
+  for (int k = 0; k < N; k++) sums[k] = stored[k];
+#endif
+}
+
 // ---- On the host
 
 #if defined(KOKKOS_ENABLE_CUDA)

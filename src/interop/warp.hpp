@@ -148,7 +148,8 @@ struct Warp {
   {
     constexpr int64_t step = warp_threads;
     int64_t           i    = begin + thread;
-    for (; i + (Depth - 1) * step < end; i += Depth * step) {
+    // With the offset on i's side, GCC counts the last index apart, and no longer sees that the loads are consecutive.
+    for (; i < end - (Depth - 1) * step; i += Depth * step) {
       decltype(load(i)) loaded[Depth];
       SKUA_UNROLL
       for (int d = 0; d < Depth; d++) loaded[d] = load(i + d * step);
