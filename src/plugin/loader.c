@@ -8,6 +8,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 enum { PETSC_ERR_LIB = 76 };
 
@@ -48,6 +49,14 @@ static int Refuse(const char *build, const char *library)
   return PETSC_ERR_LIB;
 }
 
+static int ExplainFailure(const char *core)
+{
+  fprintf(stderr, "skua: %s is the core for this PETSc, but it does not load\n", core);
+  fprintf(stderr, "skua: it needs the libraries that it was built with, and a GPU build needs the driver. "
+                  "Run where those are, or build again here with scripts/build (for the CPU, SKUA_BACKEND=serial)\n");
+  return PETSC_ERR_LIB;
+}
+
 /* PETSc derives this name from the file's. */
 __attribute__((visibility("default"))) int PetscDLLibraryRegister_skua(void)
 {
@@ -66,6 +75,7 @@ __attribute__((visibility("default"))) int PetscDLLibraryRegister_skua(void)
   void *core = dlopen(path, RTLD_NOW | RTLD_LOCAL);
   if (!core) {
     fprintf(stderr, "skua: %s\n", dlerror());
+    if (access(path, F_OK) == 0) return ExplainFailure(path);
     ListCores(directory);
     return Refuse(build, caller.dli_fname);
   }

@@ -84,6 +84,15 @@ class Plugin(unittest.TestCase):
         self.assertRegex(message, r"this program runs on petsc3\.\d+-real64-int(32|64)-")
         self.assertIn("scripts/build", message)
 
+    def test_a_core_that_does_not_load_is_not_called_missing(self):
+        with tempfile.TemporaryDirectory() as folder:
+            loader = shutil.copy(PLUGIN, folder)
+            for core in PLUGIN.parent.glob("libskua-*.so"):
+                Path(folder, core.name).touch()
+            message = self.failure(*TYPES, plugin=loader)
+        self.assertIn("is the core for this PETSc, but it does not load", message)
+        self.assertNotIn("to build a core for it", message)
+
     def test_a_program_may_start_and_end_a_kokkos_of_its_own(self):
         command = [os.environ["SKUA_OWN_KOKKOS"], "-dll_append", PLUGIN, "-vec_type", "skua", "-skua_view"]
         output = subprocess.check_output(command, text=True, timeout=120)
