@@ -38,3 +38,9 @@ if(NOT kokkos_kind STREQUAL SHARED_LIBRARY AND TARGET Kokkos::CUDA AND TARGET CU
     set_target_properties(Kokkos::CUDA PROPERTIES INTERFACE_LINK_LIBRARIES CUDA::cudart)
   endif()
 endif()
+
+# A later Kokkos calls the driver, which a cluster's login node lacks. Programs must link there all the same.
+set(skua_link_options)
+if(TARGET Kokkos::CUDA AND Kokkos_VERSION VERSION_GREATER_EQUAL 3.5)
+  set(skua_link_options -Wl,--allow-shlib-undefined)
+endif()

@@ -18,7 +18,7 @@ function(skua_compile_residual name)
   target_compile_options(${name} PRIVATE -Wno-unused-parameter)
   target_link_libraries(${name} PRIVATE Kokkos::kokkos)
   # A shared C++ library would be found before PETSc's own, which under conda is a newer one.
-  target_link_options(${name} PRIVATE -static-libstdc++ -Wl,--exclude-libs,ALL -Wl,-Bsymbolic)
+  target_link_options(${name} PRIVATE -static-libstdc++ -Wl,--exclude-libs,ALL -Wl,-Bsymbolic INTERFACE ${skua_link_options})
   set_target_properties(${name} PROPERTIES CXX_EXTENSIONS OFF CXX_VISIBILITY_PRESET hidden LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 endfunction()
 

@@ -34,7 +34,8 @@ add_library(skua_core SHARED)
 add_library(Skua::skua ALIAS skua_core)
 target_link_libraries(skua_core PRIVATE skua_objects PUBLIC Skua::petsc)
 target_include_directories(skua_core PUBLIC ${public_headers})
-target_link_options(skua_core PRIVATE -Wl,--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map -Wl,-z,nodelete -Wl,--no-undefined)
+target_link_options(skua_core PRIVATE -Wl,--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map -Wl,-z,nodelete -Wl,--no-undefined
+                              INTERFACE ${skua_link_options})
 set_target_properties(skua_core PROPERTIES OUTPUT_NAME skua-${PETSC_BUILD} LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 
 add_library(skua_loader MODULE plugin/loader.c plugin/describe.c)

@@ -32,6 +32,7 @@ target_include_directories(Skua::headers INTERFACE "${skua_include}" "${skua_lib
 add_library(Skua::skua SHARED IMPORTED)
 set_target_properties(Skua::skua PROPERTIES IMPORTED_LOCATION "${skua_lib}/libskua-${PETSC_BUILD}.so")
 target_link_libraries(Skua::skua INTERFACE Skua::headers Skua::petsc)
+target_link_options(Skua::skua INTERFACE ${skua_link_options})
 
 # Only residuals need C++ and Kokkos, so a project that has none does without.
 macro(skua_add_residual)
