@@ -3,7 +3,7 @@ project(Skua VERSION 0.1.0 DESCRIPTION "GPU vectors and matrices for the PETSc t
 
 option(SKUA_TESTS "Build the tests, which need CMocka" ${PROJECT_IS_TOP_LEVEL})
 option(SKUA_EXAMPLES "Build the examples and benchmarks, which need zlib" ${PROJECT_IS_TOP_LEVEL})
-option(SKUA_GPU_SLICES "Use the GPU's matrix format on a CPU too, to test it" OFF)
+option(SKUA_SIMULATE_GPU "Run the GPU's form of the kernels on a CPU back end, slowly, to test it" OFF)
 option(SKUA_BUNDLE_KOKKOS "Install a copy of Kokkos, which must have a prefix to itself" OFF)
 option(SKUA_SANITIZE "Build with AddressSanitizer and UBSan" OFF)
 option(SKUA_WERROR "Make warnings errors" OFF)

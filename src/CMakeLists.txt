@@ -10,11 +10,18 @@ find_package(Threads REQUIRED)
 
 # The C++, which sees Kokkos and no PETSc. It is a library of its own so that Kokkos's flags stay off the C.
 file(GLOB interop_sources CONFIGURE_DEPENDS interop/*.cpp)
+list(FILTER interop_sources EXCLUDE REGEX simulated_warp.cpp$)
 add_library(skua_interop STATIC ${interop_sources})
 target_include_directories(skua_interop PUBLIC . ${public_headers})
 target_link_libraries(skua_interop PRIVATE Kokkos::kokkos Threads::Threads)
 target_link_options(skua_interop INTERFACE -Wl,--exclude-libs,ALL) # or the Kokkos that PETSc loads would bind to this one
-target_compile_definitions(skua_interop PRIVATE $<$<BOOL:${SKUA_GPU_SLICES}>:SKUA_GPU_SLICES>)
+if(SKUA_SIMULATE_GPU)
+  if(Kokkos_DEVICES MATCHES "CUDA|HIP")
+    message(FATAL_ERROR "SKUA_SIMULATE_GPU needs a Kokkos for the CPU, and this one has ${Kokkos_DEVICES}")
+  endif()
+  target_sources(skua_interop PRIVATE interop/simulated_warp.cpp)
+  target_compile_definitions(skua_interop PUBLIC SKUA_SIMULATE_GPU)
+endif()
 # The kernels are vectorised across lanes, which are unrolled. Vectorising the short loops around those is slower,
 # and with AVX2, GCC 12 gets their masked loads wrong.
 target_compile_options(skua_interop PRIVATE $<$<CXX_COMPILER_ID:GNU>:-fno-tree-loop-vectorize>)

@@ -49,7 +49,8 @@ struct WarpBody {
 template <class Body>
 void for_each_warp(int64_t n, const Body &body)
 {
-  for_each(divide_up(n, warps_per_call) * warp_threads, WarpBody<Body>{body, n});
+  if constexpr (vendor::simulated) for_each(n, [&](int64_t w) { simulated_warp::run([&](int thread) { body(Warp{thread}, w); }); });
+  else for_each(divide_up(n, warps_per_call) * warp_threads, WarpBody<Body>{body, n});
 }
 
 } // namespace skua

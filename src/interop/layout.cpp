@@ -34,7 +34,7 @@ RowCensus take_census(const skua_csr &csr)
 int longest_short_row(Index entries, int64_t occupied)
 {
   constexpr int64_t times_mean = 2, busy_threads = 1 << 16, least = 32, most = 256;
-  if (!jagged) return most;
+  if (!vendor::gpu) return most;
   return int(std::clamp(std::min(times_mean * entries / std::max<int64_t>(occupied, 1), entries / busy_threads), least, most));
 }
 

@@ -97,8 +97,8 @@ struct SumRows {
 
   SKUA_INLINE void sum_short_rows(Warp warp, Index s) const
   {
-    if (!jagged && A.has_one_pattern(s)) return sum_uniform_slice(warp, s);
-    if (!jagged && A.is_plainly_ragged(s))
+    if (!vendor::gpu && A.has_one_pattern(s)) return sum_uniform_slice(warp, s);
+    if (!vendor::gpu && A.is_plainly_ragged(s))
       return open_slice(A, warp, s, [&](Cursor &cursor, const auto &column, const auto &) SKUA_INLINED { sum_row_by_row(cursor, column); });
     open_slice(A, warp, s,
                [&](Cursor &cursor, const auto &column, const auto &value) SKUA_INLINED { sum_slice(warp, cursor, column, value); });

@@ -18,12 +18,6 @@
 
 namespace skua {
 
-#ifdef SKUA_GPU_SLICES // for testing the GPU's format on a CPU
-constexpr bool jagged = true;
-#else
-constexpr bool jagged = vendor::gpu;
-#endif
-
 // A GPU has registers to save, and a CPU conversions.
 using Position = std::conditional_t<vendor::gpu, Index, int64_t>;
 
@@ -108,7 +102,7 @@ struct Cursor {
   // For walk()'s `first`.
   SKUA_INLINE Spread spread(int k, Position p, int size) const
   {
-    if (!jagged || k < 0) return {p * size * size, 1};
+    if (!vendor::gpu || k < 0) return {p * size * size, 1};
     return {next * size * size + (p - next), step_width};
   }
 
@@ -118,7 +112,7 @@ struct Cursor {
   {
     int differ = 0;
     warp.each([&](int lane) { differ |= length[lane] ^ length[0]; });
-    return jagged || !differ;
+    return vendor::gpu || !differ;
   }
 
   // For each entry, in each row's order: use(lane, then(first(lane, k, position))). On a GPU each stage is done for several
@@ -127,7 +121,7 @@ struct Cursor {
   template <int Depth = slice_depth, class First, class Then, class Use>
   SKUA_INLINE void walk(Warp warp, const First &first, const Then &then, const Use &use)
   {
-    if constexpr (jagged) {
+    if constexpr (vendor::gpu) {
       const Position safe = next;
       for (int k = 0, width = warp.max(length); k < width; k += Depth) {
         PerLane<decltype(first(0, 0, next))>       once[Depth];
@@ -175,7 +169,7 @@ SKUA_INLINE void open_slice(const Slices &A, Warp warp, Index s, const Work &wor
         cursor,
         [&](int lane, int k, Position) {
           const Position column = cursor.first_slot + lane + A.patterns[pattern[lane] + 1 + k];
-          return jagged && k < 0 ? 0 : column;
+          return vendor::gpu && k < 0 ? 0 : column;
         },
         value);
   }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "interop/failure.hpp"
+#include "interop/simulated_warp.hpp"
 
 #include <Kokkos_Core.hpp>
 #include <cstdlib>
@@ -45,6 +46,12 @@ using Space = Kokkos::DefaultExecutionSpace;
 
 namespace vendor {
 
+#ifdef SKUA_SIMULATE_GPU
+constexpr bool simulated = true;
+#else
+constexpr bool       simulated = false;
+#endif
+
 // ---- Inside kernels
 
 #if defined(__CUDA_ARCH__)
@@ -55,6 +62,15 @@ SKUA_INLINE int      shuffle(int word, int lane) { return __shfl_sync(~0U, word,
 SKUA_INLINE uint64_t ballot(bool vote) { return __ballot(vote); }
 SKUA_INLINE int      count_bits(uint64_t mask) { return int(__popcll(mask)); }
 SKUA_INLINE int      shuffle(int word, int lane) { return __shfl(word, lane); }
+#elif defined(SKUA_SIMULATE_GPU)
+inline int      count_bits(uint64_t mask) { return __builtin_popcountll(mask); }
+inline int      shuffle(int word, int lane) { return simulated_warp::exchange(word).at(lane); }
+inline uint64_t ballot(bool vote)
+{
+  uint64_t mask = 0, bit = 0;
+  for (const uint64_t each : simulated_warp::exchange(vote)) mask |= each << bit++;
+  return mask;
+}
 #else
 SKUA_INLINE uint64_t ballot(bool vote) { return vote; }
 SKUA_INLINE int      count_bits(uint64_t mask) { return __builtin_popcountll(mask); }
@@ -116,6 +132,8 @@ SKUA_INLINE void sync_warp()
   __syncwarp();
 #elif defined(__HIP_DEVICE_COMPILE__)
   __threadfence_block();
+#elif defined(SKUA_SIMULATE_GPU)
+  simulated_warp::exchange(0);
 #endif
 }
 
@@ -156,8 +174,8 @@ inline hipStream_t stream() { return Space().hip_stream(); }
 inline hipError_t  allocate_mapped(void **memory, size_t bytes) { return hipHostMalloc(memory, bytes, hipHostMallocCoherent); }
 inline hipError_t  free_mapped(void *memory) { return hipHostFree(memory); }
 #else
-constexpr int        warp_threads = 1;
-inline void         *stream() { return nullptr; }
+constexpr int warp_threads = simulated ? simulated_warp::threads : 1;
+inline void  *stream() { return nullptr; }
 #endif
 
 constexpr bool gpu = warp_threads > 1;

@@ -1,5 +1,5 @@
 // Lanes that work in step. On a GPU each lane is a thread; on a CPU one thread plays them all, in loops that vectorise.
-// Kernels are written against this alone, so the CPU's tests run the GPU's code.
+// Kernels are written against this alone, so both run one source.
 #pragma once
 
 #include "interop/vendor.hpp"

@@ -85,6 +85,7 @@ static Mat Line(PetscInt length, bool across)
   return transposed;
 }
 
+#ifndef SKUA_SIMULATE_GPU /* where it takes minutes, and no launch has a limit */
 TEST(a_product_may_have_over_four_million_rows)
 {
   const PetscInt rows = 4200000;
@@ -101,6 +102,7 @@ TEST(a_product_may_have_over_four_million_rows)
   OK(MatDestroy(&B));
   OK(MatDestroy(&C));
 }
+#endif
 
 static void AssertOuterProductFails(PetscInt length, const char *words)
 {
