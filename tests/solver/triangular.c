@@ -40,6 +40,24 @@ static void InodeTwins(Mat A[SIDES])
   OK(MatDestroy(&nodes));
 }
 
+/* Each rank's rows fall in three levels, and have up to `per_row` entries in the other two. */
+static void LayeredTwins(PetscInt level_rows, PetscInt per_row, Mat A[SIDES])
+{
+  const PetscInt n = 3 * level_rows, first = n * Rank();
+
+  OK(MatCreateAIJ(PETSC_COMM_WORLD, n, n, PETSC_DETERMINE, PETSC_DETERMINE, per_row + 1, NULL, 0, NULL, &A[PLAIN]));
+  for (PetscInt i = 0; i < n; i++) {
+    OK(MatSetValue(A[PLAIN], first + i, first + i, (PetscScalar)per_row, INSERT_VALUES));
+    for (PetscInt k = 0; k < per_row; k++) {
+      const PetscInt j = ((i / level_rows + 1) * level_rows + (PetscInt)(Hash(i, k) * 2 * level_rows)) % n;
+
+      OK(MatSetValue(A[PLAIN], first + i, first + j, Hash(j, i) - 0.5, INSERT_VALUES));
+    }
+  }
+  Assemble(A[PLAIN]);
+  OK(MatConvert(A[PLAIN], MATAIJSKUA, MAT_INITIAL_MATRIX, &A[SKUA]));
+}
+
 enum { TRANSPOSED = 1, MAY_COPY = 2, AGAIN = 4 };
 
 /* Applies the preconditioner twice. The second time, no vector may cross the bus. With AGAIN, the matrix changes in between. */
@@ -96,6 +114,21 @@ TEST(incomplete_factors_act_as_petscs)
     }
     AssertSameAction(A[k], BLOCKS "-sub_pc_factor_levels 1", MAY_COPY, 1e-12);
     DestroyMatTwins(A[k]);
+  }
+}
+
+/* On a GPU, these give a row from 1 to 32 threads, and the first has so many rows that they share warps in the factorisation too. */
+TEST(factors_and_sweeps_are_petscs_however_rows_share_a_warp)
+{
+  const PetscInt sizes[][2] = {{9001, 6}, {701, 12}, {701, 24}, {701, 48}, {701, 96}, {701, 192}};
+  Mat            A[SIDES];
+
+  FOR_EACH (size, sizes) {
+    LayeredTwins((*size)[0], (*size)[1], A);
+    AssertSameAction(A, BLOCKS "-sub_pc_type ilu", AGAIN, 1e-12);
+    AssertSameAction(A, BLOCKS "-sub_pc_type icc", 0, 1e-12);
+    AssertSameAction(A, "-pc_type sor", 0, 1e-12);
+    DestroyMatTwins(A);
   }
 }
 
