@@ -112,7 +112,7 @@ struct Cursor {
   {
     int differ = 0;
     warp.each([&](int lane) { differ |= length[lane] ^ length[0]; });
-    return vendor::gpu || !differ;
+    return !differ;
   }
 
   // For each entry, in each row's order: use(lane, then(first(lane, k, position))). On a GPU each stage is done for several
