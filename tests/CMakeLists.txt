@@ -19,7 +19,7 @@ endif()
 
 function(skua_add_test name)
   add_test(NAME ${name} COMMAND ${ARGN})
-  set_tests_properties(${name} PROPERTIES ENVIRONMENT "${environment}" TIMEOUT 1200)
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT "${environment}" TIMEOUT 600)
 endfunction()
 
 # Builds one of PETSc's own tutorials, where its source is installed, and names it in SKUA_TUTORIAL_<number>.
