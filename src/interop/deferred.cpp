@@ -110,12 +110,12 @@ Batch skua::take_waiting(Index n, const double *const *arrays, int count)
   return take();
 }
 
-bool skua::start_waiting_product_and_dot(Index n, const double *a, const double *b, int slot)
+bool skua::start_waiting_product_and_dot(Index n, const double *a, const double *b)
 {
   if (!product.A || waiting.count || n != product.A->rows || std::minmax(a, b) != std::minmax<const double *>(product.x, product.y) ||
       !can_add_dot(product))
     return false;
-  start_product_and_dot(std::exchange(product, {}), slot);
+  start_product_and_dot(std::exchange(product, {}));
   return true;
 }
 

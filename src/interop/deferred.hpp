@@ -33,7 +33,7 @@ struct Product {
 
 // multiply.cpp. The second needs a plain y = A x of a square matrix with no long rows, and also starts the reduction of x . y.
 void start_product(const Product &product);
-void start_product_and_dot(const Product &product, int slot);
+void start_product_and_dot(const Product &product);
 bool can_add_dot(const Product &product);
 
 void defer(const Product &product);
@@ -44,7 +44,7 @@ void defer(Index n, const skua_operation &operation);
 Batch take_waiting(Index n, const double *const *arrays, int count);
 
 // If all that waits is a product of which a and b are x and y, starts it with their dot product.
-bool start_waiting_product_and_dot(Index n, const double *a, const double *b, int slot);
+bool start_waiting_product_and_dot(Index n, const double *a, const double *b);
 
 // If the last waiting operation makes z by scaling the result of the one before, that result; else null.
 const double *waiting_source_of(const double *z);

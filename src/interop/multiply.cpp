@@ -90,14 +90,14 @@ bool skua::can_add_dot(const Product &p)
   return !p.steps && !p.z && p.alpha == 1 && A.rows == A.columns && A.block == 1 && A.finishes_every_row() && !A.segments.size();
 }
 
-void skua::start_product_and_dot(const Product &p, int slot)
+void skua::start_product_and_dot(const Product &p)
 {
   const Slices A = p.A->view();
   if (!p.A->dot_shares.size()) p.A->dot_shares = Array<double>(A.warps());
   double *shares = p.A->dot_shares.data();
   for_each_warp(A.warps(), MultiplyAndDot{A, {1, p.x, nullptr, p.y}, shares});
   start_reduction<Sum<double>>(
-      slot, A.warps(), KOKKOS_LAMBDA(int64_t w) { return shares[w]; });
+      A.warps(), KOKKOS_LAMBDA(int64_t w) { return shares[w]; });
 }
 
 void skua::fill_empty_rows(const skua_layout &layout, const double *z, double *y)

@@ -25,6 +25,8 @@ template <int K>
 struct Products {
   const double *x, *y[K];
 
+  Products() = default;
+
   // Spare places take x itself, which costs no further read of memory.
   Products(const double *common, const double *const *others, int count) : x(common)
   {
@@ -51,40 +53,40 @@ constexpr int widest = reduction::value_words;
 
 // The dots that end a Krylov update come singly or in pairs. They run the update's waiting operations in their own pass.
 template <int K>
-void start_fused_dots(int slot, Index n, const Products<K> &products)
+void start_fused_dots(Index n, const Products<K> &products)
 {
   const double *arrays[K + 1] = {products.x};
   std::copy_n(products.y, K, arrays + 1);
   const Batch waiting = take_waiting(n, arrays, K + 1);
-  if (waiting.count) start_reduction<Sum<Several<K>>>(slot, n, products, waiting);
-  else if (K == 1 && products.x == products.y[0]) start_reduction<Sum<double>>(slot, n, Squares{products.x});
-  else start_reduction<Sum<Several<K>>>(slot, n, products);
+  if (waiting.count) start_reduction<Sum<Several<K>>>(n, products, waiting);
+  else if (K == 1 && products.x == products.y[0]) start_reduction<Sum<double>>(n, Squares{products.x});
+  else start_reduction<Sum<Several<K>>>(n, products);
 }
 
-void start_dots(int slot, Index n, const double *x, int count, const double *const *y)
+// One kernel for as many as the slots hold. Each slot takes an equal share, so that all warps have as much to load.
+void some_dots(Index n, const double *x, int count, const double *const *y, double *result)
 {
-  if (count == 1 && start_waiting_product_and_dot(n, x, y[0], slot)) return;
-  if (count == 1) start_fused_dots(slot, n, Products<1>(x, y, count));
-  else if (count == 2) start_fused_dots(slot, n, Products<2>(x, y, count));
-  else if (count <= 4) start_reduction<Sum<Several<4>>>(slot, n, Products<4>(x, y, count));
-  else start_reduction<Sum<Several<widest>>>(slot, n, Products<widest>(x, y, count));
+  const int  slots = divide_up(count, widest);
+  const auto first = [&](int slot) { return slot * count / slots; };
+  const auto width = [&](int slot) { return first(slot + 1) - first(slot); };
+  const auto share = [&](int slot) { return Products<widest>(x, y + first(slot), width(slot)); };
+
+  if (count > widest) start_reductions<Sum<Several<widest>>>(slots, n, share);
+  else if (count > 4) start_reduction<Sum<Several<widest>>>(n, share(0));
+  else if (count > 2) start_reduction<Sum<Several<4>>>(n, Products<4>(x, y, count));
+  else if (count == 2) start_fused_dots(n, Products<2>(x, y, count));
+  else if (!start_waiting_product_and_dot(n, x, y[0])) start_fused_dots(n, Products<1>(x, y, count));
+  for (int slot = 0; slot < slots; slot++) std::memcpy(result + first(slot), reduction::await(slot), sizeof(double) * width(slot));
 }
 
-// Starts as many kernels as there are slots before it waits for the first.
 void dots(Index n, const double *x, Index count, const double *const *y, double *result)
 {
-  constexpr Index round = Index(widest) * reduction::slots;
+  constexpr Index most = Index(widest) * reduction::slots;
 
   const bool known = count == 1 && n == known_dot.n && std::minmax(x, y[0]) == std::minmax(known_dot.a, known_dot.b);
   std::fill_n(result, count, known ? known_dot.value : 0.0);
-  if (known) return;
-  for (Index first = 0; n && first < count; first += round) {
-    const Index end   = lesser(count, first + round);
-    const auto  slot  = [&](Index k) { return int((k - first) / widest); };
-    const auto  width = [&](Index k) { return int(lesser<Index>(widest, end - k)); };
-    for (Index k = first; k < end; k += widest) start_dots(slot(k), n, x, width(k), y + k);
-    for (Index k = first; k < end; k += widest) std::memcpy(result + k, reduction::await(slot(k), width(k)), sizeof(double) * width(k));
-  }
+  if (known || n == 0) return;
+  for (Index k = 0; k < count; k += most) some_dots(n, x, int(lesser(most, count - k)), y + k, result + k);
 }
 
 // CG takes the norm of z = B r, and then z . r. So where z is about to be made from a vector that is new too, this pass does both.

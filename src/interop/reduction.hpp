@@ -33,7 +33,7 @@ namespace reduction {
 using Word = uint64_t;
 
 constexpr int value_words = 8;   // of the largest Value
-constexpr int slots       = 8;   // results that can be awaited together
+constexpr int slots       = 4;   // reductions that can run together
 constexpr int group_size  = 256; // small vectors then need one level of the tree, and the largest two
 // Enough warps to fill a GPU several times over, so that the last wave's idle part is small.
 constexpr int64_t ample_warps = 8192, most_warps = 32768;
@@ -51,7 +51,7 @@ void reserve();
 
 // The workspace for a result of `words` words in this slot, and the wait for that result.
 Workspace   prepare(int slot, int words);
-const Word *await(int slot, int words);
+const Word *await(int slot);
 
 template <class Value>
 constexpr int words_in = sizeof(Value) / sizeof(Word);
@@ -81,9 +81,10 @@ struct NoPrologue {
 
 template <class Join, class Term, class Prologue>
 struct Kernel {
-  using Value                = typename Join::Value;
-  static constexpr int words = words_in<Value>;
-  static constexpr int depth = words <= 2 ? stream_depth : 2;
+  using Value                 = typename Join::Value;
+  static constexpr int words  = words_in<Value>;
+  static constexpr int depth  = words <= 2 ? stream_depth : 2;
+  static constexpr int chains = vendor::gpu && words > 2 ? 1 : depth; // a wide Value has independent sums enough
   static_assert(sizeof(Value) % sizeof(Word) == 0 && words <= value_words);
 
   int64_t   n, span, warps;
@@ -93,9 +94,9 @@ struct Kernel {
 
   SKUA_INLINE Value reduce_span(Warp warp, int64_t begin, int64_t end) const
   {
-    Value sums[depth];
+    Value sums[chains];
     for (Value &sum : sums) sum = Join::identity();
-    const auto add = [&](int d, int64_t, const Value &value) { sums[d % depth] = Join()(sums[d % depth], value); };
+    const auto add = [&](int d, int64_t, const Value &value) { sums[d % chains] = Join()(sums[d % chains], value); };
     if constexpr (vendor::gpu && words == 1 && std::is_same_v<Prologue, NoPrologue>) {
       // With so little to load, a thread must take two tiles at a time to fill the bus. The order of joining is the same.
       const int64_t paired = end - (end - begin) % (2 * tile_length);
@@ -108,7 +109,7 @@ struct Kernel {
       warp.sweep<depth>(tile, tile_end, term, add);
     }
     SKUA_UNROLL
-    for (int d = 1; d < depth; d++) sums[0] = Join()(sums[0], sums[d]);
+    for (int d = 1; d < chains; d++) sums[0] = Join()(sums[0], sums[d]);
     return warp.join_threads(sums[0], Join());
   }
 
@@ -148,31 +149,48 @@ struct Kernel {
   }
 };
 
-} // namespace reduction
+template <class Kernel>
+struct Interleaved {
+  int    count;
+  Kernel kernels[slots];
 
-// Starts to join term(i) for i < n, where n > 0. The prologue runs on each tile first.
-template <class Join, class Term, class Prologue = reduction::NoPrologue>
-void start_reduction(int slot, int64_t n, const Term &term, const Prologue &prologue = {})
+  SKUA_INLINE void operator()(Warp warp, int64_t w) const { kernels[int(w) % count](warp, int(w) / count); }
+};
+
+template <class Join, class Term, class Prologue = NoPrologue>
+Kernel<Join, Term, Prologue> plan(int slot, int64_t n, const Term &term, const Prologue &prologue = {})
 {
-  using namespace reduction;
   const int64_t tiles = divide_up(n, tile_length);
   const int64_t span  = tile_length * greater(lesser(tiles / ample_warps, ample_tiles), divide_up(tiles, most_warps));
-  const int64_t warps = divide_up(n, span);
-  for_each_warp(warps, Kernel<Join, Term, Prologue>{n, span, warps, prepare(slot, words_in<typename Join::Value>), term, prologue});
+  return {n, span, divide_up(n, span), prepare(slot, words_in<typename Join::Value>), term, prologue};
 }
 
-template <class Value>
-Value await_reduction(int slot)
+} // namespace reduction
+
+// Starts to join term(i) for i < n, where n > 0, in slot 0. The prologue runs on each tile first.
+template <class Join, class Term, class Prologue = reduction::NoPrologue>
+void start_reduction(int64_t n, const Term &term, const Prologue &prologue = {})
 {
-  return reduction::fetch<Value>(reduction::await(slot, reduction::words_in<Value>));
+  const auto kernel = reduction::plan<Join>(0, n, term, prologue);
+  for_each_warp(kernel.warps, kernel);
+}
+
+// The same for term_of(slot), in the first `count` slots. Neighbouring warps take one span of them all, so an array that
+// they have in common comes from memory once.
+template <class Join, class TermOf>
+void start_reductions(int count, int64_t n, const TermOf &term_of)
+{
+  reduction::Interleaved<decltype(reduction::plan<Join>(0, n, term_of(0)))> all{count, {}};
+  for (int slot = 0; slot < count; slot++) all.kernels[slot] = reduction::plan<Join>(slot, n, term_of(slot));
+  for_each_warp(count * all.kernels[0].warps, all);
 }
 
 template <class Join, class Term>
 typename Join::Value reduce(int64_t n, const Term &term)
 {
   if (n == 0) return Join::identity();
-  start_reduction<Join>(0, n, term);
-  return await_reduction<typename Join::Value>(0);
+  start_reduction<Join>(n, term);
+  return reduction::fetch<typename Join::Value>(reduction::await(0));
 }
 
 template <class Test>

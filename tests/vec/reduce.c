@@ -44,24 +44,34 @@ TEST(reductions_equal_petscs_and_copy_nothing)
   }
 }
 
-TEST(mdot_takes_any_number_of_vectors)
+static void CheckMDot(PetscInt n, PetscInt count)
 {
   enum { MOST = 70 };
-  const PetscInt counts[] = {1, 2, 3, 4, 5, 8, 9, 17, 64, MOST};
-  PetscScalar    dots[SIDES][MOST];
-  Vec            x[SIDES], y[SIDES][MOST];
+  PetscScalar dots[SIDES][MOST];
+  Vec         x[SIDES], y[SIDES][MOST];
 
-  RandomTwins(1500, 0, x);
-  for (int k = 0; k < MOST; k++)
-    ON_BOTH (s) y[s][k] = RandomVec(s == SKUA ? VECSKUA : VECSTANDARD, 1500, k + 1);
-  FOR_EACH (count, counts) {
-    ON_BOTH (s) OK(VecScale(x[s], 1.1));
-    ON_BOTH (s) OK(VecMDot(x[s], *count, y[s], dots[s]));
-    for (int k = 0; k < *count; k++) ASSERT_CLOSE(dots[SKUA][k], dots[PLAIN][k], 1e-10);
-  }
-  for (int k = 0; k < MOST; k++)
+  RandomTwins(n, 0, x);
+  for (int k = 0; k < count; k++)
+    ON_BOTH (s) y[s][k] = RandomVec(s == SKUA ? VECSKUA : VECSTANDARD, n, k + 1);
+  ON_BOTH (s) OK(VecScale(x[s], 1.1));
+  ON_BOTH (s) OK(VecMDot(x[s], count, y[s], dots[s]));
+  for (int k = 0; k < count; k++) {
+    ASSERT_CLOSE(dots[SKUA][k], dots[PLAIN][k], 1e-10);
     ON_BOTH (s) OK(VecDestroy(&y[s][k]));
+  }
   DestroyTwins(x);
+}
+
+TEST(mdot_takes_any_number_of_vectors)
+{
+  const PetscInt counts[] = {1, 2, 3, 4, 5, 8, 9, 17, 31, 32, 33, 70};
+
+  FOR_EACH (count, counts) CheckMDot(1500, *count);
+}
+
+TEST(dots_that_share_a_kernel_keep_their_trees_apart)
+{
+  CheckMDot(140000, 17);
 }
 
 TEST(split_phase_reductions_equal_petscs)
