@@ -7,8 +7,8 @@ namespace skua {
 
 template <int Size, class RowSum>
 struct SumBlockRows {
-  // A block has loads enough to keep the memory busy by itself, unless it is the smallest.
-  static constexpr int depth = Size == 2 ? 2 : 1;
+  // Only the largest block has loads enough to keep the memory busy by itself.
+  static constexpr int depth = Size < 4 ? 2 : 1;
 
   struct Block {
     Position column;
