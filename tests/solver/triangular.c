@@ -374,7 +374,7 @@ TEST(a_triangular_solve_gives_the_same_bits_each_time)
   Vec x[2];
 
   for (int run = 0; run < 2; run++) {
-    Mat A   = NewMat(MATAIJSKUA, (Shape){SCATTERED, 60000, 60000, 40}, 1);
+    Mat A   = NewMat(MATAIJSKUA, (Shape){TANGLED, 60000, 60000, 40}, 1);
     KSP ksp = NewSolver(A, "-ksp_max_it 3");
 
     OK(MatShift(A, 9));

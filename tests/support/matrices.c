@@ -16,6 +16,10 @@ static PetscInt RowColumns(Shape shape, int seed, PetscInt row, PetscInt column[
 
   switch (shape.kind) {
   case SCATTERED: scattered = draw < 0.2 && shape.rows > 2 ? 0 : (PetscInt)ceil(draw * width); break;
+  case TANGLED:
+    column[count++] = row;
+    scattered       = (PetscInt)ceil(draw * width);
+    break;
   case MOSTLY_EMPTY: scattered = draw < 0.85 ? 0 : width; break;
   case POWER_LAW: scattered = row == 7 ? n : (PetscInt)fmin(n, 2 / (draw + 1e-9)); break;
   case STENCIL:

@@ -5,6 +5,7 @@
 
 typedef enum {
   SCATTERED, /* up to `per_row` entries anywhere; a fifth of the rows are empty, and the diagonal is not stored on purpose */
+  TANGLED,   /* the diagonal, and up to `per_row` entries anywhere */
   STENCIL,   /* five points on a grid `per_row` wide, symmetric positive definite */
   MOSTLY_EMPTY,
   POWER_LAW,  /* rows of all lengths up to the number of columns */
