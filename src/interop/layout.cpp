@@ -28,14 +28,15 @@ RowCensus take_census(const skua_csr &csr)
       });
 }
 
-// A row is long if it is twice the mean, so that its slice would idle; or if it is more than a thread's share
+// A row is long if it is twice the mean and can keep a warp busy, while its slice would idle; or if it is more than a thread's share
 // of the matrix, so that the device would. A row shorter than a warp never is, and one of hundreds always.
 // A CPU has no lanes to idle.
 int longest_short_row(Index entries, int64_t occupied)
 {
   constexpr int64_t times_mean = 2, busy_threads = 1 << 16, least = 32, most = 256;
   if (!vendor::gpu) return most;
-  return int(std::clamp(std::min(times_mean * entries / std::max<int64_t>(occupied, 1), entries / busy_threads), least, most));
+  const int64_t outlier = std::max(times_mean * entries / std::max<int64_t>(occupied, 1), 2 * least);
+  return int(std::clamp(std::min(outlier, entries / busy_threads), least, most));
 }
 
 void assign_slots(const skua_csr &csr, Index occupied, skua_layout &layout)

@@ -7,6 +7,8 @@ using namespace skua;
 namespace {
 
 struct Multiply {
+  static constexpr bool gathers = true;
+
   double        alpha;
   const double *x, *z;
   double       *y;
@@ -62,11 +64,15 @@ struct MultiplyAndDot {
 };
 
 struct SumMagnitudes : Multiply {
+  static constexpr bool gathers = false;
+
   SKUA_INLINE static double factor(int64_t /*row*/, int64_t /*column*/) { return 1; }
   SKUA_INLINE static double term(double value, double /*factor*/) { return fabs(value); }
 };
 
 struct Pick {
+  static constexpr bool gathers = false;
+
   int64_t first, slope;
   double *picked;
 

@@ -1,9 +1,11 @@
 // Sums along the rows of a layout: the multiply, and all that is shaped like it.
 //
 // A RowSum gives factor(row, column) and term(value, factor), and finish(row, sum), which is called once for each row that has a slot.
+// It `gathers` if that factor is its x[column].
 #pragma once
 
 #include "interop/block_sums.hpp"
+#include "interop/far_sums.hpp"
 
 namespace skua {
 namespace row_sums {
@@ -31,6 +33,12 @@ struct SumRows {
   RowSum  op;
   double *segment_sums;
 
+  SKUA_INLINE void finish_segment(Index s, Index slot, Index row, double sum) const
+  {
+    if (A.length(slot) > segment_length) segment_sums[s] = sum;
+    else op.finish(row, sum);
+  }
+
   SKUA_INLINE void sum_segment(Warp warp, Index s) const
   {
     const Segment segment = A.segments[s];
@@ -39,9 +47,7 @@ struct SumRows {
     const double  sum     = sum_range(warp, segment.position, A.segment_end(segment), [&](int64_t p) {
       return op.term(vendor::read_passing(A.value + p), op.factor(row, vendor::read_passing(columns + p)));
     });
-    if (warp.thread != 0) return;
-    if (A.length(segment.slot) > segment_length) segment_sums[s] = sum;
-    else op.finish(row, sum);
+    if (warp.thread == 0) finish_segment(s, segment.slot, row, sum);
   }
 
   // It reads no lengths from the cursor, so the compiler drops the work of finding them all first.
@@ -111,6 +117,31 @@ struct SumRows {
   }
 };
 
+// A kernel of its own, because it needs more registers, which would cost other matrices a sixth of their warps.
+template <class RowSum>
+struct SumFarRows {
+  SumRows<RowSum> rows;
+
+  SKUA_INLINE void operator()(Warp warp, int64_t w) const
+  {
+    const Slices &A = rows.A;
+    if (w < A.segment_count) {
+      const Segment segment = A.segments[w];
+      const double  sum     = far_sums::sum_segment(A, rows.op, warp, segment);
+      if (warp.thread == 0) rows.finish_segment(Index(w), segment.slot, A.row(segment.slot), sum);
+    } else if (const Index s = Index(w - A.segment_count); A.slices[s].base < 0) far_sums::sum_slice(A, rows.op, warp, s);
+    else rows.sum_short_rows(warp, s);
+  }
+};
+
+template <class RowSum>
+void start(const skua_layout &layout, const SumRows<RowSum> &rows)
+{
+  if constexpr (vendor::gpu && RowSum::gathers)
+    if (layout.far.size() > layout.value.size() / 2) return for_each_warp(rows.A.warps(), SumFarRows<RowSum>{rows});
+  for_each_warp(rows.A.warps(), rows);
+}
+
 template <class RowSum>
 struct JoinSegments {
   Slices        A;
@@ -136,7 +167,7 @@ void sum_rows(const skua_layout &layout, const RowSum &op)
   if (A.block == 2) return for_each_warp(A.warps(), SumBlockRows<2, RowSum>{A, op});
   if (A.block == 3) return for_each_warp(A.warps(), SumBlockRows<3, RowSum>{A, op});
   if (A.block == 4) return for_each_warp(A.warps(), SumBlockRows<4, RowSum>{A, op});
-  for_each_warp(A.warps(), row_sums::SumRows<RowSum>{A, op, layout.segment_sums.data()});
+  row_sums::start<RowSum>(layout, {A, op, layout.segment_sums.data()});
   for_each_warp(layout.split_rows.size(), row_sums::JoinSegments<RowSum>{A, op, layout.split_rows.data(), layout.segment_sums.data()});
 }
 
