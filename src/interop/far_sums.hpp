@@ -2,6 +2,7 @@
 // reads its entries in aligned runs, whichever rows they belong to.
 #pragma once
 
+#include "interop/reduction.hpp"
 #include "interop/slices.hpp"
 
 namespace skua::far_sums {
@@ -33,7 +34,7 @@ SKUA_INLINE double sum_segment(const Slices &A, const RowSum &op, Warp warp, con
 {
   double sum = 0;
   read_runs(A, op, warp, A.segment_columns(segment), segment.position, A.segment_end(segment), [&](int, double term) { sum += term; });
-  return warp.join_threads(sum, [](double a, double b) { return a + b; });
+  return warp.join_threads(sum, Sum<double>());
 }
 
 // Each thread takes its row's terms from the threads that read them. `step` counts from the slice's start to its k-th entries.
@@ -43,7 +44,7 @@ SKUA_INLINE void sum_slice(const Slices &A, const RowSum &op, Warp warp, Index s
   const Slice slice  = A.slices[s];
   const Index slot   = s * warp_threads + warp.thread;
   const int   length = A.is_short(slot) ? int(A.length(slot)) : -1;
-  const int   count  = warp.join_threads(greater(length, 0), [](int a, int b) { return a + b; });
+  const int   count  = warp.join_threads(greater(length, 0), Sum<int>());
   int         k = 0, step = 0;
   double      sum = 0;
   read_runs(A, op, warp, A.far + slice.shift, slice.start, slice.start + count, [&](int first, double term) {

@@ -15,7 +15,7 @@ SKUA_INLINE double sum_range(Warp warp, int64_t begin, int64_t end, const Load &
 {
   double sums[4] = {};
   warp.sweep<4>(begin, end, load, [&](int d, int64_t, double term) { sums[d] += term; });
-  return warp.join_threads((sums[0] + sums[1]) + (sums[2] + sums[3]), [](double a, double b) { return a + b; });
+  return warp.join_threads((sums[0] + sums[1]) + (sums[2] + sums[3]), Sum<double>());
 }
 
 struct Stored {
