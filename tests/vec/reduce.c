@@ -64,7 +64,7 @@ static void CheckMDot(PetscInt n, PetscInt count)
 
 TEST(mdot_takes_any_number_of_vectors)
 {
-  const PetscInt counts[] = {1, 2, 3, 4, 5, 8, 9, 17, 31, 32, 33, 70};
+  const PetscInt counts[] = {1, 2, 3, 4, 5, 8, 9, 17, 31, 32, 33, 64, 70};
 
   FOR_EACH (count, counts) CheckMDot(1500, *count);
 }
