@@ -2,7 +2,6 @@
 // reads its entries in aligned runs, whichever rows they belong to.
 #pragma once
 
-#include "interop/reduction.hpp"
 #include "interop/slices.hpp"
 
 namespace skua::far_sums {

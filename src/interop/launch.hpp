@@ -26,8 +26,8 @@ void for_each(int64_t n, const Body &body)
   launch_count++;
 }
 
-// A CPU thread plays several warps in a call, which pays for choosing the variant.
-constexpr int64_t warps_per_call = vendor::gpu ? 1 : 32;
+// A CPU thread plays several warps in a call, which pays for choosing the variant. More would leave threads without a tile.
+constexpr int64_t warps_per_call = vendor::gpu ? 1 : 8;
 
 template <class Body>
 struct WarpBody {

@@ -48,7 +48,7 @@ struct MultiplyAndAdd : Multiply {
   }
 };
 
-// Each warp leaves its share of x . y.
+// On a GPU each warp leaves its share of x . y, for a second kernel to add.
 struct MultiplyAndDot {
   Slices   A;
   Multiply op;
@@ -61,6 +61,23 @@ struct MultiplyAndDot {
     dot = warp.join_threads(dot, Sum<double>());
     if (warp.thread == 0) shares[w] = dot;
   }
+};
+
+// On a CPU the multiply is the prologue of x . y, which then finds each tile of both in the cache.
+struct MultiplyTile {
+  row_sums::SumRows<Multiply> rows;
+
+  SKUA_INLINE void operator()(Warp warp, int64_t begin, int64_t end) const
+  {
+    static_assert(tile_length % warp_lanes == 0);
+    for (int64_t first = begin; first < end; first += warp_lanes) rows.sum_short_rows(warp, Index(first / warp_lanes));
+  }
+};
+
+struct DotTerm {
+  const double *x, *y;
+
+  SKUA_INLINE double operator()(int64_t i) const { return x[i] * y[i]; }
 };
 
 struct SumMagnitudes : Multiply {
@@ -98,10 +115,12 @@ bool skua::can_add_dot(const Product &p)
 
 void skua::start_product_and_dot(const Product &p)
 {
-  const Slices A = p.A->view();
+  const Slices   A = p.A->view();
+  const Multiply plain{1, p.x, nullptr, p.y};
+  if constexpr (!vendor::gpu) return start_reduction<Sum<double>>(A.slots, DotTerm{p.x, p.y}, MultiplyTile{{A, plain, nullptr}});
   if (!p.A->dot_shares.size()) p.A->dot_shares = Array<double>(A.warps());
   double *shares = p.A->dot_shares.data();
-  for_each_warp(A.warps(), MultiplyAndDot{A, {1, p.x, nullptr, p.y}, shares});
+  for_each_warp(A.warps(), MultiplyAndDot{A, plain, shares});
   start_reduction<Sum<double>>(
       A.warps(), KOKKOS_LAMBDA(int64_t w) { return shares[w]; });
 }

@@ -71,7 +71,7 @@ struct Operands {
           at[r][lane]++;
           look(r, lane);
         });
-      const double total = Numeric ? warp.join_lanes(sum, [](double a, double b) { return a + b; }) : 0;
+      const double total = Numeric ? warp.join_lanes(sum, Sum<double>()) : 0;
       if (warp.thread == 0) emit(k, column, total);
     }
   }

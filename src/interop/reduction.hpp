@@ -13,13 +13,6 @@
 
 namespace skua {
 
-template <class T>
-struct Sum {
-  using Value = T;
-  SKUA_INLINE static T identity() { return T{}; }
-  SKUA_INLINE T        operator()(const T &a, const T &b) const { return a + b; }
-};
-
 // Of numbers that are not negative. NaN wins.
 template <class T>
 struct Largest {

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "interop/block_sums.hpp"
+#include "interop/cpu_sums.hpp"
 #include "interop/far_sums.hpp"
 
 namespace skua {
@@ -50,22 +51,6 @@ struct SumRows {
     if (warp.thread == 0) finish_segment(s, segment.slot, row, sum);
   }
 
-  // It reads no lengths from the cursor, so the compiler drops the work of finding them all first.
-  template <class Column>
-  SKUA_INLINE void sum_row_by_row(const Cursor &cursor, const Column &column) const
-  {
-    Position next = cursor.next;
-    for (int lane = 0; lane < lesser<Position>(warp_lanes, A.slots - cursor.first_slot); lane++) {
-      const Index slot = Index(cursor.first_slot + lane), row = A.row(slot), length = A.length(slot);
-      if (length > A.longest_short_row) continue;
-      double sum = 0;
-      vendor::prefetch_ahead(A.value + next);
-      for (int64_t k = 0; k < length; k++) sum += op.term(A.value[next + k], op.factor(row, column(lane, k, next + k)));
-      op.finish(row, sum);
-      next += length;
-    }
-  }
-
   template <class Column, class Value>
   SKUA_INLINE void sum_slice(Warp warp, Cursor &cursor, const Column &column, const Value &value) const
   {
@@ -86,26 +71,10 @@ struct SumRows {
     });
   }
 
-  // The lanes' columns are consecutive, so a CPU reads x a vector at a time.
-  SKUA_INLINE void sum_uniform_slice(Warp warp, Index s) const
-  {
-    const int64_t   first   = int64_t(s) * warp_lanes;
-    const Index    *pattern = A.patterns + A.pattern_of[first];
-    const double   *value   = A.value + A.slices[s].start;
-    PerLane<double> sum     = {};
-    for (Index k = 1; k <= pattern[0]; k++, value += warp_lanes) {
-      vendor::prefetch_ahead(value);
-      warp.each([&](int lane) { sum[lane] += op.term(value[lane], op.factor(first + lane, first + pattern[k] + lane)); });
-    }
-    vendor::vectorise(sum.held);
-    warp.each([&](int lane) { op.finish(first + lane, sum[lane]); });
-  }
-
   SKUA_INLINE void sum_short_rows(Warp warp, Index s) const
   {
-    if (!vendor::gpu && A.has_one_pattern(s)) return sum_uniform_slice(warp, s);
-    if (!vendor::gpu && A.is_plainly_ragged(s))
-      return open_slice(A, warp, s, [&](Cursor &cursor, const auto &column, const auto &) SKUA_INLINED { sum_row_by_row(cursor, column); });
+    if constexpr (!vendor::gpu)
+      if (cpu_sums::try_slice(A, op, warp, s)) return;
     open_slice(A, warp, s,
                [&](Cursor &cursor, const auto &column, const auto &value) SKUA_INLINED { sum_slice(warp, cursor, column, value); });
   }

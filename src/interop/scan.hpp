@@ -27,7 +27,7 @@ struct SumChunk {
   {
     T sum = 0;
     warp.sweep<4>(chunk * chunk_length, lesser(n, (chunk + 1) * chunk_length), term, [&](int, int64_t, T value) { sum += value; });
-    sum = warp.join_threads(sum, [](T a, T b) { return a + b; });
+    sum = warp.join_threads(sum, Sum<T>());
     if (warp.thread == 0) sums[chunk] = sum;
   }
 };

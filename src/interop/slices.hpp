@@ -62,22 +62,6 @@ struct Slices {
   SKUA_INLINE Index length(Index slot) const { return start[slot + 1] - start[slot]; }
   SKUA_INLINE bool  is_short(Index slot) const { return slot < slots && length(slot) <= longest_short_row; }
 
-  SKUA_INLINE bool has_one_pattern(Index slice) const
-  {
-    if (!pattern_of || (slice + 1) * int64_t(warp_lanes) > slots) return false;
-    const uint16_t *pattern = pattern_of + int64_t(slice) * warp_lanes;
-    int             differ  = 0;
-    for (int lane = 1; lane < warp_lanes; lane++) differ |= pattern[lane] ^ pattern[0];
-    return !differ;
-  }
-
-  // Whether a CPU's slice is surely in CSR order. Rows that differ in length but average the first one's go unnoticed.
-  SKUA_INLINE bool is_plainly_ragged(Index slice) const
-  {
-    const int64_t first = int64_t(slice) * warp_lanes;
-    return first + warp_lanes > slots || start[first + warp_lanes] - start[first] != int64_t(length(Index(first))) * warp_lanes;
-  }
-
   SKUA_INLINE Index segment_end(const Segment &segment) const
   {
     return segment.position + lesser(segment_length, length(segment.slot) - segment.skipped);

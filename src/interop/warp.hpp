@@ -49,6 +49,14 @@ SKUA_INLINE T first_where(T begin, T end, const Test &test)
   return begin;
 }
 
+// A Join, for a warp or a reduction.
+template <class T>
+struct Sum {
+  using Value = T;
+  SKUA_INLINE static T identity() { return T{}; }
+  SKUA_INLINE T        operator()(const T &a, const T &b) const { return a + b; }
+};
+
 // All but each() and sweep() must be reached by every thread of the warp.
 struct Warp {
   int thread;

@@ -46,7 +46,11 @@ static PetscScalar RunSequence(Mat A, Vec v[VECTORS], int seed)
 
 TEST(random_sequences_of_multiplies_and_updates_give_aijs_results)
 {
-  const Shape squares[] = {{STENCIL, 2500, 2500, 50}, {BLOCKS, 1080, 1080, 3}, {POWER_LAW, 3000, 3000, 0}, {MOSTLY_EMPTY, 500, 500, 3}};
+  const Shape squares[] = {{STENCIL, 2500, 2500, 50},
+                           {TANGLED, 1501, 1501, 6},
+                           {BLOCKS, 1080, 1080, 3},
+                           {POWER_LAW, 3000, 3000, 0},
+                           {MOSTLY_EMPTY, 500, 500, 3}};
 
   FOR_EACH (shape, squares) {
     PetscScalar total[SIDES];
@@ -81,7 +85,14 @@ static int64_t LaunchesOfASolve(KSP ksp, PetscInt iterations)
   return skua_launches() - before;
 }
 
-TEST(an_iteration_of_cg_takes_four_kernels_and_one_of_chebyshev_one)
+/* The GPU's form of a multiply leaves a dot product's shares to another kernel. */
+#ifdef SKUA_SIMULATE_GPU
+  #define KERNELS_OF_CG 4
+#else
+  #define KERNELS_OF_CG (skua_backend_is_gpu() ? 4 : 3)
+#endif
+
+TEST(an_iteration_of_cg_takes_three_or_four_kernels_and_one_of_chebyshev_one)
 {
   const char *const methods[] = {"-ksp_type cg -pc_type jacobi",
                                  "-ksp_type chebyshev -pc_type jacobi -ksp_chebyshev_eigenvalues 0.1,2 -ksp_norm_type none"};
@@ -94,7 +105,7 @@ TEST(an_iteration_of_cg_takes_four_kernels_and_one_of_chebyshev_one)
     KSP ksp = NewSolver(A, methods[k]);
 
     LaunchesOfASolve(ksp, 5);
-    assert_int_equal(LaunchesOfASolve(ksp, 11) - LaunchesOfASolve(ksp, 5), 6 * (k ? 1 : 4));
+    assert_int_equal(LaunchesOfASolve(ksp, 11) - LaunchesOfASolve(ksp, 5), 6 * (k ? 1 : KERNELS_OF_CG));
     DestroySolver(&ksp);
   }
   OK(MatDestroy(&A));
