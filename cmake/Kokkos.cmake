@@ -12,6 +12,14 @@ if("CUDA" IN_LIST Kokkos_DEVICES AND Kokkos_VERSION VERSION_LESS 4.1 AND NOT "CU
 endif()
 message(STATUS "Kokkos: ${Kokkos_VERSION} (${Kokkos_DEVICES}) in ${Kokkos_DIR}")
 
+if(Kokkos_CXX_COMPILER_ID STREQUAL NVIDIA)
+  foreach(folder ${CMAKE_CURRENT_BINARY_DIR} ${Kokkos_DIR} ${PETSC_PREFIX} ${Skua_SOURCE_DIR})
+    if(folder MATCHES " ")
+      message(FATAL_ERROR "Kokkos's nvcc_wrapper splits a path at its spaces. Use a folder without any in place of '${folder}'.")
+    endif()
+  endforeach()
+endif()
+
 # Two shared Kokkos libraries in a process would bind to each other's symbols.
 get_target_property(kokkos_kind Kokkos::kokkoscore TYPE)
 if(kokkos_kind STREQUAL SHARED_LIBRARY)

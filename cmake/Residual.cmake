@@ -3,8 +3,10 @@
 function(skua_compile_residual name)
   set(passes)
   foreach(file IN LISTS ARGN)
+    list(FIND ARGN ${file} place) # two files may have one name
     get_filename_component(file ${file} ABSOLUTE)
     get_filename_component(stem ${file} NAME_WE)
+    string(MAKE_C_IDENTIFIER ${stem}_${place} stem)
     foreach(pass 1 2 3)
       set(wrapper ${CMAKE_CURRENT_BINARY_DIR}/${name}_passes/${stem}_${pass}.cpp)
       file(CONFIGURE OUTPUT ${wrapper} CONTENT "#define SKUA_RESIDUAL_PASS ${pass}\n#include <skua/residual.h>\n#include \"${file}\"\n")

@@ -26,9 +26,16 @@ if(NOT PETSC_BUILD IN_LIST skua_builds)
 endif()
 include("${skua_lib}/skua/${PETSC_BUILD}/Core.cmake")
 
+# Kokkos's nvcc_wrapper splits a path at its spaces, so a GPU's compiler reaches such a prefix through a link.
+get_filename_component(skua_prefix "${skua_lib}" DIRECTORY)
+if(skua_residual_compiler AND skua_prefix MATCHES " ")
+  file(CREATE_LINK "${skua_prefix}" "${CMAKE_BINARY_DIR}/skua-prefix" SYMBOLIC)
+  string(REPLACE "${skua_prefix}/" "${CMAKE_BINARY_DIR}/skua-prefix/" skua_kokkos_dir "${skua_kokkos_dir}")
+  set(skua_prefix "${CMAKE_BINARY_DIR}/skua-prefix")
+endif()
+
 add_library(Skua::headers INTERFACE IMPORTED)
-get_filename_component(skua_include "${skua_lib}/../include" ABSOLUTE)
-target_include_directories(Skua::headers INTERFACE "${skua_include}" "${skua_lib}/skua/${PETSC_BUILD}/include")
+target_include_directories(Skua::headers INTERFACE "${skua_prefix}/include" "${skua_prefix}/lib/skua/${PETSC_BUILD}/include")
 add_library(Skua::skua SHARED IMPORTED)
 set_target_properties(Skua::skua PROPERTIES IMPORTED_LOCATION "${skua_lib}/libskua-${PETSC_BUILD}.so")
 target_link_libraries(Skua::skua INTERFACE Skua::headers Skua::petsc)

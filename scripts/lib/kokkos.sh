@@ -25,6 +25,7 @@ cuda_architecture() {
 # it is told of the nearest older one, and nvcc of the real one.
 cuda_options() {
   local arch=$1 cuda=$SKUA_CACHE/cuda-12.9 known=AMPERE80
+  [[ $SKUA_CACHE != *' '* ]] || die "Kokkos's nvcc_wrapper splits a path at its spaces. Set SKUA_CACHE to a folder without any."
   conda_prefix "$cuda" cuda-nvcc-impl cuda-cudart-static cuda-cudart-dev cuda-driver-dev cuda-version=12.9
   ((arch >= 70)) || die "Skua needs compute capability 7.0 or later, and this card has $arch"
   ((arch >= 80)) || known=VOLTA70

@@ -1,6 +1,7 @@
 """Installs the build in SKUA_BUILD, and uses it from outside as a user would."""
 
 import os
+import re
 import shlex
 import shutil
 import subprocess
@@ -61,6 +62,41 @@ class Package(unittest.TestCase):
         self.assertIn("libpetsc", run("dpkg-deb", "--field", package, "Depends"))
         run("dpkg-deb", "--extract", package, self.folder / "root")
         self.use(self.folder / "root/usr")
+
+
+class Paths(unittest.TestCase):
+    """These only compile, so they need no GPU."""
+
+    def setUp(self):
+        self.folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
+        self.prefix, self.project = self.folder / "a prefix", self.folder / "a project"
+        run("cmake", "--install", BUILD, "--prefix", self.prefix)
+        for kernel in ("foxes", "hares"):
+            (self.project / kernel).mkdir(parents=True)
+            shutil.copy(ROOT / "examples/reaction.h", self.project / kernel)
+            source = (ROOT / "examples/reaction_residual.c").read_text().replace("(population,", f"({kernel},")
+            (self.project / kernel / "the residual.c").write_text(source)
+        (self.project / "CMakeLists.txt").write_text(
+            "cmake_minimum_required(VERSION 3.21)\n"
+            "project(User LANGUAGES C)\n"
+            "find_package(Skua REQUIRED)\n"
+            'skua_add_residual(both "foxes/the residual.c" "hares/the residual.c")\n'
+        )
+
+    def configure(self, build):
+        return ["cmake", "-S", self.project, "-B", build, "-G", "Ninja", f"-DCMAKE_PREFIX_PATH={self.prefix}"]
+
+    def test_residuals_may_have_spaces_in_their_paths_and_one_name(self):
+        run(*self.configure(self.folder / "build"))
+        run("cmake", "--build", self.folder / "build")
+        exported = run("nm", "--dynamic", "--defined-only", self.folder / "build/libboth.so").split()
+        self.assertLessEqual({"foxes", "hares"}, set(exported))
+
+    def test_a_space_in_the_build_folder_is_refused_for_cuda_alone(self):
+        result = subprocess.run(self.configure(self.folder / "a build"), capture_output=True, text=True, check=False)
+        cuda = bool(re.search(r"Kokkos: \S+ \(\S*CUDA", result.stdout))
+        self.assertEqual(result.returncode != 0, cuda, result.stderr)
+        self.assertEqual(f"in place of '{self.folder}/a build'" in " ".join(result.stderr.split()), cuda, result.stderr)
 
 
 if __name__ == "__main__":
