@@ -9,7 +9,7 @@ target_include_directories(skua_headers INTERFACE ${public_headers})
 find_package(Threads REQUIRED)
 
 # The C++, which sees Kokkos and no PETSc. It is a library of its own so that Kokkos's flags stay off the C.
-file(GLOB interop_sources CONFIGURE_DEPENDS interop/*.cpp)
+file(GLOB_RECURSE interop_sources CONFIGURE_DEPENDS interop/*.cpp)
 list(FILTER interop_sources EXCLUDE REGEX simulated_warp.cpp$)
 add_library(skua_interop STATIC ${interop_sources})
 target_include_directories(skua_interop PUBLIC . ${public_headers})
@@ -19,7 +19,7 @@ if(SKUA_SIMULATE_GPU)
   if(Kokkos_DEVICES MATCHES "CUDA|HIP")
     message(FATAL_ERROR "SKUA_SIMULATE_GPU needs a Kokkos for the CPU, and this one has ${Kokkos_DEVICES}")
   endif()
-  target_sources(skua_interop PRIVATE interop/simulated_warp.cpp)
+  target_sources(skua_interop PRIVATE interop/runtime/simulated_warp.cpp)
   target_compile_definitions(skua_interop PUBLIC SKUA_SIMULATE_GPU)
 endif()
 # The kernels are vectorised across lanes, which are unrolled. Vectorising the short loops around those is slower,
@@ -27,12 +27,12 @@ endif()
 target_compile_options(skua_interop PRIVATE $<$<CXX_COMPILER_ID:GNU>:-fno-tree-loop-vectorize>)
 # A kernel that copies its arguments to the stack is still right, so no test would see that a solver's iteration takes twice as long.
 if(SKUA_WERROR AND "CUDA" IN_LIST Kokkos_DEVICES AND CMAKE_CXX_COMPILER_ID STREQUAL GNU)
-  set_source_files_properties(interop/deferred.cpp interop/multiply.cpp interop/solve.cpp
+  set_source_files_properties(interop/fusion/deferred.cpp interop/multiply/multiply.cpp interop/triangular/solve.cpp
                               PROPERTIES COMPILE_OPTIONS -Xptxas=--warn-on-local-memory-usage,--warning-as-error)
 endif()
 
 # The C, as objects that the tests link too.
-file(GLOB core_sources CONFIGURE_DEPENDS device/*.c vec/*.c halo/*.c mat/*.c solver/*.c fad/*.c grid/*.c)
+file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS device/*.c vec/*.c halo/*.c mat/*.c grid/*.c fad/*.c pc/*.c switch/*.c)
 add_library(skua_objects OBJECT ${core_sources} plugin/disguises.c plugin/register.c plugin/report.c)
 target_link_libraries(skua_objects PUBLIC skua_interop Skua::petsc)
 

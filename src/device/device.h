@@ -2,8 +2,8 @@
 #pragma once
 
 #include "compat.h"
-#include "interop/layout.h"
-#include "interop/memory.h"
+#include "interop/layout/layout.h"
+#include "interop/runtime/memory.h"
 
 _Static_assert(sizeof(skua_index) == sizeof(PetscInt) && sizeof(double) == sizeof(PetscScalar),
                "the kernels were configured for another PETSc");

@@ -1,7 +1,7 @@
 /* Skua's options, which are read once. */
 #include "device/device.h"
-#include "interop/elementwise.h"
-#include "interop/runtime.h"
+#include "interop/vector/elementwise.h"
+#include "interop/runtime/runtime.h"
 
 /* Near this many rows, a core does an iteration of CG in the time that a GPU takes to launch one. */
 static const PetscInt default_min_rows = 10000;

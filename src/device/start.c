@@ -1,7 +1,7 @@
 /* The choice and start of a device. */
 #include "device/device.h"
 #include "device/lock.h"
-#include "interop/runtime.h"
+#include "interop/runtime/runtime.h"
 
 #include <sched.h>
 #include <unistd.h>

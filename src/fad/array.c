@@ -1,6 +1,6 @@
 /* Device arrays of numbers with derivatives. Each is its value, then its derivatives. */
 #include "device/device.h"
-#include "interop/elementwise.h"
+#include "interop/vector/elementwise.h"
 
 #include <skua/fad_array.h>
 

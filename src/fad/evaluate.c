@@ -1,8 +1,8 @@
 /* What gives a vector: F, J v and dF/dp. */
 #include "fad/impl.h"
-#include "interop/elementwise.h"
-#include "interop/runtime.h"
-#include "interop/sites.h"
+#include "interop/vector/elementwise.h"
+#include "interop/runtime/runtime.h"
+#include "interop/fad/sites.h"
 
 PetscErrorCode SkuaResidualCheckVector(SkuaResidual r, Vec v, const char *name)
 {

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "halo/halo.h"
-#include "interop/pattern.h"
-#include "mat/assembly.h"
+#include "interop/csr/pattern.h"
+#include "mat/assembly/assembly.h"
 
 #include <skua/jacobian.h>
 

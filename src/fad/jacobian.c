@@ -1,7 +1,7 @@
 /* The assembled Jacobian. Every derivative of every site is an entry of one list, and a 1 for each fixed unknown ends it. */
 #include "fad/impl.h"
-#include "interop/elementwise.h"
-#include "interop/sites.h"
+#include "interop/vector/elementwise.h"
+#include "interop/fad/sites.h"
 
 /* The global number of each local unknown, or -1 if it is fixed; then those of the rank's own fixed ones. */
 static PetscErrorCode NumberUnknowns(SkuaResidual r, PetscInt length, PetscInt **on_device)

@@ -1,6 +1,6 @@
 /* The SkuaResidual object, and its settings. */
 #include "fad/impl.h"
-#include "interop/runtime.h"
+#include "interop/runtime/runtime.h"
 
 PetscErrorCode SkuaResidualCheck(SkuaResidual r)
 {

@@ -1,6 +1,6 @@
 /* Hooks a residual to a SNES or a TS. It hangs on their DM, where the callbacks find the one for the level at hand. */
 #include "fad/impl.h"
-#include "interop/sites.h"
+#include "interop/fad/sites.h"
 
 #include <petsc/private/dmimpl.h>
 #include <petscdmda.h>

@@ -1,6 +1,6 @@
 /* The basis matrix at a set of points: dense, in compressed rows, or as a Mat. */
 #include "grid/impl.h"
-#include "mat/assembly.h"
+#include "mat/assembly/assembly.h"
 
 /* The lowest rank that has a bad coordinate tells the others, so that all fail alike. */
 static PetscErrorCode CheckPoints(SkuaGrid grid, Vec v, const skua_points *points)

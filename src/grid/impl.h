@@ -1,8 +1,8 @@
-/* Sparse grids. The host works out the nodes, and describes their basis functions to the kernels of interop/basis.h. */
+/* Sparse grids. The host works out the nodes, and describes their basis functions to the kernels of interop/grid/basis.h. */
 #pragma once
 
 #include "grid/grid.h"
-#include "interop/basis.h"
+#include "interop/grid/basis.h"
 #include "mat/mat.h"
 
 #include <skua/grid.h>

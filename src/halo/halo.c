@@ -1,6 +1,6 @@
 #include "halo/halo.h"
-#include "interop/gather.h"
-#include "interop/runtime.h"
+#include "interop/vector/gather.h"
+#include "interop/runtime/runtime.h"
 
 /* On its root's rank, each leaf has a slot of its own. A root's slots follow each other, in order of rank. */
 struct SkuaHaloData {

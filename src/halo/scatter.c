@@ -1,5 +1,5 @@
 #include "halo/scatter.h"
-#include "interop/gather.h"
+#include "interop/vector/gather.h"
 
 struct SkuaScatterData {
   skua_moves local[2]; /* forward, and reverse */

@@ -3,10 +3,10 @@
 
 #include "device/subclass.h"
 #include "halo/halo.h"
-#include "interop/pattern.h"
-#include "interop/triangles.h"
-#include "interop/values.h"
-#include "mat/assembly.h"
+#include "interop/csr/pattern.h"
+#include "interop/triangular/triangles.h"
+#include "interop/layout/values.h"
+#include "mat/assembly/assembly.h"
 
 /* What a sequential matrix looked like when it was mirrored. */
 typedef struct {

@@ -2,7 +2,7 @@
 #include "grid/grid.h"
 #include "mat/mat.h"
 #include "plugin/plugin.h"
-#include "solver/solver.h"
+#include "switch/solver.h"
 
 static PetscBool registered;
 

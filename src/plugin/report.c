@@ -1,8 +1,8 @@
 /* -skua_view. Scripts read the four lines of counts, so their wording is fixed. */
 #include "device/device.h"
-#include "interop/runtime.h"
+#include "interop/runtime/runtime.h"
 #include "plugin/plugin.h"
-#include "solver/solver.h"
+#include "switch/solver.h"
 
 PetscErrorCode SkuaReport(void)
 {

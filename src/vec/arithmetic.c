@@ -1,5 +1,5 @@
 /* Element-wise operations. Like PETSc's own, they do not read a vector whose factor is zero, so a NaN in it goes away. */
-#include "interop/elementwise.h"
+#include "interop/vector/elementwise.h"
 #include "vec/impl.h"
 
 /* An operation of elementwise.h, on vectors. */

@@ -1,5 +1,5 @@
 /* A vector's device array, for users' own kernels. */
-#include "interop/elementwise.h"
+#include "interop/vector/elementwise.h"
 #include "vec/vec.h"
 
 PetscErrorCode SkuaVecCheckLayout(Vec v, PetscLayout layout, const char *name, const char *what)

@@ -1,6 +1,6 @@
 /* Dot products, norms, extremes and sums: a kernel on each rank, then one exchange. */
-#include "interop/norms.h"
-#include "interop/scan.h"
+#include "interop/vector/norms.h"
+#include "interop/primitives/scan.h"
 #include "vec/impl.h"
 
 /* MPI's own maximum may drop a NaN, and a sum of squares may overflow. */

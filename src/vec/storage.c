@@ -1,6 +1,6 @@
 /* A vector's two arrays: which is valid, and the copy on first use of the other. */
 #include "device/lock.h"
-#include "interop/elementwise.h"
+#include "interop/vector/elementwise.h"
 #include "vec/impl.h"
 
 /* Where a vector's entries lie: in itself, or in the vector that it is a window on. */

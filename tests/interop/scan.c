@@ -1,4 +1,4 @@
-#include "interop/scan.h"
+#include "interop/primitives/scan.h"
 #include "support/vectors.h"
 
 static PetscErrorCode ScanIndices(PetscInt n, bool inclusive, PetscInt array[], PetscInt *total)

@@ -1,7 +1,7 @@
 /* Multiplies that share a kernel with the vector operations after them. */
 #include "support/solves.h"
 
-#include "interop/runtime.h"
+#include "interop/runtime/runtime.h"
 
 enum { VECTORS = 5, STEPS = 400 };
 

@@ -1,7 +1,7 @@
 /* Where -skua runs a solve. */
 #include "support/levels.h"
 
-#include "interop/runtime.h"
+#include "interop/runtime/runtime.h"
 
 enum { WIDTH = 30, ROWS = WIDTH * WIDTH };
 

@@ -2,7 +2,7 @@
 #include "support/levels.h"
 #include "support/samples.h"
 
-#include "interop/runtime.h"
+#include "interop/runtime/runtime.h"
 #include "mat/mat.h"
 
 enum { WIDTH = 20, ROWS = WIDTH * WIDTH };

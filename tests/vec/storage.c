@@ -1,4 +1,4 @@
-#include "interop/elementwise.h"
+#include "interop/vector/elementwise.h"
 #include "support/vectors.h"
 
 #include <petscdmda.h>

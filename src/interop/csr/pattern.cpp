@@ -1,0 +1,96 @@
+#include "interop/csr/pattern.hpp"
+#include "interop/primitives/reduction.hpp"
+#include "interop/primitives/scan.hpp"
+
+using namespace skua;
+
+namespace {
+
+void place(skua_entries entries, skua_window window, Index *row_of, Index *column_of)
+{
+  for_each(
+      entries.count, KOKKOS_LAMBDA(int64_t i) {
+        const Index row = entries.row[i] - window.first_row, column = entries.column[i];
+        const bool  inside = column >= window.first_column && column < window.end_column;
+        const bool  taken  = row >= 0 && row < window.rows && column >= 0 && inside == (window.all_columns == 0);
+        row_of[i]          = taken ? row : -1;
+        column_of[i]       = inside ? column - window.first_column : column;
+      });
+}
+
+// Leaves one entry for each place, and gives the first item of each.
+Array<Index> merge_duplicates(const Places &places, Arrangement &sorted)
+{
+  const auto   items  = Index(sorted.item.size());
+  const Index *row_of = places.row.data(), *item = sorted.item.data(), *column = sorted.column.data();
+  Index       *start = sorted.start.data();
+
+  const auto opens = KOKKOS_LAMBDA(int64_t p)
+  {
+    return Index(p == 0 || column[p] != column[p - 1] || row_of[item[p]] != row_of[item[p - 1]]);
+  };
+  const auto count = Index(reduce<Sum<int64_t>>(
+      items, KOKKOS_LAMBDA(int64_t p) { return int64_t(opens(p)); }));
+  if (count == items) return {};
+
+  Array<Index> first_items(count + 1), columns(count);
+  Index       *first = first_items.data(), *merged_column = columns.data();
+  scan<Index>(
+      items, opens, KOKKOS_LAMBDA(int64_t p, Index entry, Index is_first) {
+        if (!is_first) return;
+        first[entry]         = Index(p);
+        merged_column[entry] = column[p];
+      });
+  copy(first + count, &items, sizeof items);
+  for_each(
+      sorted.rows + 1,
+      KOKKOS_LAMBDA(int64_t row) { start[row] = first_where(Index(0), count, [&](Index entry) { return first[entry] >= start[row]; }); });
+  sorted.column = std::move(columns);
+  return first_items;
+}
+
+void gather_values(const skua_pattern &pattern, const double *first_part, const double *second_part, bool add, double *value)
+{
+  const Index *item = pattern.merged.item.data(), *first = pattern.first_item.data(), split = pattern.split;
+  for_each(
+      pattern.merged.column.size(), KOKKOS_LAMBDA(int64_t entry) {
+        const auto listed = [&](int64_t p) { return item[p] < split ? first_part[item[p]] : second_part[item[p] - split]; };
+        int64_t    p      = first ? first[entry] : entry;
+        double     sum    = listed(p);
+        while (first && ++p < first[entry + 1]) sum += listed(p);
+        value[entry] = add ? value[entry] + sum : sum;
+      });
+}
+
+} // namespace
+
+skua_pattern::skua_pattern(Index rows, Index columns, const Places &places, Index first_part)
+    : merged(arrange(rows, columns, places)), first_item(merge_duplicates(places, merged)), split(first_part)
+{
+}
+
+void skua_pattern::gather(const double *first_part, const double *second_part, bool add, double *value) const
+{
+  gather_values(*this, first_part, second_part, add, value);
+}
+
+skua_status skua_pattern_create(const skua_entries parts[2], skua_window window, skua_pattern **pattern)
+{
+  return guarded([&] {
+    const Index  split = parts[0].count;
+    const Places places(checked_index(int64_t(split) + parts[1].count));
+    place(parts[0], window, places.row.data(), places.column.data());
+    place(parts[1], window, places.row.data() + split, places.column.data() + split);
+    *pattern =
+        new skua_pattern(window.rows, window.all_columns ? window.all_columns : window.end_column - window.first_column, places, split);
+  });
+}
+
+void skua_pattern_destroy(skua_pattern **pattern) { delete std::exchange(*pattern, nullptr); }
+
+skua_csr skua_pattern_csr(const skua_pattern *pattern, double *value) { return pattern->merged.csr(value); }
+
+skua_status skua_pattern_gather(const skua_pattern *pattern, const double *first_part, const double *second_part, bool add, double *value)
+{
+  return guarded([&] { pattern->gather(first_part, second_part, add, value); });
+}

@@ -1,0 +1,38 @@
+#include "interop/fad/sites.h"
+#include "interop/primitives/reduction.hpp"
+
+using namespace skua;
+
+skua_status skua_list_jacobian(SkuaShape shape, skua_index sites, const skua_index *nodes, const skua_index *global, skua_entries entries)
+{
+  return guarded([&] {
+    const int inputs = shape.nodes * shape.fields;
+    for_each(
+        int64_t(sites) * shape.outputs * inputs, KOKKOS_LAMBDA(int64_t i) {
+          const Index  input = Index(i) % inputs, output = Index(i) / inputs % shape.outputs, site = Index(i) / inputs / shape.outputs;
+          const Index *node  = nodes + int64_t(site) * shape.nodes;
+          const Index  row   = shape.stencil == SKUA_ELEMENT ? node[output] : site * shape.fields + output,
+                      column = node[input / shape.fields] * shape.fields + input % shape.fields;
+          entries.row[i]     = row < 0 ? -1 : global[row];
+          entries.column[i]  = column < 0 ? -1 : global[column];
+        });
+  });
+}
+
+skua_status skua_fix_values(skua_index n, const skua_index *index, const double *from, double factor, const double *values, double *to)
+{
+  return guarded([&] {
+    for_each(
+        n, KOKKOS_LAMBDA(int64_t i) { to[index[i]] = (from ? from[index[i]] : 0) + factor * values[i]; });
+  });
+}
+
+skua_status skua_find_not_finite(skua_index n, const double *x, skua_index *index)
+{
+  return guarded([&] {
+    *index = find_first(
+        n, KOKKOS_LAMBDA(int64_t i) { return !(fabs(x[i]) < HUGE_VAL); });
+  });
+}
+
+void skua_count_launch(void) { launch_count++; }

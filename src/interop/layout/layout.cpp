@@ -1,0 +1,237 @@
+// Builds a layout from CSR, on the device.
+#include "interop/layout/block_pattern.hpp"
+#include "interop/layout/dictionary.hpp"
+#include "interop/layout/map_entries.hpp"
+#include "interop/primitives/reduction.hpp"
+#include "interop/primitives/scan.hpp"
+
+#include <algorithm>
+
+using namespace skua;
+
+namespace {
+
+struct RowCensus {
+  int64_t occupied, longest;
+
+  using Value = RowCensus;
+  SKUA_INLINE static RowCensus identity() { return {0, 0}; }
+  SKUA_INLINE RowCensus operator()(RowCensus a, RowCensus b) const { return {a.occupied + b.occupied, greater(a.longest, b.longest)}; }
+};
+
+RowCensus take_census(const skua_csr &csr)
+{
+  const Index *start = csr.start;
+  return reduce<RowCensus>(
+      csr.rows, KOKKOS_LAMBDA(int64_t row) {
+        return RowCensus{start[row + 1] > start[row], start[row + 1] - start[row]};
+      });
+}
+
+// A row is long if it is twice the mean and can keep a warp busy, while its slice would idle; or if it is more than a thread's share
+// of the matrix, so that the device would. A row shorter than a warp never is, and one of hundreds always.
+// A CPU has no lanes to idle.
+int longest_short_row(Index entries, int64_t occupied)
+{
+  constexpr int64_t times_mean = 2, busy_threads = 1 << 16, least = 32, most = 256;
+  if (!vendor::gpu) return most;
+  const int64_t outlier = std::max(times_mean * entries / std::max<int64_t>(occupied, 1), 2 * least);
+  return int(std::clamp(std::min(outlier, entries / busy_threads), least, most));
+}
+
+void assign_slots(const skua_csr &csr, Index occupied, skua_layout &layout)
+{
+  if (occupied >= csr.rows - occupied) {
+    layout.start = Array<Index>::copy_of(csr.start, csr.rows + 1);
+    return;
+  }
+  layout.start  = Array<Index>(occupied + 1);
+  layout.row_of = Array<Index>(occupied);
+  Index *start = layout.start.data(), *row_of = layout.row_of.data();
+  scan<Index>(
+      csr.rows, KOKKOS_LAMBDA(int64_t row) { return Index(csr.start[row + 1] > csr.start[row]); },
+      KOKKOS_LAMBDA(int64_t row, Index slot, Index has_entries) {
+        if (!has_entries) return;
+        start[slot]  = csr.start[row];
+        row_of[slot] = Index(row);
+      });
+  copy(start + occupied, &csr.entries, sizeof(Index));
+}
+
+// Long rows fill the end of their slice.
+SKUA_INLINE Index long_row_position(const Slices &A, Index slot)
+{
+  const Index end      = lesser(A.slots, (slot / warp_lanes + 1) * warp_lanes);
+  Index       position = A.start[end];
+  for (Index other = slot; other < end; other++) position -= A.is_short(other) ? 0 : A.length(other);
+  return position;
+}
+
+void cut_long_rows(skua_layout &layout)
+{
+  const Slices A   = layout.view();
+  const auto parts = KOKKOS_LAMBDA(int64_t slot) { return A.is_short(Index(slot)) ? 0 : divide_up(A.length(Index(slot)), segment_length); };
+  layout.segments  = Array<Segment>(reduce<Sum<int64_t>>(
+      A.slots, KOKKOS_LAMBDA(int64_t slot) { return int64_t(parts(slot)); }));
+  Segment *segments = layout.segments.data();
+  scan<Index>(
+      A.slots, parts, KOKKOS_LAMBDA(int64_t slot, Index first, Index count) {
+        const Index position = count ? long_row_position(A, Index(slot)) : 0;
+        for (Index s = 0; s < count; s++) segments[first + s] = {Index(slot), position + s * segment_length, s * segment_length};
+      });
+
+  const int64_t count  = layout.segments.size();
+  const auto    splits = KOKKOS_LAMBDA(int64_t s) { return int64_t(segments[s].skipped == segment_length); }; // second segments
+  layout.split_rows    = Array<Index>(reduce<Sum<int64_t>>(count, splits));
+  if (layout.split_rows.size() == 0) return;
+  layout.segment_sums = Array<double>(count);
+  Index *split_rows   = layout.split_rows.data();
+  scan<int64_t>(
+      count, splits, KOKKOS_LAMBDA(int64_t s, int64_t number, int64_t is_second) {
+        if (is_second) split_rows[number] = Index(s - 1);
+      });
+}
+
+// Sets each slice's start, and its base if its columns can be `near`.
+void survey_slices(const skua_csr &csr, bool allow_near, skua_layout &layout)
+{
+  const Slices A      = layout.view();
+  Slice       *slices = layout.slices.data();
+  for_each_warp(
+      layout.slices.size(), KOKKOS_LAMBDA(Warp warp, int64_t s) {
+        PerLane<Index> least, most;
+        PerLane<int>   fits;
+        warp.each([&](int lane) {
+          const Index slot = lesser(Index(s) * warp_lanes + lane, A.slots - 1);
+          least[lane]      = csr.columns;
+          most[lane]       = 0;
+          fits[lane]       = allow_near && A.is_short(slot);
+          for (Index p = A.start[slot]; fits[lane] && p < A.start[slot + 1]; p++) {
+            least[lane] = lesser(least[lane], csr.column[p]);
+            most[lane]  = greater(most[lane], csr.column[p]);
+          }
+        });
+        const Index base = warp.min(least), spread = warp.max(most) - base;
+        const bool  near = warp.min(fits) && spread <= UINT16_MAX;
+        if (warp.thread == 0) slices[s] = {A.start[s * warp_lanes], 0, near ? base : -1};
+      });
+}
+
+void encode_columns(const skua_csr &csr, skua_layout &layout)
+{
+  Slices      A            = layout.view();
+  Slice      *slices       = layout.slices.data();
+  const Index near_entries = scan<Index>(
+      layout.slices.size(),
+      KOKKOS_LAMBDA(int64_t s) {
+        return slices[s].base < 0 ? 0 : A.start[lesser<int64_t>(A.slots, (s + 1) * warp_lanes)] - slices[s].start;
+      },
+      KOKKOS_LAMBDA(int64_t s, Index near_before, Index) {
+        slices[s].shift = slices[s].base < 0 ? -near_before : near_before - slices[s].start;
+      });
+
+  layout.near    = Array<uint16_t>(near_entries);
+  layout.far     = Array<Index>(csr.entries - near_entries);
+  A              = layout.view();
+  uint16_t *near = layout.near.data();
+  Index    *far  = layout.far.data();
+  // The entries' own columns are not there yet, and go unread.
+  for_each_entry(
+      A, KOKKOS_LAMBDA(const Entry &entry) {
+        const Slice slice = slices[entry.slot / warp_lanes];
+        if (slice.base < 0) far[entry.position + slice.shift] = csr.column[entry.in_csr];
+        else near[entry.position + slice.shift] = uint16_t(csr.column[entry.in_csr] - slice.base);
+      });
+}
+
+void set_values(skua_layout &layout, const double *values)
+{
+  double *value = layout.value.data();
+  map_entries<double>(
+      layout.view(), KOKKOS_LAMBDA(const Entry &entry) { return values[entry.in_csr]; },
+      KOKKOS_LAMBDA(const Entry &entry, double loaded) { value[entry.position] = loaded; });
+}
+
+// A dictionary of a quarter as many words as entries takes half the memory of 16-bit offsets.
+constexpr Index entries_per_dictionary_word = 4;
+
+void slice_rows(const skua_csr &csr, RowCensus census, skua_layout &layout)
+{
+  layout.longest_short_row = longest_short_row(csr.entries, census.occupied);
+  assign_slots(csr, Index(census.occupied), layout);
+  layout.slices = Array<Slice>(divide_up<Index>(layout.slots(), warp_lanes));
+}
+
+bool try_patterns(const skua_csr &csr, RowCensus census, skua_encoding encoding, skua_layout &layout)
+{
+  const Index most_words = encoding == SKUA_ENCODE_BEST ? csr.entries / entries_per_dictionary_word : UINT16_MAX;
+  if (census.longest > layout.longest_short_row || layout.slots() != csr.rows || !encode_patterns(csr, most_words, layout)) return false;
+  survey_slices(csr, false, layout);
+  return true;
+}
+
+// A row of blocks may be twice as long as a single row, because its lane has that much more in flight.
+bool try_blocks(const skua_csr &whole, RowCensus census, skua_layout &layout)
+{
+  if (census.longest > 2 * int64_t(largest_block) * layout.longest_short_row || layout.slots() != whole.rows) return false;
+  const BlockPattern blocks   = find_blocks(whole);
+  const skua_csr     csr      = blocks.csr(whole);
+  const RowCensus    of_nodes = {census.occupied / blocks.size, census.longest / blocks.size};
+  if (blocks.size == 1 || of_nodes.longest > 2 * int64_t(longest_short_row(csr.entries, of_nodes.occupied))) return false;
+  slice_rows(csr, of_nodes, layout);
+  layout.longest_short_row = int(of_nodes.longest);
+  survey_slices(csr, true, layout);
+  encode_columns(csr, layout);
+  layout.block = blocks.size;
+  return true;
+}
+
+} // namespace
+
+// Of the encodings that fit, the one with the fewest index bytes.
+skua_layout::skua_layout(const skua_csr &csr, skua_encoding encoding) : rows(csr.rows), columns(csr.columns), value(csr.entries)
+{
+  const RowCensus census = take_census(csr);
+  slice_rows(csr, census, *this);
+  const bool done = (encoding <= SKUA_ENCODE_PATTERNS && try_patterns(csr, census, encoding, *this)) ||
+                    (encoding <= SKUA_ENCODE_BLOCKS && csr.entries && try_blocks(csr, census, *this));
+  if (!done) {
+    if (census.longest > longest_short_row) cut_long_rows(*this);
+    survey_slices(csr, encoding != SKUA_ENCODE_COLUMNS, *this);
+    encode_columns(csr, *this);
+  }
+  if (csr.value) set_values(*this, csr.value);
+}
+
+skua_status skua_layout_create(const skua_csr *csr, skua_encoding encoding, skua_layout **layout)
+{
+  return guarded([&] { *layout = new skua_layout(*csr, encoding); });
+}
+
+// A multiply may still be waiting for it.
+void skua_layout_destroy(skua_layout **layout)
+{
+  if (*layout) (void)guarded(flush);
+  delete std::exchange(*layout, nullptr);
+}
+
+skua_layout_summary skua_layout_summarize(const skua_layout *A)
+{
+  const auto near = Index(A->near.size()) * A->block * A->block, far = Index(A->far.size()) * A->block * A->block;
+  const auto sum = [](const auto &...arrays) { return (arrays.bytes() + ...); };
+  return {A->rows,
+          A->columns,
+          A->entries(),
+          A->entries() - near - far,
+          near,
+          far,
+          Index(A->segments.size()),
+          A->block,
+          sum(A->start, A->row_of, A->patterns, A->far, A->slices, A->segments, A->pattern_of, A->near, A->value, A->split_rows,
+              A->segment_sums, A->origin, A->dot_shares)};
+}
+
+skua_status skua_layout_set_values(skua_layout *layout, const double *values)
+{
+  return guarded([&] { set_values(*layout, values); });
+}

@@ -1,0 +1,146 @@
+// Sums along the rows of a layout: the multiply, and all that is shaped like it.
+//
+// A RowSum gives factor(row, column) and term(value, factor), and finish(row, sum), which is called once for each row that has a slot.
+// It `gathers` if that factor is its x[column].
+#pragma once
+
+#include "interop/multiply/block_sums.hpp"
+#include "interop/multiply/cpu_sums.hpp"
+#include "interop/multiply/far_sums.hpp"
+
+namespace skua {
+namespace row_sums {
+
+template <class Load>
+SKUA_INLINE double sum_range(Warp warp, int64_t begin, int64_t end, const Load &load)
+{
+  double sums[4] = {};
+  warp.sweep<4>(begin, end, load, [&](int d, int64_t, double term) { sums[d] += term; });
+  return warp.join_threads((sums[0] + sums[1]) + (sums[2] + sums[3]), Sum<double>());
+}
+
+struct Stored {
+  Position row, column;
+  double   value;
+};
+
+struct Paired {
+  double value, factor;
+};
+
+template <class RowSum>
+struct SumRows {
+  Slices  A;
+  RowSum  op;
+  double *segment_sums;
+
+  SKUA_INLINE void finish_segment(Index s, Index slot, Index row, double sum) const
+  {
+    if (A.length(slot) > segment_length) segment_sums[s] = sum;
+    else op.finish(row, sum);
+  }
+
+  SKUA_INLINE void sum_segment(Warp warp, Index s) const
+  {
+    const Segment segment = A.segments[s];
+    const Index  *columns = A.segment_columns(segment);
+    const Index   row     = A.row(segment.slot);
+    const double  sum     = sum_range(warp, segment.position, A.segment_end(segment), [&](int64_t p) {
+      return op.term(vendor::read_passing(A.value + p), op.factor(row, vendor::read_passing(columns + p)));
+    });
+    if (warp.thread == 0) finish_segment(s, segment.slot, row, sum);
+  }
+
+  template <class Column, class Value>
+  SKUA_INLINE void sum_slice(Warp warp, Cursor &cursor, const Column &column, const Value &value) const
+  {
+    PerLane<double> sum = {};
+    PerLane<Index>  row;
+    warp.each([&](int lane) { row[lane] = A.row(cursor.slot(A, lane)); });
+    cursor.walk(
+        warp,
+        [&](int lane, int k, Position p) {
+          return Stored{row[lane], column(lane, k, p), value(p)};
+        },
+        [&](const Stored &entry) {
+          return Paired{entry.value, op.factor(entry.row, entry.column)};
+        },
+        [&](int lane, const Paired &pair) { sum[lane] += op.term(pair.value, pair.factor); });
+    warp.each([&](int lane) {
+      if (cursor.length[lane] >= 0) op.finish(row[lane], sum[lane]);
+    });
+  }
+
+  SKUA_INLINE void sum_short_rows(Warp warp, Index s) const
+  {
+    if constexpr (!vendor::gpu)
+      if (cpu_sums::try_slice(A, op, warp, s)) return;
+    open_slice(A, warp, s,
+               [&](Cursor &cursor, const auto &column, const auto &value) SKUA_INLINED { sum_slice(warp, cursor, column, value); });
+  }
+
+  SKUA_INLINE void operator()(Warp warp, int64_t w) const
+  {
+    if (w < A.segment_count) sum_segment(warp, Index(w));
+    else sum_short_rows(warp, Index(w - A.segment_count));
+  }
+};
+
+// A kernel of its own, because it needs more registers, which would cost other matrices a sixth of their warps.
+template <class RowSum>
+struct SumFarRows {
+  SumRows<RowSum> rows;
+
+  SKUA_INLINE void operator()(Warp warp, int64_t w) const
+  {
+    const Slices &A = rows.A;
+    if (w < A.segment_count) {
+      const Segment segment = A.segments[w];
+      const double  sum     = far_sums::sum_segment(A, rows.op, warp, segment);
+      if (warp.thread == 0) rows.finish_segment(Index(w), segment.slot, A.row(segment.slot), sum);
+    } else if (const Index s = Index(w - A.segment_count); A.slices[s].base < 0) far_sums::sum_slice(A, rows.op, warp, s);
+    else rows.sum_short_rows(warp, s);
+  }
+};
+
+template <class RowSum>
+void start(const skua_layout &layout, const SumRows<RowSum> &rows)
+{
+  if constexpr (vendor::gpu && RowSum::gathers)
+    if (layout.far.size() > layout.value.size() / 2) return for_each_warp(rows.A.warps(), SumFarRows<RowSum>{rows});
+  for_each_warp(rows.A.warps(), rows);
+}
+
+template <class RowSum>
+struct JoinSegments {
+  Slices        A;
+  RowSum        op;
+  const Index  *split_rows;
+  const double *segment_sums;
+
+  SKUA_INLINE void operator()(Warp warp, int64_t w) const
+  {
+    const Index  first = split_rows[w], slot = A.segments[first].slot;
+    const double sum =
+        sum_range(warp, first, first + divide_up(A.length(slot), segment_length), [&](int64_t s) { return segment_sums[s]; });
+    if (warp.thread == 0) op.finish(A.row(slot), sum);
+  }
+};
+
+} // namespace row_sums
+
+template <class RowSum>
+void sum_rows(const skua_layout &layout, const RowSum &op)
+{
+  const Slices A = layout.view();
+  if (A.block == 2) return for_each_warp(A.warps(), SumBlockRows<2, RowSum>{A, op});
+  if (A.block == 3) return for_each_warp(A.warps(), SumBlockRows<3, RowSum>{A, op});
+  if (A.block == 4) return for_each_warp(A.warps(), SumBlockRows<4, RowSum>{A, op});
+  row_sums::start<RowSum>(layout, {A, op, layout.segment_sums.data()});
+  for_each_warp(layout.split_rows.size(), row_sums::JoinSegments<RowSum>{A, op, layout.split_rows.data(), layout.segment_sums.data()});
+}
+
+// Sets y to z, or to zero without z, in the rows that have no slot. It may do so in the others too.
+void fill_empty_rows(const skua_layout &layout, const double *z, double *y);
+
+} // namespace skua

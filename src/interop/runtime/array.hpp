@@ -1,0 +1,69 @@
+// Device memory with an owner.
+#pragma once
+
+#include "interop/runtime/launch.hpp"
+
+#include <utility>
+
+namespace skua {
+
+void *allocate(size_t bytes);
+void  release(void *memory) noexcept;
+void *allocate_mapped(size_t bytes);
+void  copy(void *to, const void *from, size_t bytes);
+
+// Held by objects whose work will be repeated with the same large temporaries, as a product's numeric phase is.
+struct KeepScratch {
+  KeepScratch();
+  KeepScratch(const KeepScratch &) = delete;
+  ~KeepScratch();
+};
+
+// Starts uninitialised. Kernels capture the pointer from data(), never the array.
+template <class T>
+class Array {
+  T      *memory = nullptr;
+  int64_t length = 0;
+
+public:
+  Array() = default;
+  explicit Array(int64_t n) : memory(static_cast<T *>(allocate(size_t(n) * sizeof(T)))), length(n) {}
+  Array(Array &&other) noexcept { *this = std::move(other); }
+  ~Array() { release(memory); }
+
+  Array &operator=(Array &&other) noexcept
+  {
+    std::swap(memory, other.memory);
+    std::swap(length, other.length);
+    return *this;
+  }
+
+  static Array zeros(int64_t n)
+  {
+    Array array(n);
+    flush();
+    if (n) vendor::start_fill(array.memory, 0, array.bytes());
+    return array;
+  }
+
+  static Array copy_of(const T *from, int64_t n)
+  {
+    Array array(n);
+    flush();
+    if (n) vendor::start_copy(array.memory, from, array.bytes());
+    return array;
+  }
+
+  T      *data() const { return memory; }
+  int64_t size() const { return length; }
+  size_t  bytes() const { return size_t(length) * sizeof(T); }
+
+  // Hands the memory to a C caller, for skua_free().
+  T *disown()
+  {
+    length = 0;
+    return std::exchange(memory, nullptr);
+  }
+};
+
+} // namespace skua

@@ -1,0 +1,31 @@
+/* Device memory, and copies to and from it. */
+#pragma once
+
+#include "interop/runtime/status.h"
+
+#include <stdbool.h>
+
+/* Zero bytes give NULL. Memory may be freed while kernels that use it are still queued. */
+SKUA_C skua_status skua_malloc(size_t bytes, void **memory);
+SKUA_C skua_status skua_free(void *memory);
+
+/* Host memory that kernels can reach, and that copies cross the bus from at full speed. */
+SKUA_C skua_status skua_malloc_mapped(size_t bytes, void **memory);
+SKUA_C skua_status skua_free_mapped(void *memory);
+
+/* Page-locks whole pages of the caller's host memory, if the driver agrees. They must be unlocked before they are freed. */
+SKUA_C bool skua_lock_pages(void *memory, size_t bytes);
+SKUA_C void skua_unlock_pages(void *memory);
+
+/* Either side may be the host. skua_start_copy() does not wait, so its host memory must be mapped. */
+SKUA_C skua_status skua_copy(void *to, const void *from, size_t bytes);
+SKUA_C skua_status skua_start_copy(void *to, const void *from, size_t bytes);
+
+typedef struct {
+  size_t now, peak;
+} skua_memory_use;
+
+SKUA_C skua_memory_use skua_memory_used(void);
+
+/* Allocations beyond this total fail as on a full device. */
+SKUA_C void skua_limit_memory(size_t bytes);

@@ -1,0 +1,126 @@
+// ILU(0), in place. Taking rows by their places and not their numbers changes only the order of a row's sums.
+#include "interop/vector/gather.h"
+#include "interop/primitives/reduction.hpp"
+#include "interop/triangular/triangles.hpp"
+
+using namespace skua;
+
+namespace {
+
+SKUA_INLINE bool is_bad(const skua_pivoting &pivoting, double pivot, double rest)
+{
+  const double zero = pivoting.zero * (pivoting.rule >= SKUA_PIVOTS_RELATIVE ? rest : 1);
+  return (pivoting.rule == SKUA_PIVOTS_POSITIVE ? pivot : fabs(pivot)) <= zero;
+}
+
+// The inverse pivot announces that its row is done.
+struct Eliminate {
+  PlacedView    A;
+  skua_pivoting pivoting;
+  bool          upper_only;
+  double       *inverse, *rest;
+
+  // Where among the entries [begin, end) entry q of row k falls; -1 if nowhere, or if q is past that row.
+  SKUA_INLINE Index match(Index k, Index q, Index begin, Index end) const
+  {
+    if (q >= A.start[k + 1]) return -1;
+    const Index column = A.column[q], p = first_where(begin, end, [&](Index i) { return A.column[i] >= column; });
+    return p < end && A.column[p] == column ? p : -1;
+  }
+
+  // Subtracts from the entries after p the multiple of an earlier row that clears p, and gives it. The search comes before the wait.
+  SKUA_INLINE double eliminate(Index p, Index end, int lane, int lanes) const
+  {
+    const Index  k = A.column[p];
+    Index        q = A.diagonal[k] + 1 + lane, target = match(k, q, p + 1, end);
+    const double entry = vendor::read_shared(A.value + p);
+    double       of_row;
+    while (is_unset(of_row = vendor::read_shared(inverse + k))) {
+    }
+    Kokkos::memory_fence();
+    if (entry == 0) return 0;
+    for (; q < A.start[k + 1]; target = match(k, q += lanes, p + 1, end))
+      if (target >= 0)
+        vendor::write_shared(A.value + target, vendor::read_shared(A.value + target) - entry * of_row * vendor::read_shared(A.value + q));
+    return entry * of_row;
+  }
+
+  SKUA_INLINE void operator()(Warp warp, Index place, int lane, int lanes) const
+  {
+    const Index begin = A.start[place], diagonal = A.diagonal[place], end = A.start[place + 1];
+    const Index steps = warp.join_threads(diagonal - begin, [](Index a, Index b) { return greater(a, b); });
+    for (Index step = 0; step < steps; step++) {
+      const Index  p        = begin + step;
+      const double multiple = p < diagonal ? eliminate(p, end, lane, lanes) : 0;
+      vendor::sync_warp();
+      if (p < diagonal && lane == 0) vendor::write_shared(A.value + p, multiple);
+    }
+    Kokkos::memory_fence();
+    vendor::sync_warp();
+    double sum = 0;
+    for (Index p = (upper_only ? diagonal : begin) + lane; p < end; p += lanes)
+      sum += p == diagonal ? 0 : fabs(vendor::read_shared(A.value + p));
+    sum = join_row(warp, sum, lanes);
+    if (lane > 0 || begin == end) return;
+    const double pivot = vendor::read_shared(A.value + diagonal);
+    rest[place]        = sum;
+    publish(inverse + place, 1 / (pivoting.rule == SKUA_PIVOTS_MENDED && is_bad(pivoting, pivot, sum) ? pivot + pivoting.mend : pivot));
+  }
+};
+
+// Rows that share a warp wait for each other's steps, so they get as many more threads as the device has to spare.
+int spread(const skua_triangles &T)
+{
+  constexpr int64_t resident_warps = 8192;
+
+  int times = 1;
+  while (times * T.row_threads < warp_threads && int64_t(2) * times * T.warps <= resident_warps) times *= 2;
+  return times;
+}
+
+void load(const skua_triangles &T, const double *values, double shift)
+{
+  const PlacedView A(T.matrix);
+  const Index     *item = T.matrix.pattern.item.data();
+  for_each(
+      T.matrix.value.size(), KOKKOS_LAMBDA(int64_t p) { A.value[p] = values[item[p]]; });
+  for_each(
+      shift != 0 ? T.places : 0, KOKKOS_LAMBDA(int64_t place) {
+        if (A.start[place] < A.start[place + 1]) A.value[A.diagonal[place]] += shift;
+      });
+}
+
+skua_bad_pivot find_bad_pivot(const skua_triangles &T, skua_pivoting pivoting, const double *rest)
+{
+  const PlacedView A(T.matrix);
+  const Index     *number = T.number.data(), rows = T.rows;
+  const int64_t    merit = reduce<Largest<int64_t>>(
+      T.places, KOKKOS_LAMBDA(int64_t place) {
+           if (number[place] < 0 || !is_bad(pivoting, A.value[A.diagonal[place]], rest[place])) return int64_t(0);
+        return int64_t(pivoting.report_last ? number[place] + 1 : rows - number[place]);
+      });
+  if (merit == 0) return {-1, 0, 0};
+
+  skua_bad_pivot bad{Index(pivoting.report_last ? merit - 1 : rows - merit), 0, 0};
+  const Index    row = bad.row, place = find_first(
+                                    T.places, KOKKOS_LAMBDA(int64_t p) { return number[p] == row; });
+  Index diagonal;
+  copy(&diagonal, A.diagonal + place, sizeof diagonal);
+  copy(&bad.pivot, A.value + diagonal, sizeof bad.pivot);
+  copy(&bad.rest, rest + place, sizeof bad.rest);
+  return bad;
+}
+
+} // namespace
+
+skua_status skua_triangles_factor(skua_triangles *T, const double *values, skua_pivoting pivoting, skua_bad_pivot *bad)
+{
+  return guarded([&] {
+    load(*T, values, pivoting.shift);
+    T->unset_results(0, 1);
+    T->in_order(0, false, Eliminate{PlacedView(T->matrix), pivoting, T->upper_only, T->result(0), T->result(1)}, spread(*T));
+    vendor::start_copy(T->scale.data(), T->result(0), T->scale.bytes());
+    T->transpose_stale = true;
+    *bad               = pivoting.rule == SKUA_PIVOTS_MENDED ? skua_bad_pivot{-1, 0, 0} : find_bad_pivot(*T, pivoting, T->result(1));
+  });
+}

@@ -1,0 +1,98 @@
+// On the host, where the levels take one pass. On the device, finding them would cost as much as a solve in the worst order.
+#include "interop/triangular/schedule.hpp"
+
+#include <memory>
+
+using namespace skua;
+
+namespace {
+
+struct Levels {
+  std::vector<Index> of_row, rows, longest; // the last two for each level
+  bool               has_diagonal = true;
+};
+
+// A row pulls its level from the rows before it, and pushes those after it to a higher one. `number` gives a stored column's own.
+template <class Number>
+Levels find_levels(const skua_ordering &ordering, const Number &number)
+{
+  const skua_csr &A = ordering.pattern;
+  Levels          levels{std::vector<Index>(A.rows), {}, {}};
+  Index          *level = levels.of_row.data();
+  for (Index i = 0; i < A.rows; i++) {
+    const Index  stored = ordering.row ? ordering.row[i] : i, own_block = ordering.block ? ordering.block[i] : i;
+    const Index *begin = A.column + A.start[stored], *end = A.column + A.start[stored + 1];
+    Index        own      = level[i];
+    bool         diagonal = false;
+    for (const Index *p = begin; p < end && !ordering.upper_only; p++)
+      if (const Index j = number(*p); j < own_block) own = greater<Index>(own, level[j] + 1);
+    for (const Index *p = begin; p < end; p++) {
+      const Index j = number(*p);
+      diagonal |= j == i;
+      if (j > i && !(ordering.block && ordering.block[j] == own_block)) level[j] = greater<Index>(level[j], own + 1);
+    }
+    level[i] = own;
+    levels.has_diagonal &= diagonal;
+    if (size_t(own) >= levels.rows.size()) {
+      levels.rows.resize(own + 1);
+      levels.longest.resize(own + 1);
+    }
+    levels.rows[own]++;
+    levels.longest[own] = greater(levels.longest[own], Index(end - begin));
+  }
+  return levels;
+}
+
+Levels find_levels(const skua_ordering &ordering)
+{
+  if (!ordering.column) return find_levels(ordering, [](Index j) { return j; });
+  std::vector<Index> number(ordering.pattern.rows);
+  for (Index j = 0; j < ordering.pattern.rows; j++) number[ordering.column[j]] = j;
+  return find_levels(ordering, [&](Index j) { return number[j]; });
+}
+
+// Enough that the triangle of a usual row is all in flight at once.
+int choose_row_threads(const skua_csr &A)
+{
+  int threads = 1;
+  while (threads < warp_threads && int64_t(2) * entries_in_flight * threads * A.rows < A.entries - A.rows) threads *= 2;
+  return threads;
+}
+
+} // namespace
+
+skua_status skua_schedule_create(const skua_ordering *ordering, skua_schedule **result)
+{
+  return guarded([&] {
+    const Index n      = ordering->pattern.rows;
+    const auto  keep   = [&](const Index *list) { return list ? std::vector<Index>(list, list + n) : std::vector<Index>(); };
+    auto        s      = std::make_unique<skua_schedule>();
+    Levels      levels = find_levels(*ordering);
+    s->summary         = {levels.has_diagonal, int64_t(levels.rows.size()), 0};
+    s->upper_only      = ordering->upper_only;
+    s->row_threads     = choose_row_threads(ordering->pattern);
+
+    const Index slice_rows = warp_threads / s->row_threads;
+    for (size_t l = 0; l < levels.rows.size(); l++) {
+      const Index slices = divide_up(levels.rows[l], slice_rows);
+      s->summary.steps += divide_up<int64_t>(greater<Index>(levels.longest[l], 1), 2 * entries_in_flight * s->row_threads);
+      s->widest      = greater(s->widest, slices);
+      levels.rows[l] = s->places; // from here on, the level's next place
+      s->places      = checked_index(s->places + int64_t(slices) * slice_rows);
+    }
+    s->place = std::move(levels.of_row);
+    for (Index &place : s->place) place = levels.rows[place]++;
+    s->row    = keep(ordering->row);
+    s->column = keep(ordering->column);
+    s->block  = keep(ordering->block);
+    *result   = s.release();
+  });
+}
+
+void skua_schedule_destroy(skua_schedule **schedule)
+{
+  delete *schedule;
+  *schedule = nullptr;
+}
+
+skua_schedule_summary skua_schedule_summarize(const skua_schedule *schedule) { return schedule->summary; }

@@ -1,0 +1,119 @@
+// A matrix in the places of its schedule, and the way in which a kernel's rows wait for each other.
+//
+// One kernel does all levels. A row's result is its own signal: the array starts full of a NaN that no result has, and a row that needs
+// an entry reads it until it changes. Warps draw their slices from a counter, so all that a warp waits for is held by warps that
+// already run. It therefore cannot deadlock in any order of warps, and no sum depends on that order.
+#pragma once
+
+#include "interop/csr/arrange.hpp"
+#include "interop/triangular/schedule.hpp"
+
+namespace skua {
+
+// Rows and columns are places.
+struct PlacedMatrix {
+  Arrangement   pattern;  // an entry's item is where its value comes from
+  Array<Index>  diagonal; // for each place, where the entries before it end
+  Array<double> value;
+
+  void complete();
+};
+
+struct PlacedView {
+  const Index *start, *diagonal, *column;
+  double      *value;
+
+  explicit PlacedView(const PlacedMatrix &m)
+      : start(m.pattern.start.data()), diagonal(m.diagonal.data()), column(m.pattern.column.data()), value(m.value.data())
+  {
+  }
+
+  // An empty place has no diagonal either.
+  SKUA_INLINE Index after_diagonal(Index place) const { return lesser<Index>(diagonal[place] + 1, start[place + 1]); }
+};
+
+constexpr int unset_byte = 0xff;
+
+SKUA_INLINE bool is_unset(double value)
+{
+  int64_t bits;
+  memcpy(&bits, &value, sizeof bits);
+  return bits == -1;
+}
+
+SKUA_INLINE void publish(double *to, double value) { vendor::write_shared(to, is_unset(value) ? double(NAN) : value); }
+
+// Calls work(warp, place, lane, lanes) for every place, where `lane` counts the threads that share it.
+template <class Work>
+struct InOrder {
+  Work      work;
+  unsigned *drawn; // starts unset, that is at -1
+  Index     slices;
+  int       row_threads;
+  bool      backward;
+
+  SKUA_INLINE void operator()(Warp warp, int64_t /*w*/) const
+  {
+    for (;;) {
+      const unsigned ticket = warp.shuffle(warp.thread == 0 ? Kokkos::atomic_fetch_add(drawn, 1U) + 1 : 0, 0);
+      if (ticket >= unsigned(slices)) return;
+      const Index slice = backward ? slices - 1 - Index(ticket) : Index(ticket);
+      work(warp, slice * (warp_threads / row_threads) + warp.thread / row_threads, warp.thread % row_threads, row_threads);
+    }
+  }
+};
+
+// The sum over the threads that share a row.
+SKUA_INLINE double join_row(Warp warp, double value, int row_threads)
+{
+  for (int distance = row_threads / 2; distance > 0; distance /= 2) value += warp.shuffle(value, warp.thread ^ distance);
+  return value;
+}
+
+} // namespace skua
+
+struct skua_triangles {
+  using Index = skua::Index;
+  template <class T>
+  using Array = skua::Array<T>;
+
+  Index rows = 0, places = 0, warps = 0;
+  int   row_threads = 1;
+  bool  upper_only  = false;
+
+  // For each place, or -1 where it is empty: the ordering's number, and the stored row and column if those differ.
+  Array<Index> number, stored_row, stored_column;
+
+  skua::PlacedMatrix matrix, transpose;
+  bool               transpose_stale = true;
+
+  Array<double> scale; // for each place: the inverse pivot, or what a sweep multiplies by
+  double        omega = 1;
+
+  // Of blocks. For each row: its block's first row, where its values begin, and its row of the block's inverse.
+  Array<Index>  block, block_start, block_column;
+  Array<double> inverse, scaled_rhs;
+
+  // Two results by place. After each comes its counter of slices.
+  Array<double> results;
+
+  const Index *row_at() const { return (stored_row.size() ? stored_row : number).data(); }
+  const Index *column_at() const { return (stored_column.size() ? stored_column : number).data(); }
+  double      *result(int k) const { return results.data() + k * (int64_t(places) + 1); }
+
+  void unset_results(int first, int count) const
+  {
+    skua::flush();
+    skua::vendor::start_fill(result(first), skua::unset_byte, count * (size_t(places) + 1) * sizeof(double));
+  }
+
+  // With `spread` times the usual threads for a row.
+  template <class Work>
+  void in_order(int k, bool backward, const Work &work, int spread = 1) const
+  {
+    const int   threads = row_threads * spread;
+    const Index slices  = places / (skua::warp_threads / threads);
+    skua::for_each_warp(int64_t(warps) * spread,
+                        skua::InOrder<Work>{work, reinterpret_cast<unsigned *>(result(k) + places), slices, threads, backward});
+  }
+};

@@ -1,0 +1,222 @@
+#include "interop/vector/gather.h"
+#include "mat/impl.h"
+
+struct SkuaAssemblyData {
+  int           references, blocks;
+  PetscInt      count;
+  skua_pattern *pattern[2]; /* the ghost block's has global columns */
+
+  /* Entries in other ranks' rows travel there as the roots of this exchange. */
+  SkuaHalo  exchange;
+  PetscInt  sent, received;
+  PetscInt *sent_numbers; /* on the device: their places in the list */
+};
+
+/* Each entry is a leaf of its row. Giving each leaf a root of its own, and inverting that, numbers the entries where they arrive. */
+static PetscErrorCode RouteToOwners(Mat A, PetscInt sent, const PetscInt rows[], PetscSF *route)
+{
+  PetscSF to_rows, to_slots;
+
+  PetscFunctionBegin;
+  PetscCall(PetscSFCreate(PetscObjectComm((PetscObject)A), &to_rows));
+  PetscCall(PetscSFSetRankOrder(to_rows, PETSC_FALSE)); /* quadratic in a row's length; the order is fixed without it */
+  PetscCall(PetscSFSetGraphLayout(to_rows, A->rmap, sent, NULL, PETSC_OWN_POINTER, rows));
+  PetscCall(PetscSFGetMultiSF(to_rows, &to_slots));
+  PetscCall(PetscSFCreateInverseSF(to_slots, route));
+  PetscCall(PetscSFDestroy(&to_rows));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode ExchangeIndices(SkuaAssembly assembly, PetscSF route, const PetscInt *device_out, PetscInt *device_in)
+{
+  PetscInt *out, *in;
+
+  PetscFunctionBegin;
+  PetscCall(PetscMalloc2(assembly->sent, &out, assembly->received, &in));
+  PetscCall(SkuaCopyToHost(out, device_out, (size_t)assembly->sent * sizeof(*out)));
+  PetscCall(PetscSFBcastBegin(route, MPIU_INT, out, in, MPI_REPLACE));
+  PetscCall(PetscSFBcastEnd(route, MPIU_INT, out, in, MPI_REPLACE));
+  PetscCall(SkuaCopyToDevice(device_in, in, (size_t)assembly->received * sizeof(*in)));
+  PetscCall(PetscFree2(out, in));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode ExchangeEntries(SkuaAssembly assembly, Mat A, skua_entries entries, skua_entries *received)
+{
+  PetscInt *rows;
+  PetscSF   route;
+  SKUA_ENTRIES(foreign);
+
+  PetscFunctionBegin;
+  SkuaCallDevice(A, skua_entries_select_foreign(entries, A->rmap->rstart, A->rmap->rend, &foreign, &assembly->sent_numbers));
+  assembly->sent     = foreign.count;
+  PetscBool all_home = (PetscBool)!foreign.count;
+  PetscCall(SkuaOnAllRanks(A, &all_home));
+  if (all_home) PetscFunctionReturn(PETSC_SUCCESS);
+
+  PetscCall(PetscMalloc1(foreign.count, &rows));
+  PetscCall(SkuaCopyToHost(rows, foreign.row, (size_t)foreign.count * sizeof(*rows)));
+  PetscCall(RouteToOwners(A, foreign.count, rows, &route));
+  PetscCall(PetscFree(rows));
+  PetscCall(PetscSFGetGraph(route, NULL, &assembly->received, NULL, NULL));
+  SkuaCallDevice(A, skua_entries_create(assembly->received, received));
+  PetscCall(ExchangeIndices(assembly, route, foreign.row, received->row));
+  PetscCall(ExchangeIndices(assembly, route, foreign.column, received->column));
+  PetscCall(SkuaHaloCreate(route, &assembly->exchange));
+  PetscCall(PetscSFDestroy(&route));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode Plan(SkuaAssembly assembly, Mat A, skua_entries entries)
+{
+  SKUA_ENTRIES(received);
+
+  PetscFunctionBegin;
+  if (assembly->blocks > 1) PetscCall(ExchangeEntries(assembly, A, entries, &received));
+  for (int b = 0; b < assembly->blocks; b++) {
+    const skua_window window = {A->rmap->rstart, A->rmap->n, A->cmap->rstart, A->cmap->rend, b == SKUA_OWN ? 0 : A->cmap->N};
+
+    SkuaCallDevice(A, skua_pattern_create((skua_entries[]){entries, received}, window, &assembly->pattern[b]));
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode SkuaAssemblyCreate(Mat A, skua_entries entries, SkuaAssembly *assembly)
+{
+  PetscFunctionBegin;
+  PetscCall(PetscNew(assembly));
+  **assembly                 = (struct SkuaAssemblyData){.references = 1, .blocks = 1 + SkuaMatIsParallel(A), .count = entries.count};
+  const PetscErrorCode error = Plan(*assembly, A, entries);
+  if (error) PetscCall(SkuaAssemblyDestroy(assembly));
+  PetscCall(error);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+SkuaAssembly SkuaAssemblyShare(SkuaAssembly assembly)
+{
+  assembly->references++;
+  return assembly;
+}
+
+PetscErrorCode SkuaAssemblyDestroy(SkuaAssembly *assembly)
+{
+  PetscFunctionBegin;
+  if (*assembly && --(*assembly)->references == 0) {
+    for (int b = 0; b < 2; b++) skua_pattern_destroy(&(*assembly)->pattern[b]);
+    PetscCall(SkuaHaloDestroy(&(*assembly)->exchange));
+    PetscCall(SkuaFree((*assembly)->sent_numbers));
+    PetscCall(PetscFree(*assembly));
+  }
+  *assembly = NULL;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscInt SkuaAssemblyCount(SkuaAssembly assembly)
+{
+  return assembly->count;
+}
+
+PetscErrorCode SkuaAssemblyPreallocate(SkuaAssembly assembly, Mat A)
+{
+  skua_csr patterns[2];
+
+  for (int b = 0; b < assembly->blocks; b++) patterns[b] = skua_pattern_csr(assembly->pattern[b], NULL);
+  return SkuaMatSetPattern(A, patterns, NULL);
+}
+
+PetscErrorCode SkuaAssemblyEnsurePattern(SkuaAssembly assembly, Mat A)
+{
+  skua_csr  patterns[2];
+  PetscBool same;
+
+  PetscFunctionBegin;
+  for (int b = 0; b < assembly->blocks; b++) patterns[b] = skua_pattern_csr(assembly->pattern[b], NULL);
+  PetscCall(SkuaMatHasPattern(A, patterns, &same));
+  if (!same) PetscCall(SkuaMatSetPattern(A, patterns, NULL));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+typedef struct {
+  PetscScalar *block[2];
+} BlockValues;
+
+static void FreeBlockValues(BlockValues *values)
+{
+  for (int b = 0; b < 2; b++) SkuaFreeScoped(&values->block[b]);
+}
+
+/* Adds to A's present values, if `add`. */
+static PetscErrorCode Gather(SkuaAssembly assembly, Mat A, const PetscScalar *values, PetscBool add, BlockValues *result)
+{
+  SKUA_SCOPED PetscScalar *sent = NULL, *received = NULL;
+  SkuaBlocks               blocks;
+  skua_layout             *layout;
+
+  PetscFunctionBegin;
+  if (assembly->exchange) {
+    PetscCall(SkuaMalloc(A, assembly->sent, &sent));
+    PetscCall(SkuaMalloc(A, assembly->received, &received));
+    SkuaCallDevice(A, skua_gather(assembly->sent, assembly->sent_numbers, values, sent));
+    PetscCall(SkuaHaloForwardBegin(assembly->exchange, sent));
+    PetscCall(SkuaHaloForwardEnd(assembly->exchange, received));
+  }
+  for (int b = 0; b < assembly->blocks; b++) {
+    PetscCall(SkuaMalloc(A, skua_pattern_csr(assembly->pattern[b], NULL).entries, &result->block[b]));
+    if (add) {
+      PetscCall(SkuaMatGetBlocks(A, &blocks));
+      PetscCall(SkuaBlockGetLayout(blocks.block[b], &layout));
+      SkuaCallDevice(A, skua_layout_get_values(layout, result->block[b]));
+    }
+    SkuaCallDevice(A, skua_pattern_gather(assembly->pattern[b], values, received, add, result->block[b]));
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode SkuaAssemblySetValues(SkuaAssembly assembly, Mat A, const PetscScalar *values, InsertMode mode)
+{
+  SKUA_SCOPED_BY(FreeBlockValues) BlockValues gathered = {{NULL, NULL}};
+  SkuaBlocks                                  blocks;
+  SkuaStamp                                   stamp = {.state = 0};
+
+  PetscFunctionBegin;
+  PetscCall(SkuaMatGetBlocks(A, &blocks));
+  for (int b = 0; b < blocks.count; b++) {
+    PetscCall(SkuaBlockTakeStamp(blocks.block[b], &stamp));
+    PetscCheck(
+        A->assembled && stamp.host.entries == skua_pattern_csr(assembly->pattern[b], NULL).entries, PETSC_COMM_SELF,
+        PETSC_ERR_ARG_WRONGSTATE,
+        "The matrix is not assembled, or its pattern has changed since the symbolic phase or MatSetPreallocationCOO(). Do that again");
+  }
+  PetscCall(Gather(assembly, A, values, (PetscBool)(mode == ADD_VALUES), &gathered));
+  PetscCall(SkuaMatWriteBack(A, gathered.block));
+  PetscCall(SkuaMatMirrorValues(A, gathered.block));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode Fill(SkuaAssembly assembly, Mat A, const PetscScalar *values)
+{
+  SKUA_SCOPED_BY(FreeBlockValues) BlockValues gathered = {{NULL, NULL}};
+  skua_csr                                    patterns[2];
+  PetscBool                                   same;
+
+  PetscFunctionBegin;
+  PetscCall(Gather(assembly, A, values, PETSC_FALSE, &gathered));
+  for (int b = 0; b < assembly->blocks; b++) patterns[b] = skua_pattern_csr(assembly->pattern[b], NULL);
+  PetscCall(SkuaMatHasPattern(A, patterns, &same));
+  PetscCall(same ? SkuaMatWriteBack(A, gathered.block) : SkuaMatSetPattern(A, patterns, gathered.block));
+  PetscCall(SkuaMatMirrorValues(A, gathered.block));
+  PetscCall(SkuaMatReassemble(A));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode SkuaMatFill(Mat A, skua_entries entries, const PetscScalar *values)
+{
+  SkuaAssembly assembly;
+
+  PetscFunctionBegin;
+  PetscCall(SkuaAssemblyCreate(A, entries, &assembly));
+  const PetscErrorCode error = Fill(assembly, A, values);
+  PetscCall(SkuaAssemblyDestroy(&assembly));
+  PetscCall(error);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}

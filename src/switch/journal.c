@@ -1,0 +1,143 @@
+/* What ran where, and why: the solvers' lines of -skua_view, and the warnings that take their place without it. */
+#include "switch/switch.h"
+
+enum { TEXT_LENGTH = 384 };
+
+/* No solve that stays on the device moves more whole vectors than this. */
+static const PetscInt most_vectors_a_solve = 8;
+
+struct SkuaEntry {
+  SkuaEntry *next;
+  char       solver[TEXT_LENGTH], reason[TEXT_LENGTH];
+  PetscBool  on_device;
+  PetscInt64 solves;
+  PetscInt   most_rows;
+};
+
+static SkuaEntry *entries;
+static PetscBool  warned;
+
+/* Of the largest outermost solve that stayed on the host. */
+static struct {
+  PetscInt rows;
+  char     reason[TEXT_LENGTH];
+} largest;
+
+static const char *Prefix(PetscObject object)
+{
+  return object && object->prefix ? object->prefix : "";
+}
+
+static void Explain(SkuaObstacle obstacle, char text[TEXT_LENGTH])
+{
+  const char *type = obstacle.object && obstacle.object->type_name ? obstacle.object->type_name : "", *prefix = Prefix(obstacle.object);
+
+#define SAY(...) (void)snprintf(text, TEXT_LENGTH, __VA_ARGS__)
+  switch (obstacle.kind) {
+  case SKUA_NO_OBSTACLE: *text = '\0'; break;
+  case SKUA_SWITCHED_OFF: SAY("its vectors or its matrix are not of Skua's types; try -skua"); break;
+  case SKUA_TOO_FEW_ROWS: SAY("it has fewer than %" PetscInt_FMT " rows a rank; try -skua_min_rows 0", skua_settings.min_rows); break;
+  case SKUA_TOO_LITTLE_WORK: SAY("it does too little between the copies of b and x; try -%sksp_type gmres", prefix); break;
+  case SKUA_HOST_METHOD: SAY("%s runs on the host; try -%sksp_type gmres", type, prefix); break;
+  case SKUA_HOST_VECTOR: SAY("a vector of type %s is not standard, or has operations of the program's own", type); break;
+  case SKUA_HOST_MATRIX: SAY("a matrix of type %s multiplies on the host; try an assembled one, of type aij", type); break;
+  case SKUA_HOST_PRECONDITIONER: SAY("%s runs on the host; try -%spc_type %s", type, prefix, *prefix ? "jacobi" : "gamg"); break;
+  case SKUA_DIRECT_SOLVE: SAY("%s is a direct solve on the host; try -%sksp_type gmres -%spc_type gamg", type, prefix, prefix); break;
+  case SKUA_FILL: SAY("%s with fill runs on the host; try -%spc_factor_levels 0", type, prefix); break;
+  case SKUA_NARROW:
+    SAY("%s has too little parallelism in this matrix, whose rows wait for each other; try -%spc_type %s", type, prefix,
+        *prefix ? "jacobi" : "gamg");
+    break;
+  case SKUA_SHARED_BLOCK: SAY("a block of %s spans several ranks; try -%spc_bjacobi_local_blocks 1", type, prefix); break;
+  case SKUA_OWN_RESIDUAL: SAY("the program computes multigrid's residuals; try PCMGResidualDefault"); break;
+  case SKUA_ANOTHER_RANK: SAY("a block of %s runs on another rank's host; try -%ssub_pc_type jacobi", type, prefix); break;
+  }
+#undef SAY
+}
+
+static void Describe(KSP ksp, char text[TEXT_LENGTH])
+{
+  const char *prefix = Prefix((PetscObject)ksp), *pc = ksp->pc->hdr.type_name;
+
+  (void)snprintf(text, TEXT_LENGTH, "solver%s%s (%s, %s)", *prefix ? " " : "", prefix, ksp->hdr.type_name, pc ? pc : PCNONE);
+}
+
+PetscErrorCode SkuaJournalFind(KSP ksp, PetscBool on_device, SkuaObstacle obstacle, SkuaEntry **entry)
+{
+  SkuaEntry wanted = {.on_device = on_device}, **link = &entries;
+
+  PetscFunctionBegin;
+  Describe(ksp, wanted.solver);
+  Explain(obstacle, wanted.reason);
+  while (*link &&
+         ((*link)->on_device != on_device || strcmp((*link)->solver, wanted.solver) != 0 || strcmp((*link)->reason, wanted.reason) != 0))
+    link = &(*link)->next;
+  if (!*link) {
+    PetscCall(PetscNew(link));
+    **link = wanted;
+  }
+  *entry = *link;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+void SkuaJournalCount(SkuaEntry *entry, KSP ksp)
+{
+  entry->solves++;
+  entry->most_rows = PetscMax(entry->most_rows, ksp->vec_rhs->map->N);
+}
+
+PetscErrorCode SkuaJournalWatchTraffic(KSP ksp, SkuaObstacle obstacle, PetscBool has_callbacks, PetscInt64 moved)
+{
+  const PetscLayout rows = ksp->vec_rhs->map;
+  char              solver[TEXT_LENGTH], reason[TEXT_LENGTH];
+
+  PetscFunctionBegin;
+  if (obstacle.kind && rows->N > largest.rows) {
+    largest.rows = rows->N;
+    Explain(obstacle, largest.reason);
+  }
+  if (warned || !rows->n || ksp->its < 2 || moved / rows->n <= most_vectors_a_solve || moved / rows->n < ksp->its)
+    PetscFunctionReturn(PETSC_SUCCESS);
+  warned = PETSC_TRUE;
+  Describe(ksp, solver);
+  Explain(obstacle, reason);
+  PetscCall(PetscFPrintf(PETSC_COMM_WORLD, skua_settings.view ? PETSC_STDOUT : PETSC_STDERR,
+                         "skua: warning: %s copies vectors in every iteration: %s\n", solver,
+                         *reason ? reason
+                         : has_callbacks
+                             ? "a monitor or a convergence test may read the solution's array; if none does, try -skua_trust_state"
+                             : "-skua_view shows what runs on the host"));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode SkuaJournalView(void)
+{
+  PetscFunctionBegin;
+  for (const SkuaEntry *e = entries; e; e = e->next) {
+    if (!e->solves) continue;
+    PetscCall(PetscPrintf(PETSC_COMM_WORLD, "skua: %s: %lld solve%s of up to %" PetscInt_FMT " rows on the %s%s%s\n", e->solver,
+                          (long long)e->solves, e->solves == 1 ? "" : "s", e->most_rows, e->on_device ? "device" : "host",
+                          !*e->reason    ? ""
+                          : e->on_device ? ", but "
+                                         : ": ",
+                          e->reason));
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+const char *SkuaJournalWhyUnused(void)
+{
+  return largest.rows ? largest.reason : skua_settings.adopt ? "the program made no linear solve" : "no object took its types; try -skua";
+}
+
+PetscErrorCode SkuaJournalClear(void)
+{
+  PetscFunctionBegin;
+  for (SkuaEntry *entry; (entry = entries);) {
+    entries = entry->next;
+    PetscCall(PetscFree(entry));
+  }
+  warned       = PETSC_FALSE;
+  largest.rows = 0;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}

@@ -1,0 +1,232 @@
+/* A solve pays on the device only if its iterations stay there. So one part that runs on the host keeps all of it on the host. */
+#include "switch/switch.h"
+
+#include <petsc/private/pcmgimpl.h>
+
+/* A solver inside one on the host copies b and x each time. With no more iterations than this, it is a smoother that gains nothing. */
+static const PetscInt most_smoother_iterations = 10;
+
+#define AIJ_TYPES " seqaij mpiaij seqaijskua mpiaijskua "
+
+static PetscErrorCode FindInSolver(KSP, SkuaObstacle *);
+
+static void Note(SkuaObstacle *obstacle, SkuaObstacleKind kind, void *object)
+{
+  if (kind && !obstacle->kind) *obstacle = (SkuaObstacle){kind, object};
+}
+
+/* Whether the object's type is one of `names`, which has a space before and after each. */
+static PetscBool IsOneOf(void *object, const char *names)
+{
+  const char *type = ((PetscObject)object)->type_name;
+
+  for (const char *at = names; type && (at = strstr(at + 1, type));)
+    if (at[-1] == ' ' && at[strlen(type)] == ' ') return PETSC_TRUE;
+  return PETSC_FALSE;
+}
+
+PetscErrorCode SkuaMatForEachPart(Mat A, PetscErrorCode (*visit)(Mat, void *), void *context)
+{
+  PetscInt rows = 0, columns = 0;
+  Mat    **nested, parts[4]  = {NULL};
+
+  PetscFunctionBegin;
+  if (!A) PetscFunctionReturn(PETSC_SUCCESS);
+  if (IsOneOf(A, " nest ")) PetscCall(MatNestGetSubMats(A, &rows, &columns, &nested));
+  else if (IsOneOf(A, " schurcomplement ")) PetscCall(MatSchurComplementGetSubMatrices(A, parts, NULL, parts + 1, parts + 2, parts + 3));
+  else if (IsOneOf(A, " transpose ")) PetscCall(MatTransposeGetMat(A, parts));
+  else PetscCall(visit(A, context));
+  for (PetscInt k = 0; k < rows * columns; k++) PetscCall(SkuaMatForEachPart(nested[k / columns][k % columns], visit, context));
+  for (int k = 0; k < 4; k++) PetscCall(SkuaMatForEachPart(parts[k], visit, context));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* Before a set-up, a DM may have yet to fill the matrix. */
+static PetscErrorCode FindInPart(Mat A, void *obstacle)
+{
+  PetscBool borrowable;
+
+  PetscFunctionBegin;
+  PetscCall(SkuaMatIsBorrowable(A, &borrowable));
+  if (!borrowable && (A->assembled || !IsOneOf(A, AIJ_TYPES))) Note(obstacle, SKUA_HOST_MATRIX, A);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode FindInMatrix(Mat A, SkuaObstacle *obstacle)
+{
+  KSP inner;
+
+  PetscFunctionBegin;
+  PetscCall(SkuaMatForEachPart(A, FindInPart, obstacle));
+  if (!A || !IsOneOf(A, " schurcomplement ")) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(MatSchurComplementGetKSP(A, &inner));
+  PetscCall(FindInSolver(inner, obstacle));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode FindInVector(Vec v, void *obstacle)
+{
+  PetscBool adoptable;
+
+  PetscFunctionBegin;
+  PetscCall(SkuaVecIsAdoptable(v, &adoptable));
+  if (!adoptable) Note(obstacle, SKUA_HOST_VECTOR, v);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* Coarse levels are small and dense, and so often narrow. Such a smoother runs on the host by itself. */
+static PetscErrorCode FindInSmoother(KSP ksp, PetscBool finest, SkuaObstacle *obstacle)
+{
+  SkuaObstacle own = {SKUA_NO_OBSTACLE, NULL};
+
+  PetscFunctionBegin;
+  PetscCall(FindInSolver(ksp, &own));
+  if (finest || (own.kind != SKUA_NARROW && own.kind != SKUA_ANOTHER_RANK)) Note(obstacle, own.kind, own.object);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* The coarsest level is small enough to cross the bus. */
+static PetscErrorCode FindInLevels(PC pc, SkuaObstacle *obstacle)
+{
+  const PC_MG *mg = pc->data;
+
+  PetscFunctionBegin;
+  if (mg->nlevels == 1) PetscCall(FindInSolver(mg->levels[0]->smoothd, obstacle));
+  for (PetscInt l = mg->nlevels - 1; l > 0; l--) {
+    const PC_MG_Levels *level = mg->levels[l];
+
+    PetscCall(FindInSmoother(level->smoothd, (PetscBool)(l == mg->nlevels - 1), obstacle));
+    if (level->smoothu != level->smoothd) PetscCall(FindInSmoother(level->smoothu, (PetscBool)(l == mg->nlevels - 1), obstacle));
+    PetscCall(FindInMatrix(level->interpolate, obstacle));
+    PetscCall(FindInMatrix(level->restrct, obstacle));
+    if (level->residual != PCMGResidualDefault && SkuaIsForeign((SkuaSlot)level->residual)) Note(obstacle, SKUA_OWN_RESIDUAL, pc);
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode FindInSplits(PC pc, SkuaObstacle *obstacle)
+{
+  PetscInt count;
+  KSP     *splits;
+
+  PetscFunctionBegin;
+  PetscCall(PCFieldSplitGetSubKSP(pc, &count, &splits));
+  for (PetscInt k = 0; k < count; k++) PetscCall(FindInSolver(splits[k], obstacle));
+  PetscCall(PetscFree(splits));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* Each rank has solvers of its own. */
+static PetscErrorCode FindInBlocks(PC pc, SkuaObstacle *obstacle)
+{
+  PetscInt count;
+  KSP     *blocks;
+
+  PetscFunctionBegin;
+  PetscCall(IsOneOf(pc, " asm ") ? PCASMGetSubKSP(pc, &count, NULL, &blocks) : PCBJacobiGetSubKSP(pc, &count, NULL, &blocks));
+  for (PetscInt k = 0; k < count; k++) {
+    if (blocks[k]->pc->pmat->rmap->size > 1) Note(obstacle, SKUA_SHARED_BLOCK, pc);
+    else PetscCall(FindInSolver(blocks[k], obstacle));
+  }
+  PetscBool clear = (PetscBool)!obstacle->kind;
+  PetscCall(SkuaOnAllRanks(pc->pmat, &clear));
+  if (!clear) Note(obstacle, SKUA_ANOTHER_RANK, pc);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode FindInInnerSolver(PC pc, SkuaObstacle *obstacle)
+{
+  KSP inner;
+
+  PetscFunctionBegin;
+  PetscCall(PCKSPGetKSP(pc, &inner));
+  PetscCall(FindInSolver(inner, obstacle));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode FindInFactor(PC pc, SkuaObstacle *obstacle)
+{
+  SkuaObstacleKind kind = SKUA_NO_OBSTACLE;
+
+  PetscFunctionBegin;
+  PetscCall(SkuaPCLocateFactor(pc, &kind));
+  Note(obstacle, kind, pc);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode FindInRelaxation(PC pc, SkuaObstacle *obstacle)
+{
+  PetscBool narrow = PETSC_FALSE;
+  PetscReal omega;
+
+  PetscFunctionBegin;
+  PetscCall(PCSORGetOmega(pc, &omega));
+  if (!IsOneOf(pc->pmat, AIJ_TYPES)) Note(obstacle, SKUA_HOST_PRECONDITIONER, pc);
+  else if (pc->pmat->assembled) PetscCall(SkuaMatRelaxationIsNarrow(pc->pmat, omega, &narrow));
+  if (narrow) Note(obstacle, SKUA_NARROW, pc);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode FindInPreconditioner(PC pc, SkuaObstacle *obstacle)
+{
+  PetscErrorCode (*find_in_parts)(PC, SkuaObstacle *) = NULL;
+
+  PetscFunctionBegin;
+  if (IsOneOf(pc, " mg gamg ")) find_in_parts = FindInLevels;
+  else if (IsOneOf(pc, " fieldsplit ")) find_in_parts = FindInSplits;
+  else if (IsOneOf(pc, " bjacobi asm ")) find_in_parts = FindInBlocks;
+  else if (IsOneOf(pc, " ksp ")) find_in_parts = FindInInnerSolver;
+  else if (IsOneOf(pc, " lu cholesky qr svd redundant ")) Note(obstacle, SKUA_DIRECT_SOLVE, pc);
+  else if (pc->hdr.type_name && !IsOneOf(pc, " none jacobi pbjacobi ilu icc sor ")) Note(obstacle, SKUA_HOST_PRECONDITIONER, pc);
+  PetscCall(FindInMatrix(pc->mat, obstacle));
+  if (pc->pmat != pc->mat && !IsOneOf(pc, " none ")) PetscCall(FindInMatrix(pc->pmat, obstacle));
+  if (pc->pmat && !obstacle->kind && IsOneOf(pc, " ilu icc ")) PetscCall(FindInFactor(pc, obstacle));
+  if (pc->pmat && !obstacle->kind && IsOneOf(pc, " sor ")) PetscCall(FindInRelaxation(pc, obstacle));
+  if (find_in_parts && pc->setupcalled && !obstacle->kind) PetscCall(find_in_parts(pc, obstacle));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* These methods work on the host arrays, or call another library. */
+static PetscErrorCode FindInSolver(KSP ksp, SkuaObstacle *obstacle)
+{
+  PetscFunctionBegin;
+  if (IsOneOf(ksp, " agmres fbcgsr fetidp hpddm ibcgs pipecg2 python tsirm ")) Note(obstacle, SKUA_HOST_METHOD, ksp);
+  if (ksp->pc && !obstacle->kind) PetscCall(FindInPreconditioner(ksp->pc, obstacle));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode SkuaPCFindObstacle(PC pc, SkuaObstacle *obstacle)
+{
+  *obstacle = (SkuaObstacle){SKUA_NO_OBSTACLE, NULL};
+  return FindInPreconditioner(pc, obstacle);
+}
+
+/* Whether a solve does too little to earn its copies of b and x. */
+static PetscBool IsBrief(KSP ksp, SkuaNesting nesting)
+{
+  if (IsOneOf(ksp->pc, " mg gamg fieldsplit ksp ")) return PETSC_FALSE;
+  return (PetscBool)(IsOneOf(ksp, " preonly none ") || (nesting == SKUA_INSIDE_HOST && ksp->max_it <= most_smoother_iterations));
+}
+
+PetscBool SkuaKSPHasSkuaTypes(KSP ksp)
+{
+  return (PetscBool)(ksp->pc && SkuaMatHasSkuaVectors(ksp->pc->mat) && (!ksp->vec_sol || SkuaVecGetMode(ksp->vec_sol) == SKUA_NAMED));
+}
+
+PetscErrorCode SkuaKSPFindObstacle(KSP ksp, SkuaNesting nesting, SkuaObstacle *obstacle)
+{
+  const Mat       A      = ksp->pc ? ksp->pc->mat : NULL;
+  const PetscBool copies = (PetscBool)(nesting != SKUA_INSIDE_DEVICE && !SkuaKSPHasSkuaTypes(ksp));
+
+  PetscFunctionBegin;
+  *obstacle = (SkuaObstacle){SKUA_NO_OBSTACLE, NULL};
+  if (copies && !skua_settings.adopt) Note(obstacle, SKUA_SWITCHED_OFF, ksp);
+  else if (!A || A->rmap->N < 0 || A->rmap->size < 1 || (copies && A->rmap->N / A->rmap->size < skua_settings.min_rows))
+    Note(obstacle, SKUA_TOO_FEW_ROWS, ksp);
+  else PetscCall(FindInSolver(ksp, obstacle));
+  if (obstacle->kind) PetscFunctionReturn(PETSC_SUCCESS);
+  if (copies && IsBrief(ksp, nesting)) Note(obstacle, SKUA_TOO_LITTLE_WORK, ksp);
+  PetscCall(SkuaVecForEachPart(ksp->vec_sol, FindInVector, obstacle));
+  PetscCall(SkuaVecForEachPart(ksp->vec_rhs, FindInVector, obstacle));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
