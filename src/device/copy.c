@@ -29,12 +29,12 @@ static PetscErrorCode Copy(PetscLogEvent event, SkuaTraffic *direction, void *to
 
 PetscErrorCode SkuaCopyToDevice(void *device, const void *host, size_t bytes)
 {
-  return Copy(SKUA_CopyToDevice, &skua_counters.to_device, device, host, bytes);
+  return Copy(skua_events.copy_to_device, &skua_counters.to_device, device, host, bytes);
 }
 
 PetscErrorCode SkuaCopyToHost(void *host, const void *device, size_t bytes)
 {
-  return Copy(SKUA_CopyToHost, &skua_counters.to_host, host, device, bytes);
+  return Copy(skua_events.copy_to_host, &skua_counters.to_host, host, device, bytes);
 }
 
 PetscErrorCode SkuaFreeAndClear(void **memory)
@@ -58,22 +58,22 @@ PetscErrorCode SkuaMallocCopyBytes(PetscObject object, size_t bytes, const void 
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode SkuaLendToDevice(PetscObject object, const void *host, size_t bytes, void *device)
+PetscErrorCode SkuaStageOnDevice(PetscObject object, const void *host, size_t bytes, void *device)
 {
-  void **lent = device;
+  void **staged = device;
 
   PetscFunctionBegin;
-  if (skua_settings.separate) PetscCall(SkuaMallocCopyBytes(object, bytes, host, lent));
-  else *lent = (void *)host;
+  if (skua_settings.separate) PetscCall(SkuaMallocCopyBytes(object, bytes, host, staged));
+  else *staged = (void *)host;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode SkuaTakeBackFromDevice(void *device)
+PetscErrorCode SkuaUnstage(void *device)
 {
-  void **lent = device;
+  void **staged = device;
 
   PetscFunctionBegin;
-  SkuaCallDevice(NULL, skua_settings.separate ? skua_free(*lent) : skua_flush());
-  *lent = NULL;
+  SkuaCallDevice(NULL, skua_settings.separate ? skua_free(*staged) : skua_flush());
+  *staged = NULL;
   PetscFunctionReturn(PETSC_SUCCESS);
 }

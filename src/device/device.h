@@ -5,7 +5,7 @@
 #include "interop/layout/layout.h"
 #include "interop/runtime/memory.h"
 
-_Static_assert(sizeof(skua_index) == sizeof(PetscInt) && sizeof(double) == sizeof(PetscScalar),
+_Static_assert(sizeof(skua_index) == sizeof(PetscInt) && sizeof(skua_scalar) == sizeof(PetscScalar),
                "the kernels were configured for another PETSc");
 
 typedef struct {
@@ -14,7 +14,7 @@ typedef struct {
   PetscBool     separate; /* whether the device has arrays of its own; always so on a GPU */
   PetscBool     poison;   /* whether a stale array is filled with NaN */
   skua_encoding encoding;
-  PetscBool     adopt; /* -skua */
+  PetscBool     switched_on; /* -skua */
   PetscBool     trust_state, verify;
   PetscInt      min_rows;
   PetscBool     asked_for; /* by -skua, or by an option that names one of Skua's types */
@@ -89,10 +89,14 @@ PetscErrorCode SkuaCopyToHost(void *host, const void *device, size_t bytes);
 /* For bytes that cross the bus by other means. */
 void SkuaCountTraffic(SkuaTraffic *direction, size_t bytes);
 
-/* Lends the device a host array to read: a copy, or the array itself where memory is not separate. */
-PetscErrorCode SkuaLendToDevice(PetscObject object, const void *host, size_t bytes, void *device);
-PetscErrorCode SkuaTakeBackFromDevice(void *device);
+/* Makes a host array readable by kernels until it is unstaged: `device` gets a copy, or the array itself where memory is not separate. */
+PetscErrorCode SkuaStageOnDevice(PetscObject object, const void *host, size_t bytes, void *device);
+PetscErrorCode SkuaUnstage(void *device);
 
 /* Events for -log_view. */
-extern PetscClassId  SKUA_CLASSID;
-extern PetscLogEvent SKUA_CopyToDevice, SKUA_CopyToHost, SKUA_MatLayout, SKUA_Halo, SKUA_SiteJacobians;
+typedef struct {
+  PetscClassId  class_id;
+  PetscLogEvent copy_to_device, copy_to_host, layout, halo, site_jacobians;
+} SkuaEvents;
+
+extern SkuaEvents skua_events;

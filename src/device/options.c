@@ -42,7 +42,7 @@ static PetscErrorCode ReadSolverOptions(SkuaSettings *s)
 {
   PetscFunctionBegin;
   PetscOptionsBegin(PETSC_COMM_WORLD, NULL, "Skua solver options", "Skua");
-  PetscCall(PetscOptionsBool("-skua", "Run every linear solve on the device, where that helps", NULL, PETSC_FALSE, &s->adopt, NULL));
+  PetscCall(PetscOptionsBool("-skua", "Run every linear solve on the device, where that helps", NULL, PETSC_FALSE, &s->switched_on, NULL));
   PetscCall(PetscOptionsBool("-skua_view", "Report at exit what ran where, and why", NULL, PETSC_FALSE, &s->view, NULL));
   PetscCall(PetscOptionsBool("-skua_verify", "Check each solve's residual against PETSc's host code", NULL, PETSC_FALSE, &s->verify, NULL));
   PetscCall(PetscOptionsBool("-skua_trust_state", "The program reaches its arrays only through PETSc's calls", NULL, PETSC_FALSE,
@@ -75,6 +75,6 @@ PetscErrorCode SkuaReadOptions(void)
   PetscCall(ReadDeviceOptions(&skua_settings));
   PetscCall(ReadSolverOptions(&skua_settings));
   PetscCall(NamesAType(&skua_settings.asked_for));
-  if (skua_settings.adopt) skua_settings.asked_for = PETSC_TRUE;
+  if (skua_settings.switched_on) skua_settings.asked_for = PETSC_TRUE;
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -6,8 +6,7 @@
 #include <sched.h>
 #include <unistd.h>
 
-PetscClassId  SKUA_CLASSID;
-PetscLogEvent SKUA_CopyToDevice, SKUA_CopyToHost, SKUA_MatLayout, SKUA_Halo, SKUA_SiteJacobians;
+SkuaEvents skua_events;
 
 static PetscBool   initialized;
 static PetscMPIInt node_rank, node_size;
@@ -23,15 +22,15 @@ PetscErrorCode SkuaDeviceInitialize(void)
   PetscCallMPI(MPI_Comm_rank(node, &node_rank));
   PetscCallMPI(MPI_Comm_size(node, &node_size));
   PetscCallMPI(MPI_Comm_free(&node));
-  PetscCall(PetscClassIdRegister("Skua", &SKUA_CLASSID));
-  PetscCall(PetscLogEventRegister("SkuaCopyToDevice", SKUA_CLASSID, &SKUA_CopyToDevice));
-  PetscCall(PetscLogEventRegister("SkuaCopyToHost", SKUA_CLASSID, &SKUA_CopyToHost));
-  PetscCall(PetscLogEventRegister("SkuaMatLayout", SKUA_CLASSID, &SKUA_MatLayout));
-  PetscCall(PetscLogEventRegister("SkuaHalo", SKUA_CLASSID, &SKUA_Halo));
-  PetscCall(PetscLogEventRegister("SkuaSiteJacobian", SKUA_CLASSID, &SKUA_SiteJacobians));
+  PetscCall(PetscClassIdRegister("Skua", &skua_events.class_id));
+  PetscCall(PetscLogEventRegister("SkuaCopyToDevice", skua_events.class_id, &skua_events.copy_to_device));
+  PetscCall(PetscLogEventRegister("SkuaCopyToHost", skua_events.class_id, &skua_events.copy_to_host));
+  PetscCall(PetscLogEventRegister("SkuaMatLayout", skua_events.class_id, &skua_events.layout));
+  PetscCall(PetscLogEventRegister("SkuaHalo", skua_events.class_id, &skua_events.halo));
+  PetscCall(PetscLogEventRegister("SkuaSiteJacobian", skua_events.class_id, &skua_events.site_jacobians));
   skua_counters = (SkuaCounters){.device_multiplies = 0};
   initialized   = PETSC_TRUE;
-  if (skua_settings.adopt) skua_warm_up(skua_settings.device_given ? (int)skua_settings.device : node_rank);
+  if (skua_settings.switched_on) skua_warm_up(skua_settings.device_given ? (int)skua_settings.device : node_rank);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

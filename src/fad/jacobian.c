@@ -66,10 +66,10 @@ static PetscErrorCode Assemble(SkuaResidual r, Vec u, Mat J)
     if (r->fixed.own) SkuaCallDevice(r, skua_fill_strided(r->fixed.own, 1, 1, r->derivatives + count - r->fixed.own));
   }
   launch.out = r->derivatives;
-  PetscCall(PetscLogEventBegin(SKUA_SiteJacobians, r, 0, 0, 0));
+  PetscCall(PetscLogEventBegin(skua_events.site_jacobians, r, 0, 0, 0));
   PetscCall(SkuaResidualLaunch(r, SkuaResidualPhysics(r)->kernel->jacobian, &launch));
   PetscCall(SkuaSynchronize()); /* for the log; the write-back would wait anyway */
-  PetscCall(PetscLogEventEnd(SKUA_SiteJacobians, r, 0, 0, 0));
+  PetscCall(PetscLogEventEnd(skua_events.site_jacobians, r, 0, 0, 0));
   PetscCall(SkuaAssemblySetValues(r->assembly, J, r->derivatives, INSERT_VALUES));
   PetscCall(SkuaMatReassemble(J));
   r->last_matrix.nonzero_state = J->nonzerostate;

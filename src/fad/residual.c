@@ -5,7 +5,8 @@
 PetscErrorCode SkuaResidualCheck(SkuaResidual r)
 {
   PetscFunctionBegin;
-  PetscCheck(r && r->hdr.classid == SKUA_CLASSID, PETSC_COMM_SELF, PETSC_ERR_ARG_WRONG, "The residual is NULL, or is no SkuaResidual");
+  PetscCheck(r && r->hdr.classid == skua_events.class_id, PETSC_COMM_SELF, PETSC_ERR_ARG_WRONG,
+             "The residual is NULL, or is no SkuaResidual");
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -20,8 +21,8 @@ PetscErrorCode SkuaResidualCreateEmpty(MPI_Comm comm, const SkuaKernel *kernel, 
              PETSC_COMM_SELF, PETSC_ERR_ARG_INCOMP,
              "The residual was compiled for another build of Skua than this one (%s, %d-bit indices). Compile it again", skua_backend(),
              (int)(8 * sizeof(PetscInt)));
-  PetscCall(
-      PetscHeaderCreate(*r, SKUA_CLASSID, "SkuaResidual", "Residual with exact derivatives", "Skua", comm, SkuaResidualDestroy, NULL));
+  PetscCall(PetscHeaderCreate(*r, skua_events.class_id, "SkuaResidual", "Residual with exact derivatives", "Skua", comm,
+                              SkuaResidualDestroy, NULL));
   if (!kernel) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(PetscObjectChangeTypeName((PetscObject)*r, kernel->name));
   (*r)->physics.kernel = kernel;

@@ -94,13 +94,13 @@ static PetscErrorCode Packed(SkuaHalo halo, Direction direction, PetscInt entrie
 static PetscErrorCode Receive(SkuaHalo halo, Direction direction, PetscInt entries)
 {
   PetscFunctionBegin;
-  PetscCall(PetscLogEventBegin(SKUA_Halo, 0, 0, 0, 0));
+  PetscCall(PetscLogEventBegin(skua_events.halo, 0, 0, 0, 0));
   if (skua_backend_is_gpu()) PetscCall(Send(halo, direction));
   if (direction == FORWARD)
     PetscCall(PetscSFBcastEnd(halo->slots_to_leaves, MPIU_SCALAR, halo->slot_values, halo->leaf_values, MPI_REPLACE));
   else PetscCall(PetscSFReduceEnd(halo->slots_to_leaves, MPIU_SCALAR, halo->leaf_values, halo->slot_values, MPI_REPLACE));
   SkuaCountTraffic(&skua_counters.to_device, (size_t)entries * sizeof(PetscScalar));
-  PetscCall(PetscLogEventEnd(SKUA_Halo, 0, 0, 0, 0));
+  PetscCall(PetscLogEventEnd(skua_events.halo, 0, 0, 0, 0));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -55,7 +55,7 @@ PetscErrorCode SkuaMatRevert(Mat A, const struct _MatOps *original);
 PetscBool SkuaMatIsCustomized(Mat A);
 
 /* Attaches, and names the type seqaijskua or mpiaijskua. */
-PetscErrorCode SkuaMatAdopt(Mat A);
+PetscErrorCode SkuaMatSetSkuaType(Mat A);
 
 /* For Skua's own functions: fails unless A is an assembled matrix of Skua's. */
 PetscErrorCode SkuaMatCheck(Mat A);
@@ -146,11 +146,6 @@ PetscErrorCode SkuaBlockCreateTriangles(Mat block, const skua_schedule *schedule
 
 /* shifts.c: factors A's `values`, which are on the device, as often as its shifts need. A failure is recorded in F. */
 PetscErrorCode SkuaFactorWithShifts(Mat F, Mat A, const MatFactorInfo *info, const PetscScalar values[], skua_triangles *triangles);
-
-/* stand_in.c: a matrix of another sparse format multiplies on the device through a copy of type aij. */
-PetscErrorCode SkuaMatTakesStandIn(Mat A, PetscBool *takes);
-PetscErrorCode SkuaMatBeginStandIn(Mat A);
-void           SkuaMatEndStandIn(Mat A, const struct _MatOps *original);
 
 /* entries.c: a matrix as a list on the device, its own block first. A may be plain aij. The caller frees the results. */
 

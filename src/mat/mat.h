@@ -18,29 +18,10 @@ PetscBool SkuaMatHasSkuaVectors(Mat A);
 PetscErrorCode SkuaMatAttach(Mat A);
 PetscErrorCode SkuaMatDetach(Mat A);
 
-/* loan.c: the program's matrices under -skua. On loan, a matrix multiplies adopted vectors on the device, and makes adopted ones.
-   Given back, it is PETSc's alone again, and its mirror waits for the next loan. Borrowing is collective. */
-PetscErrorCode SkuaMatIsBorrowable(Mat A, PetscBool *borrowable);
-PetscErrorCode SkuaMatBorrow(Mat A);
-PetscErrorCode SkuaMatGiveBack(Mat A);
-PetscBool      SkuaMatIsOnLoan(Mat A);
-
 /* Makes the next use of an attached matrix compare its values with the mirror's, even if its state has not risen. */
 PetscErrorCode SkuaMatSuspectValues(Mat A);
 
-/* factor.c */
-
-/* What becomes of an ILU or ICC factor of the package "petsc". The setter gives what held before. */
-typedef enum { SKUA_FACTOR_ON_HOST, SKUA_FACTOR_AS_PETSC /* on the device */, SKUA_FACTOR_AS_SKUA } SkuaFactorDefault;
-
-PetscErrorCode    SkuaFactorRegister(void);
-SkuaFactorDefault SkuaFactorSetDefault(SkuaFactorDefault choice);
-void              SkuaFactorHideName(PetscBool hide);
-
-/* Whether a factor of any package is on the device, and if not, whether that is for want of parallelism. */
-PetscErrorCode SkuaFactorLocate(Mat F, PetscBool *on_device, PetscBool *narrow);
-
-/* sor.c: the latter, for SOR on any rank's rows of an aij matrix. Collective. */
+/* Whether SOR on some rank's rows of an aij matrix has too little parallelism for the device. Collective. */
 PetscErrorCode SkuaMatRelaxationIsNarrow(Mat A, PetscReal omega, PetscBool *narrow);
 
 /* Leaves `flag` true only if it is so on all of A's ranks. */

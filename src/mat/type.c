@@ -171,7 +171,7 @@ PetscErrorCode SkuaMatAttach(Mat A)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode SkuaMatAdopt(Mat A)
+PetscErrorCode SkuaMatSetSkuaType(Mat A)
 {
   PetscFunctionBegin;
   PetscCall(SkuaMatAttach(A));
@@ -275,7 +275,7 @@ static PetscErrorCode Construct(Mat A, MatType standard)
   PetscFunctionBegin;
   PetscCall(PetscFunctionListFind(MatList, standard, &construct));
   PetscCall(construct(A));
-  PetscCall(SkuaMatAdopt(A));
+  PetscCall(SkuaMatSetSkuaType(A));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -295,6 +295,5 @@ PetscErrorCode SkuaMatRegister(void)
   PetscCall(MatRegisterRootName(MATAIJSKUA, MATSEQAIJSKUA, MATMPIAIJSKUA));
   PetscCall(MatRegister(MATSEQAIJSKUA, MatCreate_SeqAIJSkua));
   PetscCall(MatRegister(MATMPIAIJSKUA, MatCreate_MPIAIJSkua));
-  PetscCall(SkuaFactorRegister());
   PetscFunctionReturn(PETSC_SUCCESS);
 }

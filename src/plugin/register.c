@@ -26,6 +26,7 @@ PetscErrorCode SkuaInitializePackage(void)
   PetscCall(SkuaDeviceInitialize());
   PetscCall(SkuaVecRegister());
   PetscCall(SkuaMatRegister());
+  PetscCall(SkuaFactorRegister());
   PetscCall(SkuaGridRegister());
   PetscCall(SkuaSolverRegister());
   PetscCall(SkuaRegisterDisguises());

@@ -48,7 +48,7 @@ void SkuaWrapCallbacks(KSP ksp, SkuaCallbacks *callbacks)
 {
   *callbacks = (SkuaCallbacks){.outer = innermost, .ksp = ksp};
   innermost  = callbacks;
-  if (!skua_settings.adopt || skua_settings.trust_state || !SkuaVisitsHoldVectors()) return;
+  if (!skua_settings.switched_on || skua_settings.trust_state || !SkuaVisitsHoldVectors()) return;
   for (int k = 0; k < ksp->numbermonitors; k++) {
     if (!SkuaIsForeign((SkuaSlot)ksp->monitor[k])) continue;
     callbacks->monitor[k] = ksp->monitor[k];

@@ -127,7 +127,9 @@ PetscErrorCode SkuaJournalView(void)
 
 const char *SkuaJournalWhyUnused(void)
 {
-  return largest.rows ? largest.reason : skua_settings.adopt ? "the program made no linear solve" : "no object took its types; try -skua";
+  return largest.rows                ? largest.reason
+         : skua_settings.switched_on ? "the program made no linear solve"
+                                     : "no object took its types; try -skua";
 }
 
 PetscErrorCode SkuaJournalClear(void)

@@ -220,7 +220,7 @@ PetscErrorCode SkuaKSPFindObstacle(KSP ksp, SkuaNesting nesting, SkuaObstacle *o
 
   PetscFunctionBegin;
   *obstacle = (SkuaObstacle){SKUA_NO_OBSTACLE, NULL};
-  if (copies && !skua_settings.adopt) Note(obstacle, SKUA_SWITCHED_OFF, ksp);
+  if (copies && !skua_settings.switched_on) Note(obstacle, SKUA_SWITCHED_OFF, ksp);
   else if (!A || A->rmap->N < 0 || A->rmap->size < 1 || (copies && A->rmap->N / A->rmap->size < skua_settings.min_rows))
     Note(obstacle, SKUA_TOO_FEW_ROWS, ksp);
   else PetscCall(FindInSolver(ksp, obstacle));

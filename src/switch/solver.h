@@ -2,7 +2,8 @@
 #pragma once
 
 #include "device/subclass.h"
-#include "mat/mat.h"
+#include "mat/borrow/borrow.h"
+#include "mat/factor/factor.h"
 
 PetscErrorCode SkuaSolverRegister(void);
 

@@ -92,7 +92,7 @@ PetscErrorCode SkuaVerifySolve(KSP ksp)
       PetscObjectComm((PetscObject)ksp), PETSC_ERR_GPU,
       "-skua_verify: the residual of this %s solve has norm %g on the device and %g in PETSc's host code, and the two differ by %g. %s",
       ksp->hdr.type_name, (double)norms.on_device, (double)norms.on_host, (double)norms.difference,
-      skua_settings.adopt && !skua_settings.trust_state
+      skua_settings.switched_on && !skua_settings.trust_state
           ? "This is a fault of Skua's or of the device; -skua 0 avoids it"
           : "If the program writes to a matrix's array directly, use -skua without -skua_trust_state");
   PetscFunctionReturn(PETSC_SUCCESS);

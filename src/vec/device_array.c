@@ -2,7 +2,7 @@
 #include "interop/vector/elementwise.h"
 #include "vec/vec.h"
 
-PetscErrorCode SkuaVecCheckLayout(Vec v, PetscLayout layout, const char *name, const char *what)
+PetscErrorCode SkuaVecCheckSizes(Vec v, PetscLayout layout, const char *name, const char *what)
 {
   PetscFunctionBegin;
   PetscCheck(v, PETSC_COMM_SELF, PETSC_ERR_ARG_NULL, "The vector %s is NULL", name);

@@ -51,7 +51,7 @@ PetscErrorCode SkuaVecOpen(Vec v, SkuaAccess access, PetscScalar **array);
 PetscErrorCode SkuaVecClose(Vec v, SkuaAccess access, PetscScalar **array);
 
 /* Fails unless v, called `name`, has as many entries here and in all as a matrix has `what`. */
-PetscErrorCode SkuaVecCheckLayout(Vec v, PetscLayout layout, const char *name, const char *what);
+PetscErrorCode SkuaVecCheckSizes(Vec v, PetscLayout layout, const char *name, const char *what);
 
 /* Entry i of a fixed vector that has no structure: magnitudes between 1 and 2, of either sign. */
 static inline PetscScalar SkuaNoise(PetscInt i)

@@ -3,6 +3,7 @@
 #include "support/samples.h"
 
 #include "interop/runtime/runtime.h"
+#include "mat/factor/factor.h"
 #include "mat/mat.h"
 
 enum { WIDTH = 20, ROWS = WIDTH * WIDTH };

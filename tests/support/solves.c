@@ -72,9 +72,9 @@ SkuaCounters CostOfAnIteration(KSP ksp)
 
 void Switch(int side)
 {
-  skua_settings.adopt    = (PetscBool)(side == SKUA);
-  skua_settings.verify   = skua_settings.adopt;
-  skua_settings.min_rows = 0;
+  skua_settings.switched_on = (PetscBool)(side == SKUA);
+  skua_settings.verify      = skua_settings.switched_on;
+  skua_settings.min_rows    = 0;
 }
 
 static SkuaCounters CompareSolves(Mat A[SIDES], const char *options)

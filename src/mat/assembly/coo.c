@@ -64,9 +64,9 @@ PetscErrorCode MatSetValuesCOO_Skua(Mat A, const PetscScalar values[], InsertMod
     PetscCall(((PetscErrorCode(*)(Mat, const PetscScalar[], InsertMode))SkuaMatInheritedFunction(A, "MatSetValuesCOO_C"))(A, values, mode));
     PetscFunctionReturn(PETSC_SUCCESS);
   }
-  if (values) PetscCall(SkuaLendToDevice((PetscObject)A, values, (size_t)SkuaAssemblyCount(state->coo) * sizeof(*values), &device));
+  if (values) PetscCall(SkuaStageOnDevice((PetscObject)A, values, (size_t)SkuaAssemblyCount(state->coo) * sizeof(*values), &device));
   const PetscErrorCode error = SetValues(A, state->coo, device, mode);
-  PetscCall(SkuaTakeBackFromDevice(&device));
+  PetscCall(SkuaUnstage(&device));
   PetscCall(error);
   PetscCall(SkuaMatConfirmMirror(A, SKUA_THEN_ASSEMBLY));
   PetscFunctionReturn(PETSC_SUCCESS);

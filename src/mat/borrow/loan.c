@@ -1,4 +1,5 @@
 /* A program may do anything to its matrix between solves, so only a solve gets to see Skua's operations on it. */
+#include "mat/borrow/borrow.h"
 #include "mat/impl.h"
 
 #define LOAN "Skua_MatLoan"

@@ -1,6 +1,7 @@
 /* Skua has kernels for aij alone. PETSc's other sparse formats keep their arrays private, so a change in them is seen from their
    product with one fixed vector, which PETSc computes to the same bits each time. */
 #include "interop/layout/fingerprint.h"
+#include "mat/borrow/borrow.h"
 #include "mat/impl.h"
 
 #define STAND_IN "Skua_MatStandIn"

@@ -20,9 +20,9 @@ PetscErrorCode SkuaBlockCreateTriangles(Mat block, const skua_schedule *schedule
   PetscFunctionBegin;
   PetscCall(SkuaDeviceStart());
   PetscCall(SkuaMatListEntries(block, SKUA_LOCAL, &entries));
-  PetscCall(PetscLogEventBegin(SKUA_MatLayout, block, 0, 0, 0));
+  PetscCall(PetscLogEventBegin(skua_events.layout, block, 0, 0, 0));
   const skua_status status = skua_triangles_create(schedule, entries, triangles);
-  PetscCall(PetscLogEventEnd(SKUA_MatLayout, block, 0, 0, 0));
+  PetscCall(PetscLogEventEnd(skua_events.layout, block, 0, 0, 0));
   SkuaCallDevice(block, status);
   SkuaCountTraffic(&skua_counters.to_device, (size_t)block->rmap->n * sizeof(PetscInt)); /* the schedule */
   PetscFunctionReturn(PETSC_SUCCESS);

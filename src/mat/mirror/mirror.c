@@ -33,9 +33,9 @@ PetscErrorCode SkuaBlockMirrorPattern(Mat block, const skua_csr *pattern)
   skua_layout_destroy(&state->transpose);
   state->values_stale = PETSC_TRUE;
   PetscCall(SkuaBlockTakeStamp(block, &state->stamp));
-  PetscCall(PetscLogEventBegin(SKUA_MatLayout, block, 0, 0, 0));
+  PetscCall(PetscLogEventBegin(skua_events.layout, block, 0, 0, 0));
   const skua_status status = skua_layout_create(pattern, skua_settings.encoding, &state->layout);
-  PetscCall(PetscLogEventEnd(SKUA_MatLayout, block, 0, 0, 0));
+  PetscCall(PetscLogEventEnd(skua_events.layout, block, 0, 0, 0));
   SkuaCallDevice(block, status);
 
   const skua_layout_summary made = skua_layout_summarize(state->layout);
@@ -54,11 +54,11 @@ static PetscErrorCode UploadPattern(Mat block, Mat_Skua *state, skua_csr host)
   PetscFunctionBegin;
   skua_layout_destroy(&state->layout);
   skua_layout_destroy(&state->transpose);
-  PetscCall(SkuaLendToDevice((PetscObject)block, host.start, (size_t)(host.rows + 1) * sizeof(PetscInt), &csr.start));
-  PetscErrorCode error = SkuaLendToDevice((PetscObject)block, host.column, (size_t)host.entries * sizeof(PetscInt), &csr.column);
+  PetscCall(SkuaStageOnDevice((PetscObject)block, host.start, (size_t)(host.rows + 1) * sizeof(PetscInt), &csr.start));
+  PetscErrorCode error = SkuaStageOnDevice((PetscObject)block, host.column, (size_t)host.entries * sizeof(PetscInt), &csr.column);
   if (!error) error = SkuaBlockMirrorPattern(block, &csr);
-  PetscCall(SkuaTakeBackFromDevice(&csr.start));
-  PetscCall(SkuaTakeBackFromDevice(&csr.column));
+  PetscCall(SkuaUnstage(&csr.start));
+  PetscCall(SkuaUnstage(&csr.column));
   PetscCall(error);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -77,9 +77,9 @@ static PetscErrorCode MirrorValues(Mat block, Mat_Skua *state, const skua_csr *h
   PetscScalar *values;
 
   PetscFunctionBegin;
-  PetscCall(SkuaLendToDevice((PetscObject)block, host->value, (size_t)host->entries * sizeof(PetscScalar), &values));
+  PetscCall(SkuaStageOnDevice((PetscObject)block, host->value, (size_t)host->entries * sizeof(PetscScalar), &values));
   SkuaCallDevice(block, skua_layout_set_values(state->layout, values));
-  PetscCall(SkuaTakeBackFromDevice(&values));
+  PetscCall(SkuaUnstage(&values));
   SkuaBlockNoteValues(state);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -131,7 +131,7 @@ PetscErrorCode SkuaMatSuspectValues(Mat A)
   Mat_Skua  *state;
 
   PetscFunctionBegin;
-  if (!skua_settings.adopt || skua_settings.trust_state || !SkuaMatIsAttached(A)) PetscFunctionReturn(PETSC_SUCCESS);
+  if (!skua_settings.switched_on || skua_settings.trust_state || !SkuaMatIsAttached(A)) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(SkuaMatGetBlocks(A, &blocks));
   for (int b = 0; b < blocks.count; b++) {
     PetscCall(SkuaMatGetState(blocks.block[b], &state));
@@ -177,9 +177,9 @@ PetscErrorCode SkuaBlockGetTranspose(Mat block, skua_layout **transpose)
   PetscCall(SkuaBlockGetLayout(block, &layout));
   PetscCall(SkuaMatGetState(block, &state));
   if (!state->transpose) {
-    PetscCall(PetscLogEventBegin(SKUA_MatLayout, block, 0, 0, 0));
+    PetscCall(PetscLogEventBegin(skua_events.layout, block, 0, 0, 0));
     SkuaCallDevice(block, skua_layout_create_transpose(layout, skua_settings.encoding, &state->transpose));
-    PetscCall(PetscLogEventEnd(SKUA_MatLayout, block, 0, 0, 0));
+    PetscCall(PetscLogEventEnd(skua_events.layout, block, 0, 0, 0));
   } else if (state->transpose_stale) SkuaCallDevice(block, skua_layout_refresh_transpose(layout, state->transpose));
   state->transpose_stale = PETSC_FALSE;
   *transpose             = state->transpose;

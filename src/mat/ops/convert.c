@@ -38,7 +38,7 @@ static PetscErrorCode MatConvertFrom_Skua(Mat A, MatType type, MatReuse reuse, M
   PetscFunctionBegin;
   if (reuse == MAT_REUSE_MATRIX) PetscCall(SkuaMatDetach(*B));
   PetscCall(MatConvert_Skua(A, standard, reuse, B));
-  PetscCall(SkuaMatAdopt(*B));
+  PetscCall(SkuaMatSetSkuaType(*B));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

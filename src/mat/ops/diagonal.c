@@ -47,7 +47,7 @@ PetscErrorCode SkuaMatGetInverseDiagonal(Mat A, Vec v)
 
   PetscFunctionBegin;
   PetscCall(SkuaMatCheck(A));
-  PetscCall(SkuaVecCheckLayout(v, A->rmap, "v", "rows"));
+  PetscCall(SkuaVecCheckSizes(v, A->rmap, "v", "rows"));
   PetscCall(MatGetDiagonal(A, v));
   PetscCall(SkuaVecOpen(v, SKUA_READ, &vd));
   SkuaCallDevice(v, skua_find_zero(v->map->n, vd, &own));

@@ -84,8 +84,8 @@ static PetscErrorCode ScaleOnDevice(Mat A, Vec left, Vec right)
   SKUA_EDIT(edit);
 
   PetscFunctionBegin;
-  if (left) PetscCall(SkuaVecCheckLayout(left, A->rmap, "l", "rows"));
-  if (right) PetscCall(SkuaVecCheckLayout(right, A->cmap, "r", "columns"));
+  if (left) PetscCall(SkuaVecCheckSizes(left, A->rmap, "l", "rows"));
+  if (right) PetscCall(SkuaVecCheckSizes(right, A->cmap, "r", "columns"));
   PetscCall(SkuaMatBeginEdit(A, &edit));
   if (left) PetscCall(SkuaVecOpen(left, SKUA_READ, &ld));
   if (right) PetscCall(SkuaVecOpen(right, SKUA_READ, &rd[SKUA_OWN]));
@@ -162,8 +162,8 @@ static PetscErrorCode MatZeroRows_Skua(Mat A, PetscInt n, const PetscInt rows[],
     PetscCall(SkuaMatInherited(A)->zerorows(A, n, rows, diagonal, x, b));
     PetscFunctionReturn(PETSC_SUCCESS);
   }
-  if (x && b) PetscCall(SkuaVecCheckLayout(x, A->cmap, "x", "columns"));
-  if (x && b) PetscCall(SkuaVecCheckLayout(b, A->rmap, "b", "rows"));
+  if (x && b) PetscCall(SkuaVecCheckSizes(x, A->cmap, "x", "columns"));
+  if (x && b) PetscCall(SkuaVecCheckSizes(b, A->rmap, "b", "rows"));
   PetscCall(FindOwnRows(A, n, rows, &count, &own));
   PetscCall(SkuaMatInherited(A)->zerorows(A, n, rows, diagonal, NULL, NULL));
   if (x && b) PetscCall(SetRightHandSide(count, own, diagonal, x, b));

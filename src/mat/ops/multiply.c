@@ -122,8 +122,8 @@ PetscErrorCode SkuaMatMultAXPY(Mat A, PetscScalar alpha, Vec x, Vec y)
 {
   PetscFunctionBegin;
   PetscCall(SkuaMatCheck(A));
-  PetscCall(SkuaVecCheckLayout(x, A->cmap, "x", "columns"));
-  PetscCall(SkuaVecCheckLayout(y, A->rmap, "y", "rows"));
+  PetscCall(SkuaVecCheckSizes(x, A->cmap, "x", "columns"));
+  PetscCall(SkuaVecCheckSizes(y, A->rmap, "y", "rows"));
   PetscCheck(x != y, PETSC_COMM_SELF, PETSC_ERR_ARG_IDN, "x and y must be different vectors");
   PetscCall(VecSetErrorIfLocked(y, 4));
   PetscCall(MultiplyOnDevice(A, AS_IS, alpha, x, y, y));

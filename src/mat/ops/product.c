@@ -143,7 +143,7 @@ static PetscErrorCode ShapeResult(Mat C)
   if (!is_aij) PetscCall(MatSetType(C, SkuaMatIsParallel(A) ? MATMPIAIJ : MATSEQAIJ));
   PetscCall(SkuaMatIsNamed(A, &named[0]));
   PetscCall(SkuaMatIsNamed(B, &named[1]));
-  PetscCall(named[0] || named[1] ? SkuaMatAdopt(C) : SkuaMatAttach(C));
+  PetscCall(named[0] || named[1] ? SkuaMatSetSkuaType(C) : SkuaMatAttach(C));
   PetscCall(PetscLayoutSetUp(C->rmap));
   PetscCall(PetscLayoutSetUp(C->cmap));
   PetscFunctionReturn(PETSC_SUCCESS);

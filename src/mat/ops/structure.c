@@ -144,7 +144,7 @@ PetscErrorCode SkuaMatSetColumnVector(Mat A, Vec v, PetscInt column)
 
   PetscFunctionBegin;
   PetscCall(SkuaMatCheck(A));
-  PetscCall(SkuaVecCheckLayout(v, A->rmap, "v", "rows"));
+  PetscCall(SkuaVecCheckSizes(v, A->rmap, "v", "rows"));
   PetscCheck(column >= 0 && column < A->cmap->N, PETSC_COMM_SELF, PETSC_ERR_ARG_OUTOFRANGE,
              "Column %" PetscInt_FMT " is not in [0, %" PetscInt_FMT ")", column, A->cmap->N);
   PetscCall(ListMatrix(A, &old));

@@ -126,7 +126,7 @@ static PetscErrorCode MatCreateSubMatrix_Skua(Mat A, IS rows, IS columns, MatReu
   PetscCall(error);
   /* mpiaij's short cut for index sets that stay on their ranks makes a plain mpiaij. */
   PetscCall(SkuaMatGetState(A, &state));
-  if (reuse == MAT_INITIAL_MATRIX && state->role == SKUA_WHOLE) PetscCall(named ? SkuaMatAdopt(*B) : SkuaMatAttach(*B));
+  if (reuse == MAT_INITIAL_MATRIX && state->role == SKUA_WHOLE) PetscCall(named ? SkuaMatSetSkuaType(*B) : SkuaMatAttach(*B));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
