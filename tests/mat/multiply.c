@@ -1,4 +1,4 @@
-#include "mat/impl.h"
+#include "mat/mirror/mirror.h"
 #include "support/matrices.h"
 
 static void CheckProducts(Mat A[SIDES])

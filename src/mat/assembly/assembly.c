@@ -1,5 +1,7 @@
 #include "interop/vector/gather.h"
-#include "mat/impl.h"
+#include "interop/csr/pattern.h"
+#include "mat/assembly/assembly.h"
+#include "mat/assembly/host_pattern.h"
 
 struct SkuaAssemblyData {
   int           references, blocks;

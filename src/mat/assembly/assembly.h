@@ -3,13 +3,13 @@
 #pragma once
 
 #include "interop/csr/entries.h"
-#include "mat/mat.h"
+#include "mat/mirror/mirror.h"
 
 #define SKUA_ENTRIES(name) SKUA_SCOPED_BY(skua_entries_destroy) skua_entries name = {.count = 0}
 
 typedef struct SkuaAssemblyData *SkuaAssembly;
 
-/* Works out where the entries go in a matrix with A's layouts. It leaves A as it is, and keeps nothing of the list. */
+/* Works out where the entries go in a matrix with A's maps. It leaves A as it is, and keeps nothing of the list. */
 PetscErrorCode SkuaAssemblyCreate(Mat A, skua_entries entries, SkuaAssembly *assembly);
 SkuaAssembly   SkuaAssemblyShare(SkuaAssembly assembly);
 PetscErrorCode SkuaAssemblyDestroy(SkuaAssembly *assembly);
@@ -29,9 +29,3 @@ PetscErrorCode SkuaAssemblySetValues(SkuaAssembly assembly, Mat A, const PetscSc
 /* All of that, for a list that is used once. A matrix that has the pattern already keeps it. If the device is full, A is either as it was
  * or complete. */
 PetscErrorCode SkuaMatFill(Mat A, skua_entries entries, const PetscScalar *values);
-
-/* The assembly that ends an edit, which forgets symmetry. The host's copy and the device's must be the same. */
-PetscErrorCode SkuaMatReassemble(Mat A);
-
-/* MatAssemblyBegin() and End(), without the exchange of entries. */
-PetscErrorCode SkuaMatAssembleLocally(Mat A);

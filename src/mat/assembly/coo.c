@@ -1,6 +1,6 @@
-/* Assembly from coordinate lists. */
 #include "interop/vector/elementwise.h"
-#include "mat/impl.h"
+#include "mat/assembly/assembly.h"
+#include "mat/assembly/coo.h"
 
 /* A matrix that only has Skua's operations on loan keeps PETSc's assembly, which outlasts the loan. */
 PetscErrorCode MatSetPreallocationCOO_Skua(Mat A, PetscCount count, PetscInt rows[], PetscInt columns[])
@@ -83,4 +83,21 @@ PetscErrorCode SkuaMatSetValuesCOODevice(Mat A, const PetscScalar values[], Inse
   PetscCall(SetValues(A, state->coo, values, mode));
   PetscCall(SkuaMatReassemble(A));
   PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode SkuaMatShareCoo(Mat A, Mat duplicate)
+{
+  Mat_Skua *state, *of_duplicate;
+
+  PetscFunctionBegin;
+  PetscCall(SkuaMatGetState(A, &state));
+  if (!state->coo) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(SkuaMatGetState(duplicate, &of_duplicate));
+  of_duplicate->coo = SkuaAssemblyShare(state->coo);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode SkuaMatDropCoo(Mat_Skua *state)
+{
+  return SkuaAssemblyDestroy(&state->coo);
 }

@@ -1,5 +1,4 @@
-/* A matrix as a list of entries on the device, which is what new matrices are made from. */
-#include "mat/impl.h"
+#include "mat/assembly/entries.h"
 
 static PetscErrorCode CountEntries(const SkuaBlocks *blocks, skua_csr host[2], PetscInt *total)
 {

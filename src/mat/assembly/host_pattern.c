@@ -1,19 +1,7 @@
-/* Gives PETSc's arrays a pattern that was found on the device. */
-#include "mat/impl.h"
+#include "mat/assembly/host_pattern.h"
+#include "mat/mirror/mirror.h"
 
 #include <sys/mman.h>
-
-PetscErrorCode SkuaMatAssembleLocally(Mat A)
-{
-  const PetscBool stays_local = A->nooffprocentries;
-
-  PetscFunctionBegin;
-  A->nooffprocentries = PETSC_TRUE;
-  PetscCall(MatAssemblyBegin(A, MAT_FINAL_ASSEMBLY));
-  PetscCall(MatAssemblyEnd(A, MAT_FINAL_ASSEMBLY));
-  A->nooffprocentries = stays_local;
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
 
 static PetscErrorCode BlockHasPattern(Mat block, const PetscInt *global_column, const skua_csr *pattern, PetscBool *same)
 {

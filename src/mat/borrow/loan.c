@@ -1,6 +1,6 @@
 /* A program may do anything to its matrix between solves, so only a solve gets to see Skua's operations on it. */
 #include "mat/borrow/borrow.h"
-#include "mat/impl.h"
+#include "mat/mirror/mirror.h"
 
 #define LOAN "Skua_MatLoan"
 

@@ -2,7 +2,7 @@
    product with one fixed vector, which PETSc computes to the same bits each time. */
 #include "interop/layout/fingerprint.h"
 #include "mat/borrow/borrow.h"
-#include "mat/impl.h"
+#include "mat/mirror/mirror.h"
 
 #define STAND_IN "Skua_MatStandIn"
 

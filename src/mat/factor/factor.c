@@ -1,7 +1,7 @@
 /* ILU(0) and ICC(0): the MatSolverType "skua". A factor is made as one of PETSc's, and its symbolic phase decides whose it becomes.
    So more fill, a narrow matrix and every mistake go to PETSc's own code. */
 #include "mat/factor/factor.h"
-#include "mat/impl.h"
+#include "mat/factor/triangles.h"
 
 #define FACTOR "Skua_MatFactor"
 

@@ -1,6 +1,6 @@
 /* What an incomplete factorisation does about a bad pivot. The device finds it, and PETSc's own check then chooses the next shift or
    makes the report. */
-#include "mat/impl.h"
+#include "mat/factor/triangles.h"
 
 /* What makes every row diagonally dominant, and a tenth more. */
 static PetscErrorCode LargestShift(Mat A, const MatFactorInfo *info, PetscReal *shift)

@@ -1,5 +1,5 @@
 /* MatSOR(). Whatever is unusual goes to PETSc's own code, which then also reports it. */
-#include "mat/impl.h"
+#include "mat/factor/triangles.h"
 
 /* The schedule hangs on the matrix itself, so that a solver can ask for it without borrowing the matrix. */
 #define PLANS "Skua_MatRelaxation"

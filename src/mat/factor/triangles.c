@@ -1,5 +1,5 @@
 /* What factorisations and SOR share: whether the device should take a matrix's triangular solves, and their set-up there. */
-#include "mat/impl.h"
+#include "mat/factor/triangles.h"
 
 /* A step of a solve takes a GPU a microsecond, in which a core does this many entries. */
 static const PetscInt64 entries_a_step = 600;

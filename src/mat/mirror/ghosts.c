@@ -1,5 +1,5 @@
 /* The halo of a parallel matrix: the entries of x, on other ranks, that its off-diagonal block multiplies. */
-#include "mat/impl.h"
+#include "mat/mirror/mirror.h"
 
 PetscErrorCode SkuaMatDropHalo(Mat_Skua *state)
 {

@@ -2,7 +2,7 @@
    so a change is seen afterwards, from the state counters. */
 #include "device/lock.h"
 #include "interop/layout/fingerprint.h"
-#include "mat/impl.h"
+#include "mat/mirror/mirror.h"
 
 PetscErrorCode SkuaBlockTakeStamp(Mat block, SkuaStamp *stamp)
 {
@@ -217,7 +217,6 @@ PetscErrorCode SkuaMatDropMirror(Mat_Skua *state)
   SkuaUnlockArray(state->stamp.host.value);
   PetscCall(SkuaMatDropHalo(state));
   PetscCall(VecDestroy(&state->scratch));
-  PetscCall(SkuaAssemblyDestroy(&state->coo));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

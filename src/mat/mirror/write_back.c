@@ -1,7 +1,7 @@
 /* PETSc reads its arrays directly, so an edit on the device is written back before it returns. Both copies are then the same,
    and the rises of the state counters that follow must not be taken for changes. */
 #include "device/lock.h"
-#include "mat/impl.h"
+#include "mat/mirror/mirror.h"
 
 static PetscErrorCode LeastLikeness(Mat A, SkuaLikeness *least)
 {
@@ -133,6 +133,18 @@ PetscErrorCode SkuaMatMirrorValues(Mat A, PetscScalar *const values[2])
     SkuaCallDevice(A, skua_layout_set_values(layout, values[b]));
   }
   PetscCall(SkuaMatConfirmMirror(A, SKUA_THEN_NOTHING));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode SkuaMatAssembleLocally(Mat A)
+{
+  const PetscBool stays_local = A->nooffprocentries;
+
+  PetscFunctionBegin;
+  A->nooffprocentries = PETSC_TRUE;
+  PetscCall(MatAssemblyBegin(A, MAT_FINAL_ASSEMBLY));
+  PetscCall(MatAssemblyEnd(A, MAT_FINAL_ASSEMBLY));
+  A->nooffprocentries = stays_local;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

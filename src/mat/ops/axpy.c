@@ -1,5 +1,5 @@
 /* Y = alpha X + beta Y. Where Y has every entry of X already, that is an edit in Y's layout. */
-#include "mat/impl.h"
+#include "mat/ops/ops.h"
 
 /* Equal patterns give equal layouts, so the values line up. A caller's word for it is checked as far as is free. */
 static PetscErrorCode LineUp(Mat X, const SkuaEdit *edit, skua_layout *layouts[2], PetscBool *lined_up)

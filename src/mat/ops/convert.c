@@ -1,5 +1,5 @@
 /* Conversions, and the products that PETSc makes on the host. PETSc finds those by the name of aij, so they go by way of it. */
-#include "mat/impl.h"
+#include "mat/ops/ops.h"
 
 /* With options of its own, or -matconvert_type would send it back here for ever. */
 static PetscErrorCode ConvertOnHost(Mat A, MatType type, MatReuse reuse, Mat *B)

@@ -1,6 +1,6 @@
 /* Reading and changing the diagonal. Only the diagonal is written back. */
 #include "interop/vector/norms.h"
-#include "mat/impl.h"
+#include "mat/ops/ops.h"
 
 /* mpiaij checks its sizes and asks the diagonal block; seqaij knows factors, and reports a wrong length. */
 static PetscErrorCode MatGetDiagonal_Skua(Mat A, Vec v)

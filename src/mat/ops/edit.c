@@ -1,6 +1,6 @@
 /* Scaling and zeroing the stored entries. */
 #include "interop/vector/gather.h"
-#include "mat/impl.h"
+#include "mat/ops/ops.h"
 
 static const skua_affine unchanged = {1, 0};
 

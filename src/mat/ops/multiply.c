@@ -1,5 +1,5 @@
 /* Products with vectors. They run on the device, unless neither vector is Skua's. */
-#include "mat/impl.h"
+#include "mat/ops/ops.h"
 
 typedef enum { AS_IS, TRANSPOSED } Side;
 

@@ -1,6 +1,6 @@
 /* Norms. The magnitudes are summed along rows as in a multiply, and along columns as in a transposed one. */
 #include "interop/vector/norms.h"
-#include "mat/impl.h"
+#include "mat/ops/ops.h"
 
 static PetscErrorCode FrobeniusNorm(Mat A, const SkuaBlocks *blocks, PetscReal *norm)
 {

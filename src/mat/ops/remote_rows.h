@@ -1,7 +1,7 @@
 /* The rows of B that a product A B needs: this rank's own, followed by one for each of A's ghost columns. All is collective. */
 #pragma once
 
-#include "mat/impl.h"
+#include "mat/ops/ops.h"
 
 typedef struct {
   skua_csr pattern;

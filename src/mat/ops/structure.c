@@ -1,6 +1,6 @@
 /* Operations that change the pattern. Each lists the entries, says where they go, and fills a matrix with them. */
 #include "interop/vector/elementwise.h"
-#include "mat/impl.h"
+#include "mat/ops/ops.h"
 
 typedef struct {
   skua_entries entries;
@@ -57,6 +57,19 @@ static PetscErrorCode Scale(Mat A, PetscScalar factor, List *list)
 
   PetscFunctionBegin;
   if (factor != 1) SkuaCallDevice(A, skua_elementwise(list->entries.count, &scaling));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode SkuaMatCreateLike(Mat A, PetscInt rows, PetscInt columns, PetscInt row_block, PetscInt column_block, Mat *B)
+{
+  PetscFunctionBegin;
+  PetscCall(MatCreate(PetscObjectComm((PetscObject)A), B));
+  PetscCall(MatSetSizes(*B, rows, columns, PETSC_DETERMINE, PETSC_DETERMINE));
+  if (row_block > 1 || column_block > 1) PetscCall(MatSetBlockSizes(*B, PetscMax(row_block, 1), PetscMax(column_block, 1)));
+  PetscCall(MatSetType(*B, A->hdr.type_name));
+  PetscCall(SkuaMatAttach(*B));
+  PetscCall(PetscLayoutSetUp((*B)->rmap));
+  PetscCall(PetscLayoutSetUp((*B)->cmap));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -1,6 +1,6 @@
 /* Submatrices and permutations: B_ij = A(rows_i, columns_j). The index sets are inverted on the host, and the entries renumbered on the
  * device. */
-#include "mat/impl.h"
+#include "mat/ops/ops.h"
 
 static PetscErrorCode Broadcast(PetscLayout layout, const PetscInt *of_own, PetscInt n, const PetscInt *wanted, PetscInt *result)
 {

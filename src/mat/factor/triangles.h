@@ -1,0 +1,17 @@
+/* What incomplete factorisations and SOR share. They work on one block, and nothing here is collective. */
+#pragma once
+
+#include "interop/triangular/triangles.h"
+#include "mat/ops/ops.h"
+
+/* Whether a schedule has too few rows a level for the device to beat one core. */
+PetscBool SkuaScheduleIsNarrow(skua_schedule_summary schedule, const skua_csr *pattern);
+
+/* Puts the block's pattern on the device, in the schedule's order. The caller destroys the result. */
+PetscErrorCode SkuaBlockCreateTriangles(Mat block, const skua_schedule *schedule, skua_triangles **triangles);
+
+/* shifts.c: factors A's `values`, which are on the device, as often as its shifts need. A failure is recorded in F. */
+PetscErrorCode SkuaFactorWithShifts(Mat F, Mat A, const MatFactorInfo *info, const PetscScalar values[], skua_triangles *triangles);
+
+/* sor.c's overrides, for type.c. */
+extern const struct _MatOps SkuaMatSorOps;
