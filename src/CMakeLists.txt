@@ -13,7 +13,7 @@ file(GLOB_RECURSE interop_sources CONFIGURE_DEPENDS interop/*.cpp)
 list(FILTER interop_sources EXCLUDE REGEX simulated_warp.cpp$)
 add_library(skua_interop STATIC ${interop_sources})
 target_include_directories(skua_interop PUBLIC . ${public_headers})
-target_link_libraries(skua_interop PRIVATE Kokkos::kokkos Threads::Threads)
+target_link_libraries(skua_interop PRIVATE Kokkos::kokkos Threads::Threads ${CMAKE_DL_LIBS})
 target_link_options(skua_interop INTERFACE -Wl,--exclude-libs,ALL) # or the Kokkos that PETSc loads would bind to this one
 if(SKUA_SIMULATE_GPU)
   if(Kokkos_DEVICES MATCHES "CUDA|HIP")

@@ -15,15 +15,18 @@
   #define PETSC_SUCCESS 0
 #endif
 
-/* Registers Skua's types and reads its options, as -dll_append does. Call it after PetscInitialize().
-   Collective on PETSC_COMM_WORLD. A second call does nothing. */
+/* Registers Skua's types and reads its options, as -dll_append does. It takes no arguments. Call it after PetscInitialize();
+   PetscFinalize() undoes it. A second call does nothing. Collective on PETSC_COMM_WORLD. */
 SKUA_EXTERN PetscErrorCode SkuaInitializePackage(void);
 
-/* Gives the cudaStream_t or hipStream_t that all of Skua's kernels run on, or NULL on a CPU back end.
-   A kernel launched on it now runs after all that was asked of Skua before. Not collective. */
+/* Sets *stream to the cudaStream_t or hipStream_t that all of Skua's kernels and copies run on, or to NULL on a CPU back end.
+   It also starts the work that Skua has deferred, so a kernel launched on the stream now runs after all that was asked of Skua before.
+   Call it again before each launch, and before ending a capture of the stream. It is always the same stream.
+   Skua owns the stream, which lasts until the process ends: do not destroy it. Not collective. */
 SKUA_EXTERN PetscErrorCode SkuaGetStream(void **stream);
 
-/* Waits until the stream is idle. Not collective. */
+/* Starts the deferred work, and waits until Skua's stream and the default streams of its device are idle. It takes no arguments.
+   Not collective. */
 SKUA_EXTERN PetscErrorCode SkuaSynchronize(void);
 
 #endif

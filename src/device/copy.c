@@ -1,7 +1,6 @@
 /* Every transfer between host and device passes here, so that -skua_view and -log_view see it. */
 #include "device/device.h"
 #include "device/lock.h"
-#include "interop/vector/elementwise.h"
 
 SkuaCounters skua_counters;
 

@@ -2,8 +2,10 @@
 #pragma once
 
 #include "compat.h"
-#include "interop/layout/layout.h"
+#include "interop/fusion/fusion.h"
+#include "interop/multiply/rows.h"
 #include "interop/runtime/memory.h"
+#include "interop/runtime/runtime.h"
 
 _Static_assert(sizeof(skua_index) == sizeof(PetscInt) && sizeof(skua_scalar) == sizeof(PetscScalar),
                "the kernels were configured for another PETSc");
@@ -11,8 +13,9 @@ _Static_assert(sizeof(skua_index) == sizeof(PetscInt) && sizeof(skua_scalar) == 
 typedef struct {
   PetscBool     view, device_given;
   PetscInt      device;
-  PetscBool     separate; /* whether the device has arrays of its own; always so on a GPU */
-  PetscBool     poison;   /* whether a stale array is filled with NaN */
+  PetscBool     separate;     /* whether the device has arrays of its own; always so on a GPU */
+  PetscBool     poison;       /* whether a stale array is filled with NaN */
+  PetscReal     memory_limit; /* in MiB; 0 for none */
   skua_encoding encoding;
   PetscBool     switched_on; /* -skua */
   PetscBool     trust_state, verify;
@@ -28,7 +31,7 @@ typedef struct {
 typedef struct {
   SkuaTraffic to_device, to_host;
   PetscInt64  device_multiplies, host_multiplies;
-  PetscInt64  vector_entries; /* of the traffic either way, those of whole vectors */
+  PetscInt64  vector_entries; /* those that crossed the bus, either way, in copies of whole vectors */
 } SkuaCounters;
 
 extern SkuaSettings skua_settings;
@@ -54,6 +57,9 @@ int SkuaDeviceThreads(void);
 #define SkuaCallDevice(object, ...) PetscCall(SkuaCheckStatus((PetscObject)(object), (__VA_ARGS__)))
 PetscErrorCode SkuaRaise(PetscObject object, skua_status status);
 
+/* The start of a sentence on what to do about a full device. */
+const char *SkuaMemoryRemedy(void);
+
 static inline PetscErrorCode SkuaCheckStatus(PetscObject object, skua_status status)
 {
   return status == SKUA_OK ? PETSC_SUCCESS : SkuaRaise(object, status);
@@ -65,7 +71,7 @@ static inline PetscErrorCode SkuaCheckStatus(PetscObject object, skua_status sta
 #define SkuaFree(pointer) SkuaFreeAndClear((void **)&(pointer))
 PetscErrorCode SkuaFreeAndClear(void **memory);
 
-/* Marks a variable that is freed on leaving its scope, by an error too: a full device should not get fuller. It must start as NULL. */
+/* Marks a pointer to device memory that is freed when it goes out of scope, so that an error leaks nothing. It must start as NULL. */
 #define SKUA_SCOPED_BY(destroy) __attribute__((cleanup(destroy)))
 #define SKUA_SCOPED             SKUA_SCOPED_BY(SkuaFreeScoped)
 void SkuaFreeScoped(void *pointer);

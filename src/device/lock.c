@@ -2,6 +2,7 @@
    without notice. All of them pass through PetscTrFree, so that is where locks are dropped. */
 #include "device/device.h"
 #include "device/lock.h"
+#include "device/state.h"
 
 #include <unistd.h>
 
@@ -9,24 +10,21 @@
 static const size_t least_locked_bytes = (size_t)64 << 10;
 
 /* Only whole pages inside the array are locked, because its neighbours share the others. */
-typedef struct Lock {
-  const void  *array;
-  uintptr_t    begin, end;
-  struct Lock *next;
+typedef struct SkuaLock {
+  const void      *array;
+  uintptr_t        begin, end;
+  struct SkuaLock *next;
 } Lock;
-
-static Lock *locks;
-static PetscErrorCode (*standard_free)(void *, int, const char[], const char[]);
 
 static PetscErrorCode UnlockAndFree(void *array, int line, const char function[], const char file[])
 {
   SkuaUnlockArray(array);
-  return standard_free(array, line, function, file);
+  return skua_device.standard_free(array, line, function, file);
 }
 
 static Lock **Find(const void *array)
 {
-  Lock **link = &locks;
+  Lock **link = &skua_device.locks;
 
   while (*link && (*link)->array != array) link = &(*link)->next;
   return link;
@@ -39,14 +37,14 @@ PetscErrorCode SkuaLockArray(void *array, size_t bytes)
 
   PetscFunctionBegin;
   if (!skua_settings.separate || bytes < least_locked_bytes || end <= begin || *Find(array)) PetscFunctionReturn(PETSC_SUCCESS);
-  if (!standard_free) {
-    standard_free = PetscTrFree;
-    PetscTrFree   = UnlockAndFree;
+  if (!skua_device.standard_free) {
+    skua_device.standard_free = PetscTrFree;
+    PetscTrFree               = UnlockAndFree;
   }
   Lock *lock = PetscTrFree == UnlockAndFree ? malloc(sizeof(*lock)) : NULL; /* the program may have set an allocator since */
   if (lock && skua_lock_pages((void *)begin, end - begin)) {
-    *lock = (Lock){array, begin, end, locks};
-    locks = lock;
+    *lock             = (Lock){array, begin, end, skua_device.locks};
+    skua_device.locks = lock;
   } else free(lock);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -63,16 +61,16 @@ void SkuaUnlockArray(const void *array)
 
 void SkuaUnlockAll(void)
 {
-  while (locks) SkuaUnlockArray(locks->array);
-  if (PetscTrFree == UnlockAndFree) PetscTrFree = standard_free;
-  standard_free = NULL;
+  while (skua_device.locks) SkuaUnlockArray(skua_device.locks->array);
+  if (PetscTrFree == UnlockAndFree) PetscTrFree = skua_device.standard_free;
+  skua_device.standard_free = NULL;
 }
 
 int SkuaLockedArrays(void)
 {
   int count = 0;
 
-  for (const Lock *lock = locks; lock; lock = lock->next) count++;
+  for (const Lock *lock = skua_device.locks; lock; lock = lock->next) count++;
   return count;
 }
 
@@ -80,7 +78,7 @@ size_t SkuaBytesToLockBoundary(const void *memory, size_t bytes)
 {
   const uintptr_t at = (uintptr_t)memory;
 
-  for (const Lock *lock = locks; lock; lock = lock->next)
+  for (const Lock *lock = skua_device.locks; lock; lock = lock->next)
     if (at < lock->end) bytes = PetscMin(bytes, (at < lock->begin ? lock->begin : lock->end) - at);
   return bytes;
 }

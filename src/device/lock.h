@@ -11,5 +11,5 @@ void SkuaUnlockArray(const void *array);
 void SkuaUnlockAll(void);
 int  SkuaLockedArrays(void);
 
-/* How many of these bytes are all locked, or all not. */
+/* How many of these bytes, from the first on, are either all locked or all unlocked. */
 size_t SkuaBytesToLockBoundary(const void *memory, size_t bytes);

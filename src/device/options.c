@@ -1,7 +1,5 @@
 /* Skua's options, which are read once. */
 #include "device/device.h"
-#include "interop/vector/elementwise.h"
-#include "interop/runtime/runtime.h"
 
 /* Near this many rows, a core does an iteration of CG in the time that a GPU takes to launch one. */
 static const PetscInt default_min_rows = 10000;
@@ -13,8 +11,7 @@ static PetscErrorCode ReadDeviceOptions(SkuaSettings *s)
   const char *const memories[] = {"auto", "separate"};
   const char *const layouts[]  = {"auto", "patterns", "blocks", "offsets", "columns"};
   PetscInt          memory = 0, layout = SKUA_ENCODE_BEST;
-  PetscReal         limit_mib = 0;
-  PetscBool         fuse      = PETSC_TRUE;
+  PetscBool         fuse = PETSC_TRUE;
 
   PetscFunctionBegin;
   PetscOptionsBegin(PETSC_COMM_WORLD, NULL, "Skua device options", "Skua");
@@ -22,18 +19,20 @@ static PetscErrorCode ReadDeviceOptions(SkuaSettings *s)
                             &s->device_given));
   PetscCall(PetscOptionsEList("-skua_memory", "Give a CPU back end arrays of its own, as a GPU has", NULL, memories, 2, memories[0],
                               &memory, NULL));
-  PetscCall(PetscOptionsReal("-skua_memory_limit", "The most device memory for a rank, in MiB; 0 for all", NULL, 0, &limit_mib, NULL));
+  PetscCall(
+      PetscOptionsReal("-skua_memory_limit", "The most device memory for a rank, in MiB; 0 for all", NULL, 0, &s->memory_limit, NULL));
   PetscCall(PetscOptionsEList("-skua_layout", "How matrices store their columns", NULL, layouts, 5, layouts[0], &layout, NULL));
   PetscCall(PetscOptionsBool("-skua_fuse", "Let vector operations and multiplies share a kernel", NULL, fuse, &fuse, NULL));
   PetscOptionsEnd();
-  PetscCheck(limit_mib >= 0, PETSC_COMM_WORLD, PETSC_ERR_ARG_OUTOFRANGE, "-skua_memory_limit %g is negative", (double)limit_mib);
+  PetscCheck(s->memory_limit >= 0, PETSC_COMM_WORLD, PETSC_ERR_ARG_OUTOFRANGE, "-skua_memory_limit %g is negative",
+             (double)s->memory_limit);
 
-  const double limit = limit_mib * 1024 * 1024;
-  s->poison          = (PetscBool)(memory && !skua_backend_is_gpu());
-  s->separate        = (PetscBool)(memory || skua_backend_is_gpu());
-  s->encoding        = (skua_encoding)layout;
-  s->min_rows        = memory ? 0 : default_min_rows;
-  skua_limit_memory(limit > 0 && limit < (double)SIZE_MAX ? (size_t)limit : SIZE_MAX);
+  const PetscReal limit = s->memory_limit * 1024 * 1024;
+  s->poison             = (PetscBool)(memory && !skua_backend_is_gpu());
+  s->separate           = (PetscBool)(memory || skua_backend_is_gpu());
+  s->encoding           = (skua_encoding)layout;
+  s->min_rows           = memory ? 0 : default_min_rows;
+  skua_limit_memory(limit > 0 && limit < (PetscReal)SIZE_MAX ? (size_t)limit : SIZE_MAX);
   skua_allow_fusion(fuse);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -53,7 +52,8 @@ static PetscErrorCode ReadSolverOptions(SkuaSettings *s)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* From the text of the database: asking for an option would hide it from -options_left. */
+/* Whether any option asks for one of Skua's types. It searches the database's text, because a query would mark the option as used, and
+   so hide it from -options_left. */
 static PetscErrorCode NamesAType(PetscBool *named)
 {
   const char *const uses[] = {"vec_type skua", "vec_type seqskua", "vec_type mpiskua", "aijskua"};

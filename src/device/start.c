@@ -1,16 +1,14 @@
 /* The choice and start of a device. */
 #include "device/device.h"
 #include "device/lock.h"
-#include "interop/runtime/runtime.h"
+#include "device/state.h"
+#include "interop/primitives/reduction.h"
 
 #include <sched.h>
 #include <unistd.h>
 
 SkuaEvents skua_events;
-
-static PetscBool   initialized;
-static PetscMPIInt node_rank, node_size;
-static int         device_in_use = -1, threads;
+SkuaDevice skua_device;
 
 PetscErrorCode SkuaDeviceInitialize(void)
 {
@@ -19,8 +17,8 @@ PetscErrorCode SkuaDeviceInitialize(void)
   PetscFunctionBegin;
   PetscCall(SkuaReadOptions());
   PetscCallMPI(MPI_Comm_split_type(PETSC_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node));
-  PetscCallMPI(MPI_Comm_rank(node, &node_rank));
-  PetscCallMPI(MPI_Comm_size(node, &node_size));
+  PetscCallMPI(MPI_Comm_rank(node, &skua_device.node_rank));
+  PetscCallMPI(MPI_Comm_size(node, &skua_device.node_size));
   PetscCallMPI(MPI_Comm_free(&node));
   PetscCall(PetscClassIdRegister("Skua", &skua_events.class_id));
   PetscCall(PetscLogEventRegister("SkuaCopyToDevice", skua_events.class_id, &skua_events.copy_to_device));
@@ -28,9 +26,9 @@ PetscErrorCode SkuaDeviceInitialize(void)
   PetscCall(PetscLogEventRegister("SkuaMatLayout", skua_events.class_id, &skua_events.layout));
   PetscCall(PetscLogEventRegister("SkuaHalo", skua_events.class_id, &skua_events.halo));
   PetscCall(PetscLogEventRegister("SkuaSiteJacobian", skua_events.class_id, &skua_events.site_jacobians));
-  skua_counters = (SkuaCounters){.device_multiplies = 0};
-  initialized   = PETSC_TRUE;
-  if (skua_settings.switched_on) skua_warm_up(skua_settings.device_given ? (int)skua_settings.device : node_rank);
+  skua_counters           = (SkuaCounters){.device_multiplies = 0};
+  skua_device.initialized = PETSC_TRUE;
+  if (skua_settings.switched_on) skua_warm_up(skua_settings.device_given ? (int)skua_settings.device : skua_device.node_rank);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -38,15 +36,14 @@ void SkuaDeviceFinalize(void)
 {
   SkuaUnlockAll();
   skua_end_warm_up();
-  initialized   = PETSC_FALSE;
-  device_in_use = -1;
+  skua_device = (SkuaDevice){.initialized = PETSC_FALSE};
 }
 
 static int ChooseThreads(void)
 {
   const char *setting = getenv("OMP_NUM_THREADS");
   const long  asked   = setting ? strtol(setting, NULL, 10) : 0;
-  long        share   = sysconf(_SC_NPROCESSORS_ONLN) / node_size;
+  long        share   = sysconf(_SC_NPROCESSORS_ONLN) / skua_device.node_size;
   cpu_set_t   bound;
 
   if (asked > 0) return (int)asked;
@@ -54,38 +51,55 @@ static int ChooseThreads(void)
   return (int)PetscMax(share, 1);
 }
 
-PetscErrorCode SkuaDeviceStart(void)
+static const char use_another_build[] =
+    "Run on a GPU that this build is for, or build again here with scripts/build (for the CPU, SKUA_BACKEND=serial)";
+
+static PetscErrorCode Start(int device, int threads)
 {
-  const char *remedy = "Run on a GPU that this build is for, or build again here with scripts/build (for the CPU, SKUA_BACKEND=serial)";
-  int         count  = 0;
+  const char *const otherwise = "See that the GPU works, that it has free memory, and that no other process holds it for itself";
+  const double      least_mib = ceil((double)skua_reduction_bytes() / (1 << 20));
+  skua_status       status    = skua_start(device, threads);
 
   PetscFunctionBegin;
-  if (PetscLikely(device_in_use >= 0)) PetscFunctionReturn(PETSC_SUCCESS);
-  PetscCheck(initialized, PETSC_COMM_SELF, PETSC_ERR_ORDER, "Call SkuaInitializePackage() first");
+  if (status == SKUA_OK) status = skua_reserve_reductions();
+  PetscCheck(status != SKUA_OUT_OF_MEMORY, PETSC_COMM_SELF, PETSC_ERR_MEM,
+             "Skua has no room to start on %s device %d: %s. %s: Skua needs %g MiB before any vector or matrix", skua_backend(), device,
+             skua_failure_message(), SkuaMemoryRemedy(), least_mib);
+  PetscCheck(status == SKUA_OK, PETSC_COMM_SELF, PETSC_ERR_GPU_RESOURCE, "Skua cannot start %s device %d: %s. %s", skua_backend(), device,
+             skua_failure_message(), status == SKUA_WRONG_DEVICE ? use_another_build : otherwise);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode SkuaDeviceStart(void)
+{
+  int count = 0;
+
+  PetscFunctionBegin;
+  if (PetscLikely(skua_device.started)) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCheck(skua_device.initialized, PETSC_COMM_SELF, PETSC_ERR_ORDER, "Call SkuaInitializePackage() first");
   const skua_status found = skua_device_count(&count);
   PetscCheck(found == SKUA_OK && count > 0, PETSC_COMM_SELF, PETSC_ERR_GPU_RESOURCE, "Skua was built for %s, and finds no GPU (%s). %s",
-             skua_backend(), found == SKUA_OK ? "none is visible" : skua_failure_message(), remedy);
-  const PetscInt device = skua_settings.device_given ? skua_settings.device : node_rank % count;
+             skua_backend(), found == SKUA_OK ? "none is visible" : skua_failure_message(), use_another_build);
+  const PetscInt device = skua_settings.device_given ? skua_settings.device : skua_device.node_rank % count;
   PetscCheck(device >= 0 && device < count, PETSC_COMM_SELF, PETSC_ERR_ARG_OUTOFRANGE,
              "-skua_device %" PetscInt_FMT
              " does not exist: the %s back end has %d here. Give a number from 0 to %d, or leave the option out",
              device, skua_backend(), count, count - 1);
-  threads                   = ChooseThreads();
-  const skua_status started = skua_start((int)device, threads);
-  PetscCheck(started == SKUA_OK, PETSC_COMM_SELF, PETSC_ERR_GPU_RESOURCE, "Skua cannot start %s device %" PetscInt_FMT ": %s. %s",
-             skua_backend(), device, skua_failure_message(), remedy);
-  device_in_use = (int)device;
+  skua_device.number  = (int)device;
+  skua_device.threads = ChooseThreads();
+  PetscCall(Start(skua_device.number, skua_device.threads));
+  skua_device.started = PETSC_TRUE;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 int SkuaDeviceThreads(void)
 {
-  return threads;
+  return skua_device.threads;
 }
 
 int SkuaDeviceInUse(void)
 {
-  return device_in_use;
+  return skua_device.started ? skua_device.number : -1;
 }
 
 PetscErrorCode SkuaGetStream(void **stream)
@@ -100,6 +114,6 @@ PetscErrorCode SkuaGetStream(void **stream)
 PetscErrorCode SkuaSynchronize(void)
 {
   PetscFunctionBegin;
-  if (device_in_use >= 0) SkuaCallDevice(NULL, skua_synchronize());
+  if (skua_device.started) SkuaCallDevice(NULL, skua_synchronize());
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -27,17 +27,18 @@ inline void start_kokkos(int device, int threads)
   });
 }
 
+// The execution space that launches on Skua's stream, which is the same in every call. Kokkos must have started.
+// It is never destroyed: that would need a device that still works, and a Kokkos that nobody has ended yet.
 inline const Space &space_on([[maybe_unused]] void *stream)
 {
-  // Made after Kokkos has started, so destroyed before it ends.
 #if defined(KOKKOS_ENABLE_CUDA)
-  static const Space space = stream ? Space(static_cast<cudaStream_t>(stream)) : Space();
+  static const Space *const space = new Space(static_cast<cudaStream_t>(stream));
 #elif defined(KOKKOS_ENABLE_HIP)
-  static const Space space = stream ? Space(static_cast<hipStream_t>(stream)) : Space();
+  static const Space *const space = new Space(static_cast<hipStream_t>(stream));
 #else
-  static const Space space;
+  static const Space *const space = new Space;
 #endif
-  return space;
+  return *space;
 }
 
 } // namespace skua::fad

@@ -21,7 +21,7 @@ struct Arrangement {
   Index        rows = 0, columns = 0;
   Array<Index> start, column, item;
 
-  skua_csr csr(double *value = nullptr) const { return {rows, columns, Index(column.size()), start.data(), column.data(), value}; }
+  skua_csr csr(Scalar *value = nullptr) const { return {rows, columns, Index(column.size()), start.data(), column.data(), value}; }
 };
 
 Arrangement arrange(Index rows, Index columns, const Places &places);

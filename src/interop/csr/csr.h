@@ -4,8 +4,8 @@
 #include "interop/runtime/status.h"
 
 typedef struct {
-  skua_index  rows, columns, entries;
-  skua_index *start; /* rows + 1 offsets */
-  skua_index *column;
-  double     *value;
+  skua_index   rows, columns, entries;
+  skua_index  *start; /* rows + 1 offsets */
+  skua_index  *column;
+  skua_scalar *value;
 } skua_csr;

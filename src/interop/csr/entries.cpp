@@ -12,7 +12,7 @@ skua_entries create(int64_t count)
   return {Index(count), row.disown(), column.disown()};
 }
 
-SKUA_INLINE bool keeps(const skua_keep &keep, int64_t row, int64_t column, double value)
+SKUA_INLINE bool keeps(const skua_keep &keep, int64_t row, int64_t column, Scalar value)
 {
   if (keep.kind == SKUA_KEEP_BAND) return keep.lowest <= column - row && column - row <= keep.highest;
   if (keep.kind == SKUA_KEEP_LARGE) return row == column || !(fabs(value) <= keep.tolerance);
@@ -53,7 +53,7 @@ skua_status skua_renumber(skua_index n, skua_numbering numbering, skua_index *in
   });
 }
 
-skua_status skua_entries_filter(skua_entries entries, const double *values, skua_keep keep)
+skua_status skua_entries_filter(skua_entries entries, const skua_scalar *values, skua_keep keep)
 {
   return guarded([&] {
     for_each(
@@ -63,7 +63,7 @@ skua_status skua_entries_filter(skua_entries entries, const double *values, skua
   });
 }
 
-skua_status skua_entries_of_column(skua_entries entries, skua_index first_row, skua_index column, const double *values)
+skua_status skua_entries_of_column(skua_entries entries, skua_index first_row, skua_index column, const skua_scalar *values)
 {
   return guarded([&] {
     for_each(
@@ -74,7 +74,7 @@ skua_status skua_entries_of_column(skua_entries entries, skua_index first_row, s
   });
 }
 
-skua_status skua_entries_of_dense(skua_entries entries, skua_index columns, const double *values)
+skua_status skua_entries_of_dense(skua_entries entries, skua_index columns, const skua_scalar *values)
 {
   return guarded([&] {
     for_each(
@@ -85,7 +85,7 @@ skua_status skua_entries_of_dense(skua_entries entries, skua_index columns, cons
   });
 }
 
-skua_status skua_entries_repeat(skua_entries from, const double *values, skua_index k, skua_entries to, double *repeated)
+skua_status skua_entries_repeat(skua_entries from, const skua_scalar *values, skua_index k, skua_entries to, skua_scalar *repeated)
 {
   return guarded([&] {
     for_each(

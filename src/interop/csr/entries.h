@@ -34,20 +34,20 @@ typedef enum {
 typedef struct {
   skua_keep_kind kind;
   int64_t        lowest, highest;
-  double         tolerance;
+  skua_real      tolerance;
   skua_index     column;
 } skua_keep;
 
-SKUA_C skua_status skua_entries_filter(skua_entries entries, const double *values, skua_keep keep);
+SKUA_C skua_status skua_entries_filter(skua_entries entries, const skua_scalar *values, skua_keep keep);
 
 /* Makes entry i (first_row + i, column), or drops it if values[i] is zero. */
-SKUA_C skua_status skua_entries_of_column(skua_entries entries, skua_index first_row, skua_index column, const double *values);
+SKUA_C skua_status skua_entries_of_column(skua_entries entries, skua_index first_row, skua_index column, const skua_scalar *values);
 
 /* The places of a dense matrix's values, which are stored by rows. Zeros are dropped. */
-SKUA_C skua_status skua_entries_of_dense(skua_entries entries, skua_index columns, const double *values);
+SKUA_C skua_status skua_entries_of_dense(skua_entries entries, skua_index columns, const skua_scalar *values);
 
 /* The Kronecker product with an identity of size k. `to` and `repeated` have room for k times as many. */
-SKUA_C skua_status skua_entries_repeat(skua_entries from, const double *values, skua_index k, skua_entries to, double *repeated);
+SKUA_C skua_status skua_entries_repeat(skua_entries from, const skua_scalar *values, skua_index k, skua_entries to, skua_scalar *repeated);
 
 /* The lowest entry with a row or column beyond the sizes, or -1. */
 SKUA_C skua_status skua_entries_find_beyond(skua_entries entries, skua_index rows, skua_index columns, skua_index *found);

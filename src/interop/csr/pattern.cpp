@@ -49,29 +49,11 @@ Array<Index> merge_duplicates(const Places &places, Arrangement &sorted)
   return first_items;
 }
 
-void gather_values(const skua_pattern &pattern, const double *first_part, const double *second_part, bool add, double *value)
-{
-  const Index *item = pattern.merged.item.data(), *first = pattern.first_item.data(), split = pattern.split;
-  for_each(
-      pattern.merged.column.size(), KOKKOS_LAMBDA(int64_t entry) {
-        const auto listed = [&](int64_t p) { return item[p] < split ? first_part[item[p]] : second_part[item[p] - split]; };
-        int64_t    p      = first ? first[entry] : entry;
-        double     sum    = listed(p);
-        while (first && ++p < first[entry + 1]) sum += listed(p);
-        value[entry] = add ? value[entry] + sum : sum;
-      });
-}
-
 } // namespace
 
 skua_pattern::skua_pattern(Index rows, Index columns, const Places &places, Index first_part)
     : merged(arrange(rows, columns, places)), first_item(merge_duplicates(places, merged)), split(first_part)
 {
-}
-
-void skua_pattern::gather(const double *first_part, const double *second_part, bool add, double *value) const
-{
-  gather_values(*this, first_part, second_part, add, value);
 }
 
 skua_status skua_pattern_create(const skua_entries parts[2], skua_window window, skua_pattern **pattern)
@@ -88,9 +70,10 @@ skua_status skua_pattern_create(const skua_entries parts[2], skua_window window,
 
 void skua_pattern_destroy(skua_pattern **pattern) { delete std::exchange(*pattern, nullptr); }
 
-skua_csr skua_pattern_csr(const skua_pattern *pattern, double *value) { return pattern->merged.csr(value); }
+skua_csr skua_pattern_csr(const skua_pattern *pattern, Scalar *value) { return pattern->merged.csr(value); }
 
-skua_status skua_pattern_gather(const skua_pattern *pattern, const double *first_part, const double *second_part, bool add, double *value)
+skua_status skua_pattern_gather(const skua_pattern *pattern, const skua_scalar *first_part, const skua_scalar *second_part, bool add,
+                                skua_scalar *value)
 {
-  return guarded([&] { pattern->gather(first_part, second_part, add, value); });
+  return guarded([&] { gather_values(*pattern, first_part, second_part, add, value); });
 }

@@ -9,8 +9,8 @@ typedef struct skua_product skua_product;
 SKUA_C skua_status skua_product_create(const skua_csr *A, const skua_csr *B, skua_product **product);
 SKUA_C void        skua_product_destroy(skua_product **product);
 
-/* Its arrays stay the product's. */
-SKUA_C skua_csr skua_product_csr(const skua_product *product, double *value);
+/* The product owns the result's `start` and `column`. */
+SKUA_C skua_csr skua_product_csr(const skua_product *product, skua_scalar *value);
 
 /* The numeric phase, for operands of the same patterns. */
-SKUA_C skua_status skua_product_multiply(const skua_product *product, const skua_csr *A, const skua_csr *B, double *value);
+SKUA_C skua_status skua_product_multiply(const skua_product *product, const skua_csr *A, const skua_csr *B, skua_scalar *value);

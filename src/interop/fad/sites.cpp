@@ -19,7 +19,8 @@ skua_status skua_list_jacobian(SkuaShape shape, skua_index sites, const skua_ind
   });
 }
 
-skua_status skua_fix_values(skua_index n, const skua_index *index, const double *from, double factor, const double *values, double *to)
+skua_status skua_fix_values(skua_index n, const skua_index *index, const skua_scalar *from, skua_scalar factor, const skua_scalar *values,
+                            skua_scalar *to)
 {
   return guarded([&] {
     for_each(
@@ -27,7 +28,7 @@ skua_status skua_fix_values(skua_index n, const skua_index *index, const double 
   });
 }
 
-skua_status skua_find_not_finite(skua_index n, const double *x, skua_index *index)
+skua_status skua_find_not_finite(skua_index n, const skua_scalar *x, skua_index *index)
 {
   return guarded([&] {
     *index = find_first(
@@ -35,4 +36,14 @@ skua_status skua_find_not_finite(skua_index n, const double *x, skua_index *inde
   });
 }
 
-void skua_count_launch(void) { launch_count++; }
+skua_status skua_run_residual(SkuaRun *run, SkuaLaunch *launch, const char **failure)
+{
+  return guarded([&] {
+    flush();
+    launch->stream = runtime.stream;
+    *failure       = run(launch);
+    runtime.launches++;
+  });
+}
+
+void skua_count_launch(void) { runtime.launches++; }

@@ -1,87 +1,100 @@
 #include "interop/fusion/deferred.hpp"
-#include "interop/layout/layout.hpp"
+#include "interop/multiply/multiply.hpp"
 
 #include <algorithm>
 
 using namespace skua;
 
-KnownDot skua::known_dot;
-
 namespace {
 
-Product product;
-Batch   waiting;
-Index   waiting_length = 0;
-bool    fusion_allowed = true;
+struct KnownDot {
+  const Scalar *a = nullptr, *b = nullptr;
+  Index         n     = 0;
+  Scalar        value = 0;
+};
 
-bool overlap(const double *a, int64_t a_length, const double *b, int64_t b_length)
+// Whatever fills this also sets runtime.start_deferred, so that flush() empties it.
+struct Waiting {
+  const skua_layout *A = nullptr; // null if no multiply waits
+  Multiply<Scalar>   multiply;
+  Batch              batch;
+  Index              length = 0; // of the batch's arrays
+  KnownDot           known_dot;
+  bool               fusion_allowed = true;
+} waiting;
+
+bool overlap(const Scalar *a, int64_t a_length, const Scalar *b, int64_t b_length)
 {
   const auto p = reinterpret_cast<uintptr_t>(a), q = reinterpret_cast<uintptr_t>(b);
-  return a && b && p < q + b_length * sizeof(double) && q < p + a_length * sizeof(double);
+  return a && b && p < q + b_length * sizeof(Scalar) && q < p + a_length * sizeof(Scalar);
 }
 
 // Entry i of every array belongs to one thread. That keeps the operations in order, unless two arrays overlap with an
 // offset, as sub-vectors can.
-bool overlap_with_offset(const double *a, const double *b, Index n) { return a != b && overlap(a, n, b, n); }
+bool overlap_with_offset(const Scalar *a, const Scalar *b, Index n) { return a != b && overlap(a, n, b, n); }
 
-bool clashes_with_waiting(const double *array)
+bool clashes_with_batch(const Scalar *array)
 {
-  const auto overlaps = [&](const double *other) { return overlap_with_offset(array, other, waiting_length); };
-  return std::any_of(waiting.operations, waiting.operations + waiting.count, [&](const skua_operation &operation) {
+  const Batch &batch    = waiting.batch;
+  const auto   overlaps = [&](const Scalar *other) { return overlap_with_offset(array, other, waiting.length); };
+  return std::any_of(batch.operations, batch.operations + batch.count, [&](const skua_operation &operation) {
     return overlaps(operation.out) || std::any_of(operation.in, operation.in + SKUA_MOST_INPUTS, overlaps);
   });
 }
 
-bool can_join(Index n, const double *const *arrays, int count)
+bool can_join(Index n, const Scalar *const *arrays, int count)
 {
-  return n == waiting_length && std::none_of(arrays, arrays + count, clashes_with_waiting);
+  return n == waiting.length && std::none_of(arrays, arrays + count, clashes_with_batch);
 }
 
-Batch take()
+Batch take_batch()
 {
-  const Batch batch = waiting;
-  waiting.count     = 0;
+  const Batch batch   = waiting.batch;
+  waiting.batch.count = 0;
   return batch;
 }
 
-// Where the product's latest result goes.
-double *&latest(Product &p)
+// Where the multiply, with its epilogue so far, stores its last result.
+Scalar *&latest(Multiply<Scalar> &m)
 {
-  return p.then.last.out ? p.then.last.out : p.then.scaled ? p.then.scaled : p.then.first.out ? p.then.first.out : p.y;
+  return m.then.last.out ? m.then.last.out : m.then.scaled ? m.then.scaled : m.then.first.out ? m.then.first.out : m.y;
 }
 
-// The epilogue loads all its inputs before its first store, while other rows still read x.
-bool is_safe(const Product &p, const skua_operation &operation, int chained)
+// Whether the operation can be a step of the epilogue, which loads all its inputs before its first store, while other rows still read x.
+// Input number `chained` is the result of the step before.
+bool is_safe(const skua_layout &A, const Multiply<Scalar> &m, const skua_operation &operation, int chained)
 {
-  const Index     n         = p.A->rows;
-  const Epilogue &e         = p.then;
-  const auto      clash     = [&](const double *other) { return overlap_with_offset(operation.out, other, n); };
-  const double   *written[] = {p.y, e.first.out, e.scaled}, *read[] = {p.z, e.first.in[0], e.first.in[1], e.scale};
+  const Index   n         = A.rows;
+  const auto   &e         = m.then;
+  const auto    clash     = [&](const Scalar *other) { return overlap_with_offset(operation.out, other, n); };
+  const Scalar *written[] = {m.y, e.first.out, e.scaled}, *read[] = {m.z, e.first.in[0], e.first.in[1], e.scale};
   for (int k = 0; k < SKUA_MOST_INPUTS; k++)
-    for (const double *out : written)
+    for (const Scalar *out : written)
       if (k != chained && overlap(operation.in[k], n, out, n)) return false;
-  return !overlap(operation.out, n, p.x, p.A->columns) && std::none_of(written, written + 3, clash) && std::none_of(read, read + 4, clash);
+  return !overlap(operation.out, n, m.x, A.columns) && std::none_of(written, written + 3, clash) && std::none_of(read, read + 4, clash);
 }
 
-// Makes the operation a step of the waiting product's epilogue, if it takes the latest result and has a step's form.
+// Makes the operation a step of the waiting multiply's epilogue, if it takes the latest result and has a step's form.
 bool absorb(Index n, const skua_operation &operation)
 {
-  if (!product.A || waiting.count || n != product.A->rows || !product.A->finishes_every_row()) return false;
+  const skua_layout *A = waiting.A;
+  Multiply<Scalar>  &m = waiting.multiply;
+  if (!A || waiting.batch.count || n != A->rows || !A->finishes_every_row()) return false;
   const bool linear  = operation.formula >= SKUA_COMBINE_1 && operation.formula <= SKUA_COMBINE_3;
-  const int  step    = operation.formula == SKUA_MULTIPLY ? 1 : product.steps == 0 ? 0 : 2;
-  const int  chained = int(std::find(operation.in, operation.in + SKUA_MOST_INPUTS, latest(product)) - operation.in);
-  if ((!linear && step != 1) || step < product.steps || chained == SKUA_MOST_INPUTS || !is_safe(product, operation, chained)) return false;
+  const int  step    = operation.formula == SKUA_MULTIPLY ? 1 : m.steps == 0 ? 0 : 2;
+  const int  chained = int(std::find(operation.in, operation.in + SKUA_MOST_INPUTS, latest(m)) - operation.in);
+  if ((!linear && step != 1) || step < m.steps || chained == SKUA_MOST_INPUTS || !is_safe(*A, m, operation, chained)) return false;
 
-  if (latest(product) == operation.out) latest(product) = nullptr;
-  product.steps = step + 1;
+  if (latest(m) == operation.out) latest(m) = nullptr;
+  m.steps = step + 1;
   if (step == 1) {
-    product.then.scale  = operation.in[1 - chained];
-    product.then.scaled = operation.out;
+    m.then.scale  = operation.in[1 - chained];
+    m.then.scaled = operation.out;
     return true;
   }
-  Epilogue::Linear &to = step == 0 ? product.then.first : product.then.last;
-  to.own               = operation.factor[chained];
-  to.out               = operation.out;
+  auto &to = step == 0 ? m.then.first : m.then.last;
+  to.own   = operation.factor[chained];
+  to.out   = operation.out;
   for (int k = 0, others = 0; k <= operation.formula - SKUA_COMBINE_1; k++) {
     if (k == chained) continue;
     to.in[others]       = operation.in[k];
@@ -90,61 +103,99 @@ bool absorb(Index n, const skua_operation &operation)
   return true;
 }
 
-} // namespace
-
-void skua::flush()
+void start_waiting()
 {
-  known_dot           = {};
-  const Batch   batch = take();
-  const int64_t n     = waiting_length;
-  if (product.A) start_product(std::exchange(product, {}));
+  waiting.known_dot   = {};
+  const Batch   batch = take_batch();
+  const int64_t n     = waiting.length;
+  if (waiting.A) start_multiply(*std::exchange(waiting.A, nullptr), waiting.multiply);
   if (batch.count == 0) return;
   for_each_warp(
       divide_up(n, tile_length),
       KOKKOS_LAMBDA(Warp warp, int64_t tile) { batch(warp, tile * tile_length, lesser(n, (tile + 1) * tile_length)); });
 }
 
-Batch skua::take_waiting(Index n, const double *const *arrays, int count)
+void defer(Index n, const skua_operation &operation)
 {
-  if (!can_join(n, arrays, count)) flush();
-  return take();
+  waiting.known_dot = {};
+  if (n == 0 || absorb(n, operation)) return;
+  if (!can_join(n, operation.in, SKUA_MOST_INPUTS) || clashes_with_batch(operation.out)) flush();
+  Batch &batch                    = waiting.batch;
+  batch.operations[batch.count++] = operation;
+  waiting.length                  = n;
+  runtime.start_deferred          = start_waiting;
+  if (batch.count == Batch::capacity || !waiting.fusion_allowed) flush();
 }
 
-bool skua::start_waiting_product_and_dot(Index n, const double *a, const double *b)
+void defer(const skua_layout &A, const Multiply<Scalar> &multiply)
 {
-  if (!product.A || waiting.count || n != product.A->rows || std::minmax(a, b) != std::minmax<const double *>(product.x, product.y) ||
-      !can_add_dot(product))
+  flush();
+  waiting.A              = &A;
+  waiting.multiply       = multiply;
+  runtime.start_deferred = start_waiting;
+  if (!waiting.fusion_allowed) flush();
+}
+
+} // namespace
+
+Batch skua::take_waiting(Index n, const Scalar *const *arrays, int count)
+{
+  if (!can_join(n, arrays, count)) flush();
+  return take_batch();
+}
+
+bool skua::start_waiting_multiply_and_dot(Index n, const Scalar *a, const Scalar *b)
+{
+  const Multiply<Scalar> &m = waiting.multiply;
+  if (!waiting.A || waiting.batch.count || n != waiting.A->rows || std::minmax(a, b) != std::minmax<const Scalar *>(m.x, m.y) ||
+      !can_add_dot(*waiting.A, m))
     return false;
-  start_product_and_dot(std::exchange(product, {}));
+  start_multiply_and_dot(*std::exchange(waiting.A, nullptr), m.x, m.y);
   return true;
 }
 
-const double *skua::waiting_source_of(const double *z)
+const Scalar *skua::waiting_source_of(const Scalar *z)
 {
-  if (waiting.count < 2) return nullptr;
-  const skua_operation &last   = waiting.operations[waiting.count - 1];
-  const double         *source = waiting.operations[waiting.count - 2].out;
+  const Batch &batch = waiting.batch;
+  if (batch.count < 2) return nullptr;
+  const skua_operation &last   = batch.operations[batch.count - 1];
+  const Scalar         *source = batch.operations[batch.count - 2].out;
   const bool            scales = last.formula == SKUA_MULTIPLY || last.formula == SKUA_COPY;
   return scales && last.out == z && source != z && (last.in[0] == source || last.in[1] == source) ? source : nullptr;
 }
 
-void skua::defer(const Product &next)
+void skua::remember_dot(Index n, const Scalar *a, const Scalar *b, Scalar value)
 {
-  flush();
-  product = next;
-  if (!fusion_allowed) flush();
+  waiting.known_dot      = {a, b, n, value};
+  runtime.start_deferred = start_waiting;
 }
 
-void skua::defer(Index n, const skua_operation &operation)
+const Scalar *skua::recall_dot(Index n, const Scalar *a, const Scalar *b)
 {
-  known_dot = {};
-  if (n == 0 || absorb(n, operation)) return;
-  if (!can_join(n, operation.in, SKUA_MOST_INPUTS) || clashes_with_waiting(operation.out)) flush();
-  waiting_length                      = n;
-  waiting.operations[waiting.count++] = operation;
-  if (waiting.count == Batch::capacity || !fusion_allowed) flush();
+  const KnownDot &known = waiting.known_dot;
+  return n == known.n && std::minmax(a, b) == std::minmax(known.a, known.b) ? &known.value : nullptr;
 }
 
-skua_status skua_flush(void) { return guarded(flush); }
+void skua_allow_fusion(bool allow) { waiting.fusion_allowed = allow; }
 
-void skua_allow_fusion(bool allow) { fusion_allowed = allow; }
+skua_status skua_elementwise(skua_index n, const skua_operation *operation)
+{
+  return guarded([&] { defer(n, *operation); });
+}
+
+skua_status skua_layout_multiply(const skua_layout *A, skua_scalar alpha, const skua_scalar *x, const skua_scalar *z, skua_scalar *y)
+{
+  return guarded([&] {
+    // fill_empty_rows(), as a part of the batch before.
+    if (!A->finishes_every_row() && z != y) defer(A->rows, {z ? SKUA_COPY : SKUA_SET, y, {z}, {0}});
+    defer(*A, {alpha, x, z, y});
+  });
+}
+
+skua_status skua_layout_combine(skua_layout *Y, skua_scalar alpha, skua_scalar beta, const skua_layout *X)
+{
+  return guarded([&] {
+    Scalar *y = Y->value.data();
+    defer(Y->entries(), {beta == 0 ? SKUA_COMBINE_1 : SKUA_COMBINE_2, y, {X->value.data(), y}, {alpha, beta}});
+  });
+}

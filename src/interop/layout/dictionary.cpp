@@ -46,7 +46,7 @@ struct Table {
 
 } // namespace
 
-bool skua::encode_patterns(const skua_csr &csr, Index most_words, skua_layout &layout)
+bool skua::encode_patterns(const skua_csr &csr, Index most_words, Slicing &layout)
 {
   const auto      owners = Array<Index>::zeros(buckets);
   const auto      count  = Array<int>::zeros(1);

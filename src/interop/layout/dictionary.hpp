@@ -6,6 +6,6 @@
 namespace skua {
 
 // Fills layout.pattern_of and layout.patterns, if the dictionary has at most `most_words` words. Needs short rows that all have a slot.
-bool encode_patterns(const skua_csr &csr, Index most_words, skua_layout &layout);
+bool encode_patterns(const skua_csr &csr, Index most_words, Slicing &layout);
 
 } // namespace skua

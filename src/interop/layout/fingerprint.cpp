@@ -1,5 +1,5 @@
 #include "interop/layout/fingerprint.h"
-#include "interop/layout/layout.hpp"
+#include "interop/layout/values.hpp"
 #include "interop/primitives/reduction.hpp"
 
 #include <future>
@@ -10,7 +10,7 @@ using namespace skua;
 namespace {
 
 // One to one in the value's bits, so a single changed value always shows.
-SKUA_INLINE uint64_t hash(int64_t i, double value)
+SKUA_INLINE uint64_t hash(int64_t i, Scalar value)
 {
   uint64_t bits;
   memcpy(&bits, &value, sizeof bits);
@@ -23,17 +23,17 @@ SKUA_INLINE uint64_t hash(int64_t i, double value)
 skua_status skua_layout_fingerprint(const skua_layout *A, uint64_t *fingerprint)
 {
   return guarded([&] {
-    const Array<double> ordered(A->entries());
-    double             *values = ordered.data();
+    const Array<Scalar> ordered(A->entries());
+    Scalar             *values = ordered.data();
     get_values(*A, values);
     *fingerprint = reduce<Sum<uint64_t>>(
         A->entries(), KOKKOS_LAMBDA(int64_t i) { return hash(i, values[i]); });
   });
 }
 
-uint64_t skua_host_fingerprint(skua_index n, const double *values, int threads)
+uint64_t skua_host_fingerprint(skua_index n, const skua_scalar *values, int threads)
 {
-  constexpr int64_t least_share = 1 << 19; // a thread's start costs as much as a tenth of this
+  constexpr int64_t least_share = 1 << 19; // entries; starting a thread takes as long as hashing a tenth of them
 
   const int64_t shares   = greater<int64_t>(1, lesser<int64_t>(threads, n / least_share));
   const auto    of_share = [=](int64_t share) {

@@ -1,11 +1,12 @@
 // Builds a layout from CSR, on the device.
 #include "interop/layout/block_pattern.hpp"
 #include "interop/layout/dictionary.hpp"
-#include "interop/layout/map_entries.hpp"
+#include "interop/layout/values.hpp"
 #include "interop/primitives/reduction.hpp"
 #include "interop/primitives/scan.hpp"
 
 #include <algorithm>
+#include <memory>
 
 using namespace skua;
 
@@ -28,9 +29,9 @@ RowCensus take_census(const skua_csr &csr)
       });
 }
 
-// A row is long if it is twice the mean and can keep a warp busy, while its slice would idle; or if it is more than a thread's share
-// of the matrix, so that the device would. A row shorter than a warp never is, and one of hundreds always.
-// A CPU has no lanes to idle.
+// A short row gets one lane, and a long one whole warps. On a GPU a row is long in two cases. It is twice the mean and enough for a warp,
+// so that the other lanes of its slice would wait for it. Or it is more than one thread's share of the matrix, so that the whole device
+// would. A row shorter than a warp is never long, and one of hundreds always. A CPU has no lanes that wait.
 int longest_short_row(Index entries, int64_t occupied)
 {
   constexpr int64_t times_mean = 2, busy_threads = 1 << 16, least = 32, most = 256;
@@ -39,7 +40,7 @@ int longest_short_row(Index entries, int64_t occupied)
   return int(std::clamp(std::min(outlier, entries / busy_threads), least, most));
 }
 
-void assign_slots(const skua_csr &csr, Index occupied, skua_layout &layout)
+void assign_slots(const skua_csr &csr, Index occupied, Slicing &layout)
 {
   if (occupied >= csr.rows - occupied) {
     layout.start = Array<Index>::copy_of(csr.start, csr.rows + 1);
@@ -67,7 +68,7 @@ SKUA_INLINE Index long_row_position(const Slices &A, Index slot)
   return position;
 }
 
-void cut_long_rows(skua_layout &layout)
+void cut_long_rows(Slicing &layout)
 {
   const Slices A   = layout.view();
   const auto parts = KOKKOS_LAMBDA(int64_t slot) { return A.is_short(Index(slot)) ? 0 : divide_up(A.length(Index(slot)), segment_length); };
@@ -84,7 +85,7 @@ void cut_long_rows(skua_layout &layout)
   const auto    splits = KOKKOS_LAMBDA(int64_t s) { return int64_t(segments[s].skipped == segment_length); }; // second segments
   layout.split_rows    = Array<Index>(reduce<Sum<int64_t>>(count, splits));
   if (layout.split_rows.size() == 0) return;
-  layout.segment_sums = Array<double>(count);
+  layout.segment_sums = Array<Scalar>(count);
   Index *split_rows   = layout.split_rows.data();
   scan<int64_t>(
       count, splits, KOKKOS_LAMBDA(int64_t s, int64_t number, int64_t is_second) {
@@ -93,7 +94,7 @@ void cut_long_rows(skua_layout &layout)
 }
 
 // Sets each slice's start, and its base if its columns can be `near`.
-void survey_slices(const skua_csr &csr, bool allow_near, skua_layout &layout)
+void survey_slices(const skua_csr &csr, bool allow_near, Slicing &layout)
 {
   const Slices A      = layout.view();
   Slice       *slices = layout.slices.data();
@@ -117,7 +118,7 @@ void survey_slices(const skua_csr &csr, bool allow_near, skua_layout &layout)
       });
 }
 
-void encode_columns(const skua_csr &csr, skua_layout &layout)
+void encode_columns(const skua_csr &csr, Slicing &layout)
 {
   Slices      A            = layout.view();
   Slice      *slices       = layout.slices.data();
@@ -144,25 +145,17 @@ void encode_columns(const skua_csr &csr, skua_layout &layout)
       });
 }
 
-void set_values(skua_layout &layout, const double *values)
-{
-  double *value = layout.value.data();
-  map_entries<double>(
-      layout.view(), KOKKOS_LAMBDA(const Entry &entry) { return values[entry.in_csr]; },
-      KOKKOS_LAMBDA(const Entry &entry, double loaded) { value[entry.position] = loaded; });
-}
-
 // A dictionary of a quarter as many words as entries takes half the memory of 16-bit offsets.
 constexpr Index entries_per_dictionary_word = 4;
 
-void slice_rows(const skua_csr &csr, RowCensus census, skua_layout &layout)
+void slice_rows(const skua_csr &csr, RowCensus census, Slicing &layout)
 {
   layout.longest_short_row = longest_short_row(csr.entries, census.occupied);
   assign_slots(csr, Index(census.occupied), layout);
   layout.slices = Array<Slice>(divide_up<Index>(layout.slots(), warp_lanes));
 }
 
-bool try_patterns(const skua_csr &csr, RowCensus census, skua_encoding encoding, skua_layout &layout)
+bool try_patterns(const skua_csr &csr, RowCensus census, skua_encoding encoding, Slicing &layout)
 {
   const Index most_words = encoding == SKUA_ENCODE_BEST ? csr.entries / entries_per_dictionary_word : UINT16_MAX;
   if (census.longest > layout.longest_short_row || layout.slots() != csr.rows || !encode_patterns(csr, most_words, layout)) return false;
@@ -171,7 +164,7 @@ bool try_patterns(const skua_csr &csr, RowCensus census, skua_encoding encoding,
 }
 
 // A row of blocks may be twice as long as a single row, because its lane has that much more in flight.
-bool try_blocks(const skua_csr &whole, RowCensus census, skua_layout &layout)
+bool try_blocks(const skua_csr &whole, RowCensus census, Slicing &layout)
 {
   if (census.longest > 2 * int64_t(largest_block) * layout.longest_short_row || layout.slots() != whole.rows) return false;
   const BlockPattern blocks   = find_blocks(whole);
@@ -189,7 +182,7 @@ bool try_blocks(const skua_csr &whole, RowCensus census, skua_layout &layout)
 } // namespace
 
 // Of the encodings that fit, the one with the fewest index bytes.
-skua_layout::skua_layout(const skua_csr &csr, skua_encoding encoding) : rows(csr.rows), columns(csr.columns), value(csr.entries)
+Slicing::Slicing(const skua_csr &csr, skua_encoding encoding) : rows(csr.rows), columns(csr.columns), entry_count(csr.entries)
 {
   const RowCensus census = take_census(csr);
   slice_rows(csr, census, *this);
@@ -200,12 +193,15 @@ skua_layout::skua_layout(const skua_csr &csr, skua_encoding encoding) : rows(csr
     survey_slices(csr, encoding != SKUA_ENCODE_COLUMNS, *this);
     encode_columns(csr, *this);
   }
-  if (csr.value) set_values(*this, csr.value);
 }
 
 skua_status skua_layout_create(const skua_csr *csr, skua_encoding encoding, skua_layout **layout)
 {
-  return guarded([&] { *layout = new skua_layout(*csr, encoding); });
+  return guarded([&] {
+    auto result = std::make_unique<skua_layout>(Slicing(*csr, encoding));
+    if (csr->value) set_values(*result, csr->value);
+    *layout = result.release();
+  });
 }
 
 // A multiply may still be waiting for it.
@@ -231,7 +227,7 @@ skua_layout_summary skua_layout_summarize(const skua_layout *A)
               A->segment_sums, A->origin, A->dot_shares)};
 }
 
-skua_status skua_layout_set_values(skua_layout *layout, const double *values)
+skua_status skua_layout_set_values(skua_layout *layout, const skua_scalar *values)
 {
   return guarded([&] { set_values(*layout, values); });
 }

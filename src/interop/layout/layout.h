@@ -1,4 +1,4 @@
-/* A sparse matrix as the multiply reads it. slices.hpp describes the format. */
+/* A sparse matrix as the multiply reads it. slices.hpp describes the format, and fusion/fusion.h has the multiply. */
 #pragma once
 
 #include "interop/csr/csr.h"
@@ -28,16 +28,7 @@ SKUA_C void                skua_layout_destroy(skua_layout **layout);
 SKUA_C skua_layout_summary skua_layout_summarize(const skua_layout *layout);
 
 /* `values` are in CSR order. */
-SKUA_C skua_status skua_layout_set_values(skua_layout *layout, const double *values);
-
-/* y = z + alpha A x. z may be y, or NULL for zero. */
-SKUA_C skua_status skua_layout_multiply(const skua_layout *A, double alpha, const double *x, const double *z, double *y);
-
-/* y = z + |A| times ones, with z as above. */
-SKUA_C skua_status skua_layout_sum_magnitudes(const skua_layout *A, const double *z, double *y);
-
-/* Each row's entry in column first + slope row, or zero: the diagonal, or a column. */
-SKUA_C skua_status skua_layout_pick(const skua_layout *A, skua_index first, int slope, double *picked);
+SKUA_C skua_status skua_layout_set_values(skua_layout *layout, const skua_scalar *values);
 
 /* The transpose remembers where in A each of its values lies. It stays valid while A's pattern does. */
 SKUA_C skua_status skua_layout_create_transpose(const skua_layout *A, skua_encoding encoding, skua_layout **transpose);

@@ -38,7 +38,7 @@ struct MapEntries {
           },
           [&](int, int64_t, const Loaded &loaded) { use(loaded.entry, loaded.value); });
     }
-    open_slice(A, warp, Index(w - A.segment_count), [&](Cursor &cursor, const auto &column, const auto & /*value*/) {
+    open_slice(A, warp, Index(w - A.segment_count), [&](Cursor &cursor, const auto &column, const auto & /*read*/) {
       PerLane<Index> row, start;
       warp.each([&](int lane) {
         row[lane]   = A.row(cursor.slot(A, lane));

@@ -18,7 +18,7 @@
 
 namespace skua {
 
-// A GPU has registers to save, and a CPU conversions.
+// An offset among a layout's values. A narrow one saves a GPU registers, and a wide one saves a CPU a conversion for each address.
 using Position = std::conditional_t<vendor::gpu, Index, int64_t>;
 
 struct Slice {
@@ -43,7 +43,7 @@ struct Spread {
   SKUA_INLINE Position operator[](int c) const { return first + c * stride; }
 };
 
-// What kernels capture of a layout.
+// What kernels capture of a layout, without its values.
 struct Slices {
   Index           slots, segment_count;
   int             longest_short_row;
@@ -55,7 +55,6 @@ struct Slices {
   const Index    *patterns;   // a length, then that many of column - row
   const uint16_t *near;
   const Index    *far;
-  double         *value;
   int             block; // its rows and columns
 
   SKUA_INLINE Index row(Index slot) const { return row_of ? row_of[slot] : slot; }
@@ -74,6 +73,11 @@ struct Slices {
   int64_t warps() const { return int64_t(segment_count) + divide_up<Index>(slots, warp_lanes); }
 };
 
+template <class Value>
+struct SlicesOf : Slices {
+  const Value *value;
+};
+
 // Entries that a GPU's lane loads before it uses the first. More hide latency; too many cost registers.
 constexpr int slice_depth = 4;
 
@@ -83,7 +87,7 @@ struct Cursor {
   PerLane<int> length;         // -1 where the lane has no short row
   int          step_width = 0; // the lanes that have an entry in the step that begins at `next`
 
-  // For walk()'s `first`.
+  // Where the values of the block lie that walk() has given to `first` as k and p.
   SKUA_INLINE Spread spread(int k, Position p, int size) const
   {
     if (!vendor::gpu || k < 0) return {p * size * size, 1};
@@ -135,14 +139,29 @@ struct Cursor {
   }
 };
 
-// Calls work(cursor, column, value), where column(lane, k, position) decodes a column and value(position) loads a value.
-// Far columns mean scattered reads of x, which needs the cache more than the matrix does.
+// Two ways to load a value. Far columns mean scattered reads of x, which then needs the cache more than the matrix does.
+struct ReadCached {
+  template <class T>
+  SKUA_INLINE T operator()(const T *address) const
+  {
+    return *address;
+  }
+};
+
+struct ReadPassing {
+  template <class T>
+  SKUA_INLINE T operator()(const T *address) const
+  {
+    return vendor::read_passing(address);
+  }
+};
+
+// Calls work(cursor, column, read), where column(lane, k, position) decodes a column, and `read` is the way to load this slice's values.
 template <class Work>
 SKUA_INLINE void open_slice(const Slices &A, Warp warp, Index s, const Work &work)
 {
   const Slice slice = A.slices[s];
   Cursor      cursor{Position(s) * warp_lanes, slice.start, {}};
-  const auto  value = [&](Position position) { return A.value[position]; };
   if (A.pattern_of) {
     PerLane<int> pattern;
     warp.each([&](int lane) {
@@ -155,16 +174,16 @@ SKUA_INLINE void open_slice(const Slices &A, Warp warp, Index s, const Work &wor
           const Position column = cursor.first_slot + lane + A.patterns[pattern[lane] + 1 + k];
           return vendor::gpu && k < 0 ? 0 : column;
         },
-        value);
+        ReadCached());
   }
   warp.each([&](int lane) { cursor.length[lane] = A.is_short(cursor.first_slot + lane) ? int(A.length(cursor.first_slot + lane)) : -1; });
   if (slice.base >= 0)
     work(
-        cursor, [&](int, int, Position position) { return Position(slice.base) + A.near[position + slice.shift]; }, value);
+        cursor, [&](int, int, Position position) { return Position(slice.base) + A.near[position + slice.shift]; }, ReadCached());
   else
     work(
         cursor, [&](int, int, Position position) { return Position(vendor::read_passing(A.far + (position + slice.shift))); },
-        [&](Position position) { return vendor::read_passing(A.value + position); });
+        ReadPassing());
 }
 
 } // namespace skua

@@ -1,4 +1,4 @@
-// A transposed multiply reads a layout of its own: scattering into y would need atomics, and the bits would vary.
+#include "interop/layout/transpose.hpp"
 #include "interop/csr/arrange.hpp"
 #include "interop/layout/map_entries.hpp"
 
@@ -9,7 +9,7 @@ using namespace skua;
 namespace {
 
 // The items are A's positions.
-Arrangement transposed_pattern(const skua_layout &A)
+Arrangement transposed_pattern(const Slicing &A)
 {
   const Places places(A.entries());
   Index       *row = places.row.data(), *column = places.column.data();
@@ -21,33 +21,30 @@ Arrangement transposed_pattern(const skua_layout &A)
   return arrange(A.columns, A.rows, places);
 }
 
-void refresh(const skua_layout &A, skua_layout &transpose)
-{
-  const Index  *origin = transpose.origin.data();
-  const double *from   = A.value.data();
-  double       *to     = transpose.value.data();
-  for_each(
-      A.entries(), KOKKOS_LAMBDA(int64_t p) { to[p] = from[origin[p]]; });
-}
-
 } // namespace
+
+Slicing skua::transposed(const Slicing &A, skua_encoding encoding)
+{
+  const Arrangement pattern = transposed_pattern(A);
+  Slicing           result(pattern.csr(), encoding);
+  result.origin       = Array<Index>(A.entries());
+  const Index *item   = pattern.item.data();
+  Index       *origin = result.origin.data();
+  for_each_entry(
+      result.view(), KOKKOS_LAMBDA(const Entry &entry) { origin[entry.position] = item[entry.in_csr]; });
+  return result;
+}
 
 skua_status skua_layout_create_transpose(const skua_layout *A, skua_encoding encoding, skua_layout **transpose)
 {
   return guarded([&] {
-    const Arrangement pattern = transposed_pattern(*A);
-    auto              result  = std::make_unique<skua_layout>(pattern.csr(), encoding);
-    result->origin            = Array<Index>(A->entries());
-    const Index *item         = pattern.item.data();
-    Index       *origin       = result->origin.data();
-    for_each_entry(
-        result->view(), KOKKOS_LAMBDA(const Entry &entry) { origin[entry.position] = item[entry.in_csr]; });
-    refresh(*A, *result);
+    auto result = std::make_unique<skua_layout>(transposed(*A, encoding));
+    refresh_transpose(*A, *result);
     *transpose = result.release();
   });
 }
 
 skua_status skua_layout_refresh_transpose(const skua_layout *A, skua_layout *transpose)
 {
-  return guarded([&] { refresh(*A, *transpose); });
+  return guarded([&] { refresh_transpose(*A, *transpose); });
 }

@@ -1,16 +1,14 @@
 #include "interop/layout/values.h"
-#include "interop/fusion/deferred.hpp"
-#include "interop/layout/map_entries.hpp"
-#include "interop/vector/norms.h"
+#include "interop/layout/values.hpp"
 #include "interop/primitives/reduction.hpp"
 
 using namespace skua;
 
 namespace {
 
-SKUA_INLINE double apply(skua_affine edit, double value)
+SKUA_INLINE Scalar apply(skua_affine edit, Scalar value)
 {
-  const double scaled = edit.scale == 0 ? 0 : edit.scale * value;
+  const Scalar scaled = edit.scale == 0 ? 0 : edit.scale * value;
   return edit.shift == 0 ? scaled : scaled + edit.shift;
 }
 
@@ -22,15 +20,9 @@ int64_t count_not_negative(Index n, const Index *array)
 
 } // namespace
 
-void skua::get_values(const skua_layout &A, double *values)
-{
-  const double *value = A.value.data();
-  map_entries<double>(
-      A.view(), KOKKOS_LAMBDA(const Entry &entry) { return value[entry.position]; },
-      KOKKOS_LAMBDA(const Entry &entry, double loaded) { values[entry.in_csr] = loaded; });
-}
+template void skua::get_values(const Layout<Scalar> &, Scalar *);
 
-skua_status skua_layout_get_values(const skua_layout *A, double *values)
+skua_status skua_layout_get_values(const skua_layout *A, skua_scalar *values)
 {
   return guarded([&] { get_values(*A, values); });
 }
@@ -50,11 +42,11 @@ skua_status skua_layout_edit(skua_layout *A, const skua_edit *edit)
 {
   return guarded([&] {
     const skua_edit e     = *edit;
-    double         *value = A->value.data();
+    Scalar         *value = A->value.data();
     for_each_entry(
         A->view(), KOKKOS_LAMBDA(const Entry &entry) {
           const Index column = e.global_column ? e.global_column[entry.column] : e.first_column + entry.column;
-          double      edited = apply(column == e.first_row + entry.row ? e.on_diagonal : e.off_diagonal, value[entry.position]);
+          Scalar      edited = apply(column == e.first_row + entry.row ? e.on_diagonal : e.off_diagonal, value[entry.position]);
           if (e.left) edited *= e.left[entry.row];
           if (e.right) edited *= e.right[entry.column];
           value[entry.position] = edited;
@@ -62,13 +54,13 @@ skua_status skua_layout_edit(skua_layout *A, const skua_edit *edit)
   });
 }
 
-skua_status skua_layout_zero_rows(skua_layout *A, skua_index count, const skua_index *rows, double diagonal)
+skua_status skua_layout_zero_rows(skua_layout *A, skua_index count, const skua_index *rows, skua_scalar diagonal)
 {
   return guarded([&] {
     if (count == 0) return;
     const auto marks  = Array<char>::zeros(A->rows);
     char      *marked = marks.data();
-    double    *value  = A->value.data();
+    Scalar    *value  = A->value.data();
     for_each(
         count, KOKKOS_LAMBDA(int64_t k) { marked[rows[k]] = 1; });
     for_each_entry(
@@ -94,23 +86,16 @@ skua_status skua_layout_find_diagonal(const skua_layout *A, skua_index *where, s
   });
 }
 
-skua_status skua_layout_edit_diagonal(skua_layout *A, const skua_index *where, skua_affine edit, const double *addend, double *result)
+skua_status skua_layout_edit_diagonal(skua_layout *A, const skua_index *where, skua_affine edit, const skua_scalar *addend,
+                                      skua_scalar *result)
 {
   return guarded([&] {
-    double *value = A->value.data();
+    Scalar *value = A->value.data();
     for_each(
         A->rows, KOKKOS_LAMBDA(int64_t row) {
           result[row] = where[row] < 0 ? 0 : apply({edit.scale, addend ? addend[row] : edit.shift}, value[where[row]]);
           if (where[row] >= 0) value[where[row]] = result[row];
         });
-  });
-}
-
-skua_status skua_layout_combine(skua_layout *Y, double alpha, double beta, const skua_layout *X)
-{
-  return guarded([&] {
-    double *y = Y->value.data();
-    defer(Y->entries(), {beta == 0 ? SKUA_COMBINE_1 : SKUA_COMBINE_2, y, {X->value.data(), y}, {alpha, beta}});
   });
 }
 
@@ -129,15 +114,13 @@ skua_status skua_layout_match(const skua_layout *Y, skua_index first_column, con
   });
 }
 
-skua_status skua_layout_combine_matched(skua_layout *Y, double alpha, double beta, const skua_index *match, const double *x)
+skua_status skua_layout_combine_matched(skua_layout *Y, skua_scalar alpha, skua_scalar beta, const skua_index *match, const skua_scalar *x)
 {
   return guarded([&] {
-    double *y = Y->value.data();
+    Scalar *y = Y->value.data();
     for_each(
         Y->entries(), KOKKOS_LAMBDA(int64_t p) {
           y[p] = apply({beta, match[p] < 0 ? 0 : alpha * x[match[p]]}, y[p]);
         });
   });
 }
-
-skua_status skua_layout_frobenius(const skua_layout *A, double *norm) { return skua_norm_2(A->entries(), A->value.data(), norm); }

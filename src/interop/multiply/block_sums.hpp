@@ -5,23 +5,23 @@
 
 namespace skua {
 
-template <int Size, class RowSum>
+template <int Size, class Value, class RowSum>
 struct SumBlockRows {
   // Only the largest block has loads enough to keep the memory busy by itself.
   static constexpr int depth = Size < 4 ? 2 : 1;
 
   struct Block {
     Position column;
-    double   value[Size * Size];
+    Value    value[Size * Size];
   };
 
-  Slices A;
-  RowSum op;
+  SlicesOf<Value> A;
+  RowSum          op;
 
   SKUA_INLINE void operator()(Warp warp, int64_t slice) const
   {
-    open_slice(A, warp, Index(slice), [&](Cursor &cursor, const auto &column, const auto & /*value*/) SKUA_INLINED {
-      PerLane<double[Size]> sum = {};
+    open_slice(A, warp, Index(slice), [&](Cursor &cursor, const auto &column, const auto & /*read*/) SKUA_INLINED {
+      PerLane<typename RowSum::Number[Size]> sum = {};
       cursor.template walk<depth>(
           warp,
           [&](int lane, int k, Position p) {

@@ -14,11 +14,11 @@ SKUA_INLINE bool has_one_pattern(const Slices &A, int64_t first)
 }
 
 // The lanes' columns are consecutive, so x is read a vector at a time.
-template <class RowSum>
-SKUA_INLINE void sum_one_pattern(const Slices &A, const RowSum &op, Warp warp, int64_t first, const double *value)
+template <class Value, class RowSum>
+SKUA_INLINE void sum_one_pattern(const Slices &A, const RowSum &op, Warp warp, int64_t first, const Value *value)
 {
-  const Index    *pattern = A.patterns + A.pattern_of[first];
-  PerLane<double> sum     = {};
+  const Index                     *pattern = A.patterns + A.pattern_of[first];
+  PerLane<typename RowSum::Number> sum     = {};
   for (Index k = 1; k <= pattern[0]; k++, value += warp_lanes) {
     vendor::prefetch_ahead(value);
     warp.each([&](int lane) { sum[lane] += op.term(value[lane], op.factor(first + lane, first + pattern[k] + lane)); });
@@ -27,7 +27,7 @@ SKUA_INLINE void sum_one_pattern(const Slices &A, const RowSum &op, Warp warp, i
   warp.each([&](int lane) { op.finish(first + lane, sum[lane]); });
 }
 
-// Cursor::interleaved(), which stops at the first row that differs.
+// As Cursor::interleaved(), but it stops at the first row of another length.
 template <class Length>
 SKUA_INLINE bool is_interleaved(const Slices &A, int64_t first, const Length &length_of)
 {
@@ -38,15 +38,15 @@ SKUA_INLINE bool is_interleaved(const Slices &A, int64_t first, const Length &le
 }
 
 // Sums the slice if it is in CSR order. Row `slot` has length_of(slot) entries, and column(slot, k, position) decodes the k-th.
-template <class RowSum, class Length, class Column>
-SKUA_INLINE bool try_row_by_row(const Slices &A, const RowSum &op, Index s, const Length &length_of, const Column &column)
+template <class Value, class RowSum, class Length, class Column>
+SKUA_INLINE bool try_row_by_row(const SlicesOf<Value> &A, const RowSum &op, Index s, const Length &length_of, const Column &column)
 {
   const int64_t first = int64_t(s) * warp_lanes, end = lesser<int64_t>(first + warp_lanes, A.slots);
   if (is_interleaved(A, first, length_of)) return false;
   for (int64_t slot = first, next = A.slices[s].start; slot < end; slot++) {
     const int64_t row = A.row(Index(slot)), length = length_of(slot);
     if (length > A.longest_short_row) continue;
-    double sum = 0;
+    typename RowSum::Number sum = 0;
     vendor::prefetch_ahead(A.value + next);
     for (int64_t k = 0; k < length; k++) sum += op.term(A.value[next + k], op.factor(row, column(slot, k, next + k)));
     op.finish(row, sum);
@@ -55,9 +55,9 @@ SKUA_INLINE bool try_row_by_row(const Slices &A, const RowSum &op, Index s, cons
   return true;
 }
 
-// Sums the short rows of any slice but an interleaved one without a common pattern.
-template <class RowSum>
-SKUA_INLINE bool try_slice(const Slices &A, const RowSum &op, Warp warp, Index s)
+// Sums the slice's short rows. It gives false, and does nothing, if they are interleaved and have no common pattern.
+template <class Value, class RowSum>
+SKUA_INLINE bool try_slice(const SlicesOf<Value> &A, const RowSum &op, Warp warp, Index s)
 {
   const int64_t first = int64_t(s) * warp_lanes;
   const Slice   slice = A.slices[s];

@@ -7,13 +7,15 @@
 namespace skua::far_sums {
 
 // Calls use(first, term) for each run, with the term of the entry at begin + first + thread. That is zero outside [begin, end).
-template <class RowSum, class Use>
-SKUA_INLINE void read_runs(const Slices &A, const RowSum &op, Warp warp, const Index *columns, Index begin, Index end, const Use &use)
+template <class Value, class RowSum, class Use>
+SKUA_INLINE void read_runs(const SlicesOf<Value> &A, const RowSum &op, Warp warp, const Index *columns, Index begin, Index end,
+                           const Use &use)
 {
   using Unsigned = std::make_unsigned_t<Index>; // the last run may pass the largest Index
   for (Unsigned first = Unsigned(begin) / warp_threads * warp_threads; first < Unsigned(end); first += slice_depth * warp_threads) {
-    Index  column[slice_depth];
-    double value[slice_depth], factor[slice_depth];
+    Index                   column[slice_depth];
+    Value                   value[slice_depth];
+    typename RowSum::Number factor[slice_depth];
     SKUA_UNROLL
     for (int d = 0; d < slice_depth; d++) {
       const Unsigned p      = first + d * warp_threads + warp.thread;
@@ -28,29 +30,31 @@ SKUA_INLINE void read_runs(const Slices &A, const RowSum &op, Warp warp, const I
   }
 }
 
-template <class RowSum>
-SKUA_INLINE double sum_segment(const Slices &A, const RowSum &op, Warp warp, const Segment &segment)
+template <class Value, class RowSum>
+SKUA_INLINE typename RowSum::Number sum_segment(const SlicesOf<Value> &A, const RowSum &op, Warp warp, const Segment &segment)
 {
-  double sum = 0;
-  read_runs(A, op, warp, A.segment_columns(segment), segment.position, A.segment_end(segment), [&](int, double term) { sum += term; });
-  return warp.join_threads(sum, Sum<double>());
+  using Number = typename RowSum::Number;
+  Number sum   = 0;
+  read_runs(A, op, warp, A.segment_columns(segment), segment.position, A.segment_end(segment), [&](int, Number term) { sum += term; });
+  return warp.join_threads(sum, Sum<Number>());
 }
 
 // Each thread takes its row's terms from the threads that read them. `step` counts from the slice's start to its k-th entries.
-template <class RowSum>
-SKUA_INLINE void sum_slice(const Slices &A, const RowSum &op, Warp warp, Index s)
+template <class Value, class RowSum>
+SKUA_INLINE void sum_slice(const SlicesOf<Value> &A, const RowSum &op, Warp warp, Index s)
 {
+  using Number       = typename RowSum::Number;
   const Slice slice  = A.slices[s];
   const Index slot   = s * warp_threads + warp.thread;
   const int   length = A.is_short(slot) ? int(A.length(slot)) : -1;
   const int   count  = warp.join_threads(greater(length, 0), Sum<int>());
   int         k = 0, step = 0;
-  double      sum = 0;
-  read_runs(A, op, warp, A.far + slice.shift, slice.start, slice.start + count, [&](int first, double term) {
+  Number      sum = 0;
+  read_runs(A, op, warp, A.far + slice.shift, slice.start, slice.start + count, [&](int first, Number term) {
     while (step < lesser(count, first + warp_threads)) {
       PerLane<int> number;
       const int    width = warp.enumerate(number, [&](int) { return k < length; }), reader = step + number[warp.thread] - first;
-      const double own = warp.shuffle(term, reader & (warp_threads - 1));
+      const Number own = warp.shuffle(term, reader & (warp_threads - 1));
       if (k < length && reader >= 0 && reader < warp_threads) sum += own;
       if (step + width > first + warp_threads) break; // the next run has the rest of this step
       step += width;

@@ -1,7 +1,7 @@
 // Sums along the rows of a layout: the multiply, and all that is shaped like it.
 //
-// A RowSum gives factor(row, column) and term(value, factor), and finish(row, sum), which is called once for each row that has a slot.
-// It `gathers` if that factor is its x[column].
+// A RowSum gives factor(row, column), of its type Factor; term(value, factor); and finish(row, sum), called once for each row with a slot.
+// Terms and sums are of its type Number, which need not be the type of the layout's values. It `gathers` if the factor is its x[column].
 #pragma once
 
 #include "interop/multiply/block_sums.hpp"
@@ -11,30 +11,36 @@
 namespace skua {
 namespace row_sums {
 
-template <class Load>
-SKUA_INLINE double sum_range(Warp warp, int64_t begin, int64_t end, const Load &load)
+template <class Number, class Load>
+SKUA_INLINE Number sum_range(Warp warp, int64_t begin, int64_t end, const Load &load)
 {
-  double sums[4] = {};
-  warp.sweep<4>(begin, end, load, [&](int d, int64_t, double term) { sums[d] += term; });
-  return warp.join_threads((sums[0] + sums[1]) + (sums[2] + sums[3]), Sum<double>());
+  Number sums[4] = {};
+  warp.sweep<4>(begin, end, load, [&](int d, int64_t, Number term) { sums[d] += term; });
+  return warp.join_threads((sums[0] + sums[1]) + (sums[2] + sums[3]), Sum<Number>());
 }
 
+template <class Value>
 struct Stored {
   Position row, column;
-  double   value;
+  Value    value;
 };
 
+template <class Value, class Factor>
 struct Paired {
-  double value, factor;
+  Value  value;
+  Factor factor;
 };
 
-template <class RowSum>
+template <class Value, class RowSum>
 struct SumRows {
-  Slices  A;
-  RowSum  op;
-  double *segment_sums;
+  using Number = typename RowSum::Number;
+  using Pair   = Paired<Value, typename RowSum::Factor>;
 
-  SKUA_INLINE void finish_segment(Index s, Index slot, Index row, double sum) const
+  SlicesOf<Value> A;
+  RowSum          op;
+  Scalar         *segment_sums;
+
+  SKUA_INLINE void finish_segment(Index s, Index slot, Index row, Number sum) const
   {
     if (A.length(slot) > segment_length) segment_sums[s] = sum;
     else op.finish(row, sum);
@@ -45,27 +51,27 @@ struct SumRows {
     const Segment segment = A.segments[s];
     const Index  *columns = A.segment_columns(segment);
     const Index   row     = A.row(segment.slot);
-    const double  sum     = sum_range(warp, segment.position, A.segment_end(segment), [&](int64_t p) {
+    const Number  sum     = sum_range<Number>(warp, segment.position, A.segment_end(segment), [&](int64_t p) {
       return op.term(vendor::read_passing(A.value + p), op.factor(row, vendor::read_passing(columns + p)));
     });
     if (warp.thread == 0) finish_segment(s, segment.slot, row, sum);
   }
 
-  template <class Column, class Value>
-  SKUA_INLINE void sum_slice(Warp warp, Cursor &cursor, const Column &column, const Value &value) const
+  template <class Column, class Read>
+  SKUA_INLINE void sum_slice(Warp warp, Cursor &cursor, const Column &column, const Read &read) const
   {
-    PerLane<double> sum = {};
+    PerLane<Number> sum = {};
     PerLane<Index>  row;
     warp.each([&](int lane) { row[lane] = A.row(cursor.slot(A, lane)); });
     cursor.walk(
         warp,
         [&](int lane, int k, Position p) {
-          return Stored{row[lane], column(lane, k, p), value(p)};
+          return Stored<Value>{row[lane], column(lane, k, p), read(A.value + p)};
         },
-        [&](const Stored &entry) {
-          return Paired{entry.value, op.factor(entry.row, entry.column)};
+        [&](const Stored<Value> &entry) {
+          return Pair{entry.value, op.factor(entry.row, entry.column)};
         },
-        [&](int lane, const Paired &pair) { sum[lane] += op.term(pair.value, pair.factor); });
+        [&](int lane, const Pair &pair) { sum[lane] += op.term(pair.value, pair.factor); });
     warp.each([&](int lane) {
       if (cursor.length[lane] >= 0) op.finish(row[lane], sum[lane]);
     });
@@ -76,7 +82,7 @@ struct SumRows {
     if constexpr (!vendor::gpu)
       if (cpu_sums::try_slice(A, op, warp, s)) return;
     open_slice(A, warp, s,
-               [&](Cursor &cursor, const auto &column, const auto &value) SKUA_INLINED { sum_slice(warp, cursor, column, value); });
+               [&](Cursor &cursor, const auto &column, const auto &read) SKUA_INLINED { sum_slice(warp, cursor, column, read); });
   }
 
   SKUA_INLINE void operator()(Warp warp, int64_t w) const
@@ -87,60 +93,68 @@ struct SumRows {
 };
 
 // A kernel of its own, because it needs more registers, which would cost other matrices a sixth of their warps.
-template <class RowSum>
+template <class Value, class RowSum>
 struct SumFarRows {
-  SumRows<RowSum> rows;
+  SumRows<Value, RowSum> rows;
 
   SKUA_INLINE void operator()(Warp warp, int64_t w) const
   {
-    const Slices &A = rows.A;
+    const SlicesOf<Value> &A = rows.A;
     if (w < A.segment_count) {
       const Segment segment = A.segments[w];
-      const double  sum     = far_sums::sum_segment(A, rows.op, warp, segment);
+      const auto    sum     = far_sums::sum_segment(A, rows.op, warp, segment);
       if (warp.thread == 0) rows.finish_segment(Index(w), segment.slot, A.row(segment.slot), sum);
     } else if (const Index s = Index(w - A.segment_count); A.slices[s].base < 0) far_sums::sum_slice(A, rows.op, warp, s);
     else rows.sum_short_rows(warp, s);
   }
 };
 
-template <class RowSum>
-void start(const skua_layout &layout, const SumRows<RowSum> &rows)
+template <class Value, class RowSum>
+void start(const Slicing &layout, const SumRows<Value, RowSum> &rows)
 {
   if constexpr (vendor::gpu && RowSum::gathers)
-    if (layout.far.size() > layout.value.size() / 2) return for_each_warp(rows.A.warps(), SumFarRows<RowSum>{rows});
+    if (layout.far.size() > layout.entries() / 2) return for_each_warp(rows.A.warps(), SumFarRows<Value, RowSum>{rows});
   for_each_warp(rows.A.warps(), rows);
 }
 
 template <class RowSum>
 struct JoinSegments {
+  using Number = typename RowSum::Number;
+
   Slices        A;
   RowSum        op;
   const Index  *split_rows;
-  const double *segment_sums;
+  const Scalar *segment_sums;
 
   SKUA_INLINE void operator()(Warp warp, int64_t w) const
   {
     const Index  first = split_rows[w], slot = A.segments[first].slot;
-    const double sum =
-        sum_range(warp, first, first + divide_up(A.length(slot), segment_length), [&](int64_t s) { return segment_sums[s]; });
+    const Number sum = sum_range<Number>(warp, first, first + divide_up(A.length(slot), segment_length),
+                                         [&](int64_t s) { return Number(segment_sums[s]); });
     if (warp.thread == 0) op.finish(A.row(slot), sum);
   }
 };
 
 } // namespace row_sums
 
-template <class RowSum>
-void sum_rows(const skua_layout &layout, const RowSum &op)
+template <class Value, class RowSum>
+void sum_rows(const Layout<Value> &layout, const RowSum &op)
 {
-  const Slices A = layout.view();
-  if (A.block == 2) return for_each_warp(A.warps(), SumBlockRows<2, RowSum>{A, op});
-  if (A.block == 3) return for_each_warp(A.warps(), SumBlockRows<3, RowSum>{A, op});
-  if (A.block == 4) return for_each_warp(A.warps(), SumBlockRows<4, RowSum>{A, op});
-  row_sums::start<RowSum>(layout, {A, op, layout.segment_sums.data()});
+  const SlicesOf<Value> A = layout.view_with_values();
+  if (A.block == 2) return for_each_warp(A.warps(), SumBlockRows<2, Value, RowSum>{A, op});
+  if (A.block == 3) return for_each_warp(A.warps(), SumBlockRows<3, Value, RowSum>{A, op});
+  if (A.block == 4) return for_each_warp(A.warps(), SumBlockRows<4, Value, RowSum>{A, op});
+  row_sums::start<Value, RowSum>(layout, {A, op, layout.segment_sums.data()});
   for_each_warp(layout.split_rows.size(), row_sums::JoinSegments<RowSum>{A, op, layout.split_rows.data(), layout.segment_sums.data()});
 }
 
 // Sets y to z, or to zero without z, in the rows that have no slot. It may do so in the others too.
-void fill_empty_rows(const skua_layout &layout, const double *z, double *y);
+template <class Number>
+void fill_empty_rows(const Slicing &layout, const Number *z, Number *y)
+{
+  if (layout.finishes_every_row() || z == y) return;
+  for_each(
+      layout.rows, KOKKOS_LAMBDA(int64_t row) { y[row] = z ? z[row] : 0; });
+}
 
 } // namespace skua

@@ -1,3 +1,4 @@
+#include "interop/primitives/reduction.h"
 #include "interop/primitives/reduction.hpp"
 #include "interop/runtime/array.hpp"
 
@@ -14,20 +15,20 @@ constexpr Word not_yet = 0x7ff4'5c0a'5c0a'5c0a;
 // Polls between two questions to the driver, which take microseconds but notice a failed kernel.
 constexpr int polls_per_query = 1 << 17;
 
-// The size of each slot's result. A wait for less might end before the last word arrives, which the next result would take for its own.
-int words_due[slots];
+// For each slot.
+constexpr int64_t groups = most_warps / group_size + 1, tree_words = (most_warps + groups) * value_words;
+static_assert(most_warps <= int64_t(group_size) * group_size);
+
+struct Reductions {
+  Workspace first; // the other slots' follow it in each array
+
+  // The size of each slot's result. The host must wait for all of it: a word that arrived late would be taken for the next result's.
+  int words_due[slots];
+} reductions;
 
 Workspace workspace(int64_t slot)
 {
-  constexpr int64_t groups = most_warps / group_size + 1, tree_words = (most_warps + groups) * value_words;
-  static_assert(most_warps <= int64_t(group_size) * group_size);
-
-  static const Workspace first = [] {
-    Array<Word> partial(tree_words * slots);
-    auto        arrived = Array<unsigned>::zeros(groups * slots);
-    void       *result  = allocate_mapped(sizeof(Word) * slots * value_words);
-    return Workspace{partial.disown(), arrived.disown(), static_cast<Word *>(result)};
-  }();
+  const Workspace &first = reductions.first;
   return {first.partial + slot * tree_words, first.arrived + slot * groups, first.result + slot * value_words};
 }
 
@@ -37,7 +38,7 @@ Workspace reduction::prepare(int slot, int words)
 {
   const Workspace space = workspace(slot);
   std::fill_n(space.result, words, not_yet);
-  words_due[slot] = words;
+  reductions.words_due[slot] = words;
   return space;
 }
 
@@ -45,11 +46,22 @@ const Word *reduction::await(int slot)
 {
   const Word          *result = workspace(slot).result;
   const volatile Word *polled = result;
-  for (int w = 0; w < words_due[slot]; w++)
+  for (int w = 0; w < reductions.words_due[slot]; w++)
     for (int64_t polls = 1; polled[w] == not_yet; polls++)
       if (polls % polls_per_query == 0 && vendor::idle()) break;
   std::atomic_thread_fence(std::memory_order_acquire);
   return result;
 }
 
-void reduction::reserve() { workspace(0); }
+skua_status skua_reserve_reductions(void)
+{
+  return guarded([] {
+    if (reductions.first.result) return;
+    Array<Word> partial(tree_words * slots);
+    auto        arrived = Array<unsigned>::zeros(groups * slots);
+    void       *result  = allocate_mapped(sizeof(Word) * slots * value_words);
+    reductions.first    = {partial.disown(), arrived.disown(), static_cast<Word *>(result)};
+  });
+}
+
+size_t skua_reduction_bytes(void) { return slots * (tree_words * sizeof(Word) + groups * sizeof(unsigned)); }

@@ -6,9 +6,10 @@
 // A Join gives the Value type, its identity(), and a commutative operator()(a, b).
 #pragma once
 
-#include "interop/vector/batch.hpp"
+#include "interop/primitives/tile.hpp"
 #include "interop/runtime/launch.hpp"
 
+#include <cmath>
 #include <limits>
 
 namespace skua {
@@ -38,9 +39,6 @@ struct Workspace {
   unsigned *arrived; // a count for each group, zero between kernels
   Word     *result;  // in host memory
 };
-
-// Allocates now, so that no later reduction can fail for want of memory.
-void reserve();
 
 // The workspace for a result of `words` words in this slot, and the wait for that result.
 Workspace   prepare(int slot, int words);

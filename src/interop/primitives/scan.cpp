@@ -29,9 +29,9 @@ Index skua::counts_to_offsets(Index n, Index *start)
   return total;
 }
 
-skua_status skua_scan_reals(skua_index n, bool inclusive, double offset, const double *in, double *out, double *total)
+skua_status skua_scan_reals(skua_index n, bool inclusive, skua_scalar offset, const skua_scalar *in, skua_scalar *out, skua_scalar *total)
 {
-  return guarded([&] { *total = scan_array<double>(n, inclusive, offset, in, out); });
+  return guarded([&] { *total = scan_array<Scalar>(n, inclusive, offset, in, out); });
 }
 
 skua_status skua_scan_indices(skua_index n, bool inclusive, const skua_index *in, skua_index *out, skua_index *total)

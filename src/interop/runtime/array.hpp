@@ -12,7 +12,8 @@ void  release(void *memory) noexcept;
 void *allocate_mapped(size_t bytes);
 void  copy(void *to, const void *from, size_t bytes);
 
-// Held by objects whose work will be repeated with the same large temporaries, as a product's numeric phase is.
+// While one of these exists, large blocks are kept for reuse when they are freed. An object holds one if its work will be repeated with the
+// same large temporaries, as a product's numeric phase is.
 struct KeepScratch {
   KeepScratch();
   KeepScratch(const KeepScratch &) = delete;

@@ -4,11 +4,9 @@
 
 namespace {
 
-char message[1024];
-
 skua_status keep(skua_status status, const char *what) noexcept
 {
-  std::snprintf(message, sizeof message, "%s", what);
+  std::snprintf(skua::runtime.failure, sizeof skua::runtime.failure, "%s", what);
   return status;
 }
 
@@ -29,4 +27,4 @@ skua_status skua::caught() noexcept
   }
 }
 
-const char *skua_failure_message(void) { return message; }
+const char *skua_failure_message(void) { return skua::runtime.failure; }

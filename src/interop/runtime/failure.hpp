@@ -1,6 +1,7 @@
 // Exceptions inside, status codes outside.
 #pragma once
 
+#include "interop/runtime/state.hpp"
 #include "interop/runtime/status.h"
 
 #include <stdexcept>
@@ -22,9 +23,11 @@ inline skua_index checked_index(int64_t count)
 // Call in a catch block: keeps the exception's message, and gives its status.
 skua_status caught() noexcept;
 
+// The body of a function of the C interface: runs the work on Skua's device, and turns an exception into a status.
 template <class Work>
 skua_status guarded(Work &&work) noexcept
 {
+  const OnOwnDevice selected;
   try {
     work();
     return SKUA_OK;

@@ -1,14 +1,18 @@
-// The two ways to start a kernel. Both come after all earlier work, deferred or not.
+// The two ways to start a kernel on Skua's stream. Both come after all earlier work, deferred or not.
 #pragma once
 
 #include "interop/runtime/warp.hpp"
 
+#include <skua/fad/space.hpp>
+#include <utility>
+
 namespace skua {
 
-// Starts the work that is waiting.
-void flush();
-
-extern int64_t launch_count;
+// Starts the deferred work. Whatever else goes on the stream calls this first.
+inline void flush()
+{
+  if (const auto start = std::exchange(runtime.start_deferred, nullptr)) start();
+}
 
 // A bound on a block's threads lets the compiler choose registers freely.
 constexpr unsigned most_block_threads = 256;
@@ -21,12 +25,14 @@ void for_each(int64_t n, const Body &body)
   flush();
   if (n == 0) return;
   // The hint passes the body as an argument, not through constant memory, which waits for the kernel before.
-  Kokkos::parallel_for(Kokkos::Experimental::require(Policy(0, n), Kokkos::Experimental::WorkItemProperty::HintLightWeight), body);
+  const Policy policy(fad::space_on(runtime.stream), 0, n);
+  Kokkos::parallel_for(Kokkos::Experimental::require(policy, Kokkos::Experimental::WorkItemProperty::HintLightWeight), body);
   vendor::check_launch();
-  launch_count++;
+  runtime.launches++;
 }
 
-// A CPU thread plays several warps in a call, which pays for choosing the variant. More would leave threads without a tile.
+// On a CPU each call first picks the code for the instruction set (SKUA_FOR_EACH_CPU), so it does several warps' work to pay for that.
+// With more, a short vector would not occupy all threads.
 constexpr int64_t warps_per_call = vendor::gpu ? 1 : 8;
 
 template <class Body>

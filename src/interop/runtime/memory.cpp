@@ -13,13 +13,13 @@ namespace {
 // reuse, which is safe because all work is on one stream. Large ones go back at once, for other libraries to have.
 constexpr size_t largest_spare = size_t(4) << 20, most_spare_bytes = size_t(32) << 20;
 
-// While a KeepScratch lives, so are large blocks of a size that recurs, up to this much.
+// While a KeepScratch exists, a large block is kept too if one of its size was freed before, up to this much in all.
 constexpr size_t most_scratch_bytes = size_t(4) << 30;
 
 struct Pool {
   int                                keepers = 0;
   std::unordered_set<size_t>         freed_sizes;
-  std::unordered_map<void *, size_t> lent;
+  std::unordered_map<void *, size_t> in_use;
   std::multimap<size_t, void *>      spare;
   size_t                             spare_bytes = 0, limit = SIZE_MAX;
   skua_memory_use                    used = {0, 0};
@@ -52,7 +52,7 @@ struct Pool {
     if (!memory)
       throw Failure(SKUA_OUT_OF_MEMORY,
                     std::to_string(bytes) + " bytes asked for, " + std::to_string(lesser(allowed, vendor::free_bytes())) + " bytes free");
-    lent[memory] = bytes;
+    in_use[memory] = bytes;
     used.now += bytes;
     used.peak = greater(used.peak, used.now);
     return memory;
@@ -60,8 +60,8 @@ struct Pool {
 
   void give_back(void *memory)
   {
-    const size_t bytes = lent.at(memory);
-    lent.erase(memory);
+    const size_t bytes = in_use.at(memory);
+    in_use.erase(memory);
     used.now -= bytes;
     if (!vendor::gpu) return vendor::release(memory);
     const bool recurs = keepers && !freed_sizes.insert(bytes).second && bytes <= most_scratch_bytes;
@@ -86,6 +86,7 @@ KeepScratch::KeepScratch() { pool().keepers++; }
 KeepScratch::~KeepScratch()
 {
   if (--pool().keepers) return;
+  const OnOwnDevice selected;
   pool().drop_spares();
   pool().freed_sizes.clear();
 }
@@ -140,9 +141,17 @@ skua_status skua_free_mapped(void *memory)
   });
 }
 
-bool skua_lock_pages(void *memory, size_t bytes) { return vendor::lock(memory, bytes); }
+bool skua_lock_pages(void *memory, size_t bytes)
+{
+  const OnOwnDevice selected;
+  return vendor::lock(memory, bytes);
+}
 
-void skua_unlock_pages(void *memory) { vendor::unlock(memory); }
+void skua_unlock_pages(void *memory)
+{
+  const OnOwnDevice selected;
+  vendor::unlock(memory);
+}
 
 skua_status skua_copy(void *to, const void *from, size_t bytes)
 {

@@ -1,20 +1,31 @@
 #include "interop/runtime/runtime.h"
-#include "interop/primitives/reduction.hpp"
+#include "interop/runtime/launch.hpp"
 
+#include <cstdio>
 #include <future>
-#include <skua/fad/space.hpp>
 
 using namespace skua;
 
-int64_t skua::launch_count = 0;
+Runtime skua::runtime;
 
 namespace {
 
-std::string       device_name;
-vendor::Event     mark;
-std::future<void> warming;
+// The thread that starts the driver. It is apart from the Runtime, because its destructor waits for the thread.
+struct WarmUp {
+  std::future<void> thread;
+} warm_up;
 
 } // namespace
+
+OnOwnDevice::OnOwnDevice() noexcept : callers(runtime.selection ? vendor::selection() : 0)
+{
+  if (callers != runtime.selection) vendor::select(runtime.selection);
+}
+
+OnOwnDevice::~OnOwnDevice()
+{
+  if (callers && callers != runtime.selection) vendor::select(callers);
+}
 
 const char *skua_backend(void) { return Space::name(); }
 
@@ -22,13 +33,13 @@ bool skua_backend_is_gpu(void) { return vendor::gpu; }
 
 void skua_warm_up(int place)
 {
-  if (!vendor::gpu || !device_name.empty()) return;
+  if (!vendor::gpu || *runtime.device_name) return;
   (void)guarded(
-      [&] { warming = std::async(std::launch::async, [=] { vendor::select_device(place % greater(vendor::device_count(), 1)); }); });
+      [&] { warm_up.thread = std::async(std::launch::async, [=] { vendor::open_device(place % greater(vendor::device_count(), 1)); }); });
   std::atexit(skua_end_warm_up); // for a program that never finalises PETSc
 }
 
-void skua_end_warm_up(void) { warming = {}; }
+void skua_end_warm_up(void) { warm_up.thread = {}; }
 
 skua_status skua_device_count(int *count)
 {
@@ -38,20 +49,38 @@ skua_status skua_device_count(int *count)
 
 skua_status skua_start(int device, int threads)
 {
-  return guarded([&] {
-    if (device_name.empty()) device_name = vendor::select_device(device);
+  const Selection   callers = vendor::first_selection();
+  const skua_status status  = guarded([&] {
+    if (!*runtime.device_name) {
+      const std::string name = vendor::open_device(device);
+      runtime.stream         = vendor::create_stream();
+      runtime.selection      = vendor::selection();
+      std::snprintf(runtime.device_name, sizeof runtime.device_name, "%s", name.c_str());
+    }
     fad::start_kokkos(device, threads);
-    reduction::reserve();
+    fad::space_on(runtime.stream); // it allocates, which a first launch should not have to
   });
+  if (callers) vendor::select(callers);
+  return status;
 }
 
-const char *skua_device_name(void) { return device_name.c_str(); }
+const char *skua_device_name(void) { return runtime.device_name; }
+
+skua_status skua_flush(void) { return runtime.start_deferred ? guarded(flush) : SKUA_OK; }
+
+skua_status skua_hand_over(void)
+{
+  return guarded([] {
+    flush();
+    if (runtime.selection) vendor::meet_default_streams();
+  });
+}
 
 skua_status skua_stream(void **stream)
 {
   return guarded([&] {
     flush();
-    *stream = vendor::stream();
+    *stream = runtime.stream;
   });
 }
 
@@ -60,16 +89,17 @@ skua_status skua_synchronize(void)
   return guarded([] {
     flush();
     vendor::wait();
+    vendor::wait_for_default_streams();
   });
 }
 
-int64_t skua_launches(void) { return launch_count; }
+int64_t skua_launches(void) { return runtime.launches; }
 
 skua_status skua_mark(void)
 {
   return guarded([] {
     flush();
-    mark.record();
+    vendor::record(runtime.mark);
   });
 }
 
@@ -77,6 +107,6 @@ skua_status skua_wait_for_mark(void)
 {
   return guarded([] {
     flush();
-    mark.wait();
+    vendor::wait_for(runtime.mark);
   });
 }

@@ -1,4 +1,4 @@
-/* Starting Kokkos, and waiting for the device. */
+/* Starting the device, and the order of the work on it. */
 #pragma once
 
 #include "interop/runtime/status.h"
@@ -15,11 +15,21 @@ SKUA_C skua_status skua_device_count(int *count);
 SKUA_C void skua_warm_up(int place);
 SKUA_C void skua_end_warm_up(void);
 
-/* Kokkos cannot start twice, so it runs until the process ends, and a second call does nothing. */
+/* Starts Kokkos and creates Skua's stream. Both last until the process ends, so a second call does nothing. */
 SKUA_C skua_status skua_start(int device, int threads);
 SKUA_C const char *skua_device_name(void);
 
+/* Starts the deferred work. Every call that uses the device does so by itself. */
+SKUA_C skua_status skua_flush(void);
+
+/* Starts the deferred work, and gives the stream. */
 SKUA_C skua_status skua_stream(void **stream);
+
+/* Call wherever device memory passes from Skua to the program, or back. Work that Skua, or the program on a default stream, asks for
+   after this runs after all that either asked for before. The host does not wait. */
+SKUA_C skua_status skua_hand_over(void);
+
+/* Waits for Skua's work, and for the program's on a default stream. */
 SKUA_C skua_status skua_synchronize(void);
 SKUA_C int64_t     skua_launches(void);
 

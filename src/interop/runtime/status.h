@@ -15,6 +15,7 @@ typedef enum {
   SKUA_OUT_OF_MEMORY,
   SKUA_INDEX_OVERFLOW,
   SKUA_DEVICE_FAILURE,
+  SKUA_WRONG_DEVICE, /* this build has no code for the card */
 } skua_status;
 
 /* The cause of the latest status other than SKUA_OK. */

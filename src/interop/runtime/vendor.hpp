@@ -5,8 +5,10 @@
 #include "interop/runtime/simulated_warp.hpp"
 
 #include <Kokkos_Core.hpp>
+#include <cstdio>
 #include <cstdlib>
 #include <cstring>
+#include <dlfcn.h>
 #include <unistd.h>
 
 #define SKUA_INLINE KOKKOS_FORCEINLINE_FUNCTION
@@ -32,7 +34,7 @@
   #define SKUA_FOR_EACH_CPU KOKKOS_FORCEINLINE_FUNCTION
 #endif
 
-// After a large lambda's parameters. GCC would leave it out of those variants, compiled for the oldest.
+// Goes after a large lambda's parameters. Without it GCC keeps the lambda out of line, where it is compiled for the oldest x86 alone.
 #ifdef SKUA_VENDOR
   #define SKUA_INLINED
 #else
@@ -41,8 +43,10 @@
 
 namespace skua {
 
-using Index = skua_index;
-using Space = Kokkos::DefaultExecutionSpace;
+using Index  = skua_index;
+using Scalar = skua_scalar;
+using Real   = skua_real;
+using Space  = Kokkos::DefaultExecutionSpace;
 
 namespace vendor {
 
@@ -86,7 +90,7 @@ constexpr bool       has_warp_min = false;
 SKUA_INLINE int      warp_min(int word) { return word; }
 #endif
 
-// A load whose line the L2 cache should give up first, so that a stream leaves room for an array that is read at random.
+// A load whose line the L2 cache should give up first, so that an array that is read once leaves room for one that is read at random.
 template <class T>
 SKUA_INLINE T read_passing(const T *address)
 {
@@ -104,24 +108,26 @@ SKUA_INLINE T read_passing(const T *address)
 #endif
 }
 
+static_assert(std::is_same_v<Scalar, double>, "the next two functions name the type in their assembly");
+
 // For a number that one warp writes while others read it: these go past the multiprocessor's own cache.
-SKUA_INLINE double read_shared(const double *address)
+SKUA_INLINE Scalar read_shared(const Scalar *address)
 {
 #ifdef __CUDA_ARCH__
-  double value;
+  Scalar value;
   asm volatile("ld.relaxed.gpu.global.f64 %0, [%1];" : "=d"(value) : "l"(address) : "memory");
   return value;
 #else
-  return *static_cast<const volatile double *>(address);
+  return *static_cast<const volatile Scalar *>(address);
 #endif
 }
 
-SKUA_INLINE void write_shared(double *address, double value)
+SKUA_INLINE void write_shared(Scalar *address, Scalar value)
 {
 #ifdef __CUDA_ARCH__
   asm volatile("st.relaxed.gpu.global.f64 [%0], %1;" ::"l"(address), "d"(value) : "memory");
 #else
-  *static_cast<volatile double *>(address) = value;
+  *static_cast<volatile Scalar *>(address) = value;
 #endif
 }
 
@@ -137,20 +143,21 @@ SKUA_INLINE void sync_warp()
 #endif
 }
 
-// For a stream that a CPU reads in pieces too short for its own prefetcher. The distance covers the latency of memory.
-SKUA_INLINE void prefetch_ahead([[maybe_unused]] const double *address)
+// For an array that a CPU reads in pieces too short for its own prefetcher. The distance covers the latency of memory.
+template <class T>
+SKUA_INLINE void prefetch_ahead([[maybe_unused]] const T *address)
 {
 #ifndef SKUA_VENDOR
-  __builtin_prefetch(address + 256);
+  __builtin_prefetch(address + 2048 / sizeof(T));
 #endif
 }
 
 // Has a CPU compute these sums side by side. A compiler vectorises backwards from consecutive stores, so this makes some.
-template <int N>
-SKUA_INLINE void vectorise([[maybe_unused]] double (&sums)[N])
+template <class T, int N>
+SKUA_INLINE void vectorise([[maybe_unused]] T (&sums)[N])
 {
 #ifndef SKUA_VENDOR
-  double stored[N];
+  T stored[N];
   SKUA_UNROLL
   for (int k = 0; k < N; k++) stored[k] = sums[k];
   asm("" : "+m"(stored));
@@ -159,28 +166,74 @@ SKUA_INLINE void vectorise([[maybe_unused]] double (&sums)[N])
 #endif
 }
 
-// ---- On the host
+// ---- On the host. All but the choice of a device needs Skua's to be selected, which guarded() sees to.
 
 #if defined(KOKKOS_ENABLE_CUDA)
-constexpr int warp_threads = 32;
-using Properties           = cudaDeviceProp;
-inline cudaStream_t stream() { return Space().cuda_stream(); }
+constexpr int  warp_threads  = 32;
+constexpr auto out_of_memory = cudaErrorMemoryAllocation;
+using Properties             = cudaDeviceProp;
+inline cudaStream_t legacy_stream() { return cudaStreamLegacy; }
 inline cudaError_t  allocate_mapped(void **memory, size_t bytes) { return cudaMallocHost(memory, bytes); }
 inline cudaError_t  free_mapped(void *memory) { return cudaFreeHost(memory); }
+
+// CUDA's runtime reports device 0 for a thread that has chosen none, and selecting that again would start a second card. The driver's
+// contexts tell the two apart. Its functions are looked up, so that Skua loads without a driver. They give zero for success.
+template <class Function>
+Function *from_driver(const char *name)
+{
+  void *driver = dlopen("libcuda.so.1", RTLD_LAZY);
+  return driver ? reinterpret_cast<Function *>(dlsym(driver, name)) : nullptr;
+}
+
+inline Selection selection()
+{
+  static auto *const get_current = from_driver<int(void **)>("cuCtxGetCurrent");
+  void              *context     = nullptr;
+  return get_current && get_current(&context) == 0 ? reinterpret_cast<Selection>(context) : 0;
+}
+
+inline void select(Selection chosen)
+{
+  static auto *const set_current = from_driver<int(void *)>("cuCtxSetCurrent");
+  if (set_current) set_current(reinterpret_cast<void *>(chosen)); // after a failure the next call fails too
+}
+
+// What the program chose before Skua's start.
+inline Selection first_selection() { return selection(); }
 #elif defined(KOKKOS_ENABLE_HIP)
-constexpr int warp_threads = 64;
-using Properties           = hipDeviceProp_t;
-inline hipStream_t stream() { return Space().hip_stream(); }
+constexpr int  warp_threads  = 64;
+constexpr auto out_of_memory = hipErrorOutOfMemory;
+using Properties             = hipDeviceProp_t;
+inline hipStream_t legacy_stream() { return nullptr; }
 inline hipError_t  allocate_mapped(void **memory, size_t bytes) { return hipHostMalloc(memory, bytes, hipHostMallocCoherent); }
 inline hipError_t  free_mapped(void *memory) { return hipHostFree(memory); }
+
+inline Selection selection()
+{
+  int device = 0;
+  return hipGetDevice(&device) == hipSuccess ? Selection(device) + 1 : 0;
+}
+
+inline void select(Selection chosen) { (void)hipSetDevice(int(chosen - 1)); }
+
+// HIP reports device 0 for a thread that has chosen none, so before Skua's start that counts as no choice.
+inline Selection first_selection() { return selection() > 1 ? selection() : 0; }
 #else
 constexpr int warp_threads = simulated ? simulated_warp::threads : 1;
-inline void  *stream() { return nullptr; }
+
+// A simulated GPU has a selection too, so that tests can make another. A real CPU's stays zero.
+inline thread_local Selection simulated_selection = 0;
+
+inline Selection selection() { return simulated_selection; }
+inline void      select(Selection chosen) { simulated_selection = chosen; }
+inline Selection first_selection() { return selection(); }
 #endif
 
 constexpr bool gpu = warp_threads > 1;
 
 #ifdef SKUA_VENDOR
+
+inline SKUA_VENDOR(Stream_t) stream() { return static_cast<SKUA_VENDOR(Stream_t)>(runtime.stream); }
 
 // Clears the error too, or the next call would report it again.
 inline bool succeeded(SKUA_VENDOR(Error_t) error)
@@ -191,7 +244,8 @@ inline bool succeeded(SKUA_VENDOR(Error_t) error)
 
 inline void check(SKUA_VENDOR(Error_t) error)
 {
-  if (!succeeded(error)) throw Failure(SKUA_DEVICE_FAILURE, SKUA_VENDOR(GetErrorString)(error));
+  if (!succeeded(error))
+    throw Failure(error == out_of_memory ? SKUA_OUT_OF_MEMORY : SKUA_DEVICE_FAILURE, SKUA_VENDOR(GetErrorString)(error));
 }
 
 inline int device_count()
@@ -206,18 +260,26 @@ __global__ void probe()
 {
 }
 
-// Gives the card's name. Fails if this build has no code for it, where Kokkos would abort.
-inline std::string select_device(int device)
+// Selects the card, and gives its name. Fails if this build has no code for it, where Kokkos would abort.
+inline std::string open_device(int device)
 {
   Properties properties;
   SKUA_VENDOR(FuncAttributes) attributes;
   check(SKUA_VENDOR(SetDevice)(device));
   check(SKUA_VENDOR(GetDeviceProperties)(&properties, device));
-  const std::string name = properties.name;
-  if (properties.warpSize != warp_threads ||
-      !succeeded(SKUA_VENDOR(FuncGetAttributes)(&attributes, reinterpret_cast<const void *>(probe<0>))))
-    throw Failure(SKUA_DEVICE_FAILURE, "this build has no code for the " + name);
+  const std::string name  = properties.name;
+  const auto        found = SKUA_VENDOR(FuncGetAttributes)(&attributes, reinterpret_cast<const void *>(probe<0>));
+  if (found == out_of_memory) check(found);
+  if (!succeeded(found) || properties.warpSize != warp_threads) throw Failure(SKUA_WRONG_DEVICE, "this build has no code for the " + name);
   return name;
+}
+
+// A blocking stream: the driver keeps it in order with the legacy default stream.
+inline void *create_stream()
+{
+  SKUA_VENDOR(Stream_t) created = nullptr;
+  check(SKUA_VENDOR(StreamCreate)(&created));
+  return created;
 }
 
 inline size_t free_bytes()
@@ -262,43 +324,90 @@ inline bool idle()
   return true;
 }
 
-// A place in the stream that the host can wait for.
-class Event {
-  SKUA_VENDOR(Event_t) event = nullptr;
+// Marks the present end of a stream with an event, which is created if it is null.
+inline void record(void *&event, SKUA_VENDOR(Stream_t) on = stream())
+{
+  auto own = static_cast<SKUA_VENDOR(Event_t)>(event);
+  if (!own) check(SKUA_VENDOR(EventCreateWithFlags)(&own, SKUA_VENDOR(EventDisableTiming)));
+  event = own;
+  check(SKUA_VENDOR(EventRecord)(own, on));
+}
 
-public:
-  void record()
-  {
-    if (!event) check(SKUA_VENDOR(EventCreateWithFlags)(&event, SKUA_VENDOR(EventDisableTiming)));
-    check(SKUA_VENDOR(EventRecord)(event, stream()));
-  }
-  void wait() const
-  {
-    if (event) check(SKUA_VENDOR(EventSynchronize)(event));
-  }
-};
+inline void wait_for(void *event)
+{
+  if (event) check(SKUA_VENDOR(EventSynchronize)(static_cast<SKUA_VENDOR(Event_t)>(event)));
+}
+
+// A per-thread default stream is in order with the legacy stream, but not with Skua's. Any work on the legacy stream waits for both, and
+// both then wait for it, so an event there joins them. That is forbidden during a capture, which no default stream can be part of.
+inline void meet_default_streams()
+{
+  auto capture = SKUA_VENDOR(StreamCaptureStatusNone);
+  check(SKUA_VENDOR(StreamIsCapturing)(stream(), &capture));
+  if (capture == SKUA_VENDOR(StreamCaptureStatusNone)) record(runtime.barrier, legacy_stream());
+}
+
+inline void wait_for_default_streams() { check(SKUA_VENDOR(StreamSynchronize)(legacy_stream())); }
 
 #else
 
-inline int         device_count() { return 1; }
-inline std::string select_device(int /*device*/) { return "CPU"; }
-inline size_t      free_bytes() { return size_t(sysconf(_SC_AVPHYS_PAGES)) * size_t(sysconf(_SC_PAGESIZE)); }
-inline void       *allocate(size_t bytes) { return std::malloc(bytes); }
-inline void       *allocate_host(size_t bytes) { return std::malloc(bytes); }
-inline void        release(void *memory) { std::free(memory); }
-inline void        release_host(void *memory) { std::free(memory); }
-inline void        start_copy(void *to, const void *from, size_t bytes) { std::memcpy(to, from, bytes); }
-inline void        start_fill(void *to, int byte, size_t bytes) { std::memset(to, byte, bytes); }
-inline bool        lock(void        */*memory*/, size_t /*bytes*/) { return true; }
-inline void        unlock(void        */*memory*/) {}
-inline void        check_launch() {}
-inline void        wait() {}
-inline bool        idle() { return true; }
+// Where a card's driver would work on the wrong device, the simulation ends the program.
+inline void check_selection()
+{
+  if (!simulated || selection() == runtime.selection || !runtime.selection) return;
+  std::fputs("skua: the device was used while the program's was selected\n", stderr);
+  std::abort();
+}
 
-struct Event {
-  void record() {}
-  void wait() const {}
-};
+inline std::string open_device(int device)
+{
+  if (simulated) select(Selection(device) + 1);
+  return "CPU";
+}
+
+inline void *allocate(size_t bytes)
+{
+  check_selection();
+  return std::malloc(bytes);
+}
+
+inline void release(void *memory)
+{
+  check_selection();
+  std::free(memory);
+}
+
+inline void start_copy(void *to, const void *from, size_t bytes)
+{
+  check_selection();
+  std::memcpy(to, from, bytes);
+}
+
+inline void start_fill(void *to, int byte, size_t bytes)
+{
+  check_selection();
+  std::memset(to, byte, bytes);
+}
+
+inline bool lock(void * /*memory*/, size_t /*bytes*/)
+{
+  check_selection();
+  return true;
+}
+
+inline int    device_count() { return 1; }
+inline void  *create_stream() { return nullptr; }
+inline size_t free_bytes() { return size_t(sysconf(_SC_AVPHYS_PAGES)) * size_t(sysconf(_SC_PAGESIZE)); }
+inline void  *allocate_host(size_t bytes) { return allocate(bytes); }
+inline void   release_host(void *memory) { release(memory); }
+inline void   unlock(void   */*memory*/) { check_selection(); }
+inline void   check_launch() { check_selection(); }
+inline void   wait() { check_selection(); }
+inline bool   idle() { return true; }
+inline void   record(void   *&/*event*/) { check_selection(); }
+inline void   wait_for(void   */*event*/) {}
+inline void   meet_default_streams() { check_selection(); }
+inline void   wait_for_default_streams() { check_selection(); }
 
 static_assert(Kokkos::SpaceAccessibility<Space, Kokkos::HostSpace>::accessible, "Skua runs on Kokkos's CUDA, HIP and CPU back ends");
 

@@ -49,7 +49,7 @@ SKUA_INLINE T first_where(T begin, T end, const Test &test)
   return begin;
 }
 
-// A Join, for a warp or a reduction.
+// Addition as a Join: an operation with its Value type and identity, as warps and reductions take it.
 template <class T>
 struct Sum {
   using Value = T;

@@ -2,18 +2,12 @@
 // one operation leaves, the next finds in the cache.
 #pragma once
 
+#include "interop/primitives/tile.hpp"
 #include "interop/vector/elementwise.h"
-#include "interop/runtime/warp.hpp"
 
 #include <cmath>
 
 namespace skua {
-
-// Loads in flight for each thread and array: four fill a GPU's memory pipeline, and eight a CPU's vector units.
-constexpr int stream_depth = vendor::gpu ? 4 : 8;
-
-// One sweep of a warp on a GPU. On a CPU, enough to pay for the switch, while a batch's arrays still fit the L1 cache.
-constexpr int64_t tile_length = vendor::gpu ? warp_threads * stream_depth : 512;
 
 struct Batch {
   static constexpr int capacity = 12; // the update of GMRES(30)
@@ -43,12 +37,12 @@ struct Batch {
   SKUA_INLINE void accumulate(int first, int last, Warp warp, int64_t begin) const
   {
     const int64_t own = begin + warp.thread;
-    double        sum[stream_depth];
+    Scalar        sum[stream_depth];
     SKUA_UNROLL
     for (int d = 0; d < stream_depth; d++) sum[d] = operations[first].in[3][own + d * warp_threads];
     for (int k = first; k <= last; k++) {
-      const double *x = operations[k].in[0] + own, *y = operations[k].in[1] + own, *z = operations[k].in[2] + own;
-      const double  a = operations[k].factor[0], b = operations[k].factor[1], c = operations[k].factor[2];
+      const Scalar *x = operations[k].in[0] + own, *y = operations[k].in[1] + own, *z = operations[k].in[2] + own;
+      const Scalar  a = operations[k].factor[0], b = operations[k].factor[1], c = operations[k].factor[2];
       SKUA_UNROLL
       for (int d = 0; d < stream_depth; d++) sum[d] += a * x[d * warp_threads] + b * y[d * warp_threads] + c * z[d * warp_threads];
     }
@@ -58,12 +52,12 @@ struct Batch {
 
   SKUA_INLINE static void apply(const skua_operation &operation, Warp warp, int64_t begin, int64_t end)
   {
-    const double *x = operation.in[0], *y = operation.in[1], *z = operation.in[2], *w = operation.in[3];
-    const double  a = operation.factor[0], b = operation.factor[1], c = operation.factor[2];
-    double       *out = operation.out;
+    const Scalar *x = operation.in[0], *y = operation.in[1], *z = operation.in[2], *w = operation.in[3];
+    const Scalar  a = operation.factor[0], b = operation.factor[1], c = operation.factor[2];
+    Scalar       *out = operation.out;
 
     const auto store = [&](const auto &formula) {
-      warp.sweep<stream_depth>(begin, end, formula, [&](int, int64_t i, double value) { out[i] = value; });
+      warp.sweep<stream_depth>(begin, end, formula, [&](int, int64_t i, Scalar value) { out[i] = value; });
     };
     switch (operation.formula) {
     case SKUA_SET: return store([&](int64_t) { return a; });
@@ -84,7 +78,7 @@ struct Batch {
     }
   }
 
-  SKUA_INLINE static double quotient(double x, double y, double zero_by_zero) { return y != 0 ? x / y : x == 0 ? zero_by_zero : 0; }
+  SKUA_INLINE static Scalar quotient(Scalar x, Scalar y, Scalar zero_by_zero) { return y != 0 ? x / y : x == 0 ? zero_by_zero : 0; }
 };
 
 } // namespace skua

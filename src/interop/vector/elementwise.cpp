@@ -1,26 +1,21 @@
-#include "interop/fusion/deferred.hpp"
+#include "interop/vector/elementwise.h"
 #include "interop/runtime/launch.hpp"
 
 using namespace skua;
 
-skua_status skua_elementwise(skua_index n, const skua_operation *operation)
-{
-  return guarded([&] { defer(n, *operation); });
-}
-
-skua_status skua_swap(skua_index n, double *x, double *y)
+skua_status skua_swap(skua_index n, skua_scalar *x, skua_scalar *y)
 {
   return guarded([&] {
     for_each(
         n, KOKKOS_LAMBDA(int64_t i) {
-          const double from_x = x[i], from_y = y[i];
+          const Scalar from_x = x[i], from_y = y[i];
           x[i] = from_y;
           y[i] = from_x;
         });
   });
 }
 
-skua_status skua_fill_strided(skua_index n, skua_index stride, double value, double *x)
+skua_status skua_fill_strided(skua_index n, skua_index stride, skua_scalar value, skua_scalar *x)
 {
   return guarded([&] {
     for_each(

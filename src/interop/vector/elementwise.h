@@ -1,4 +1,4 @@
-/* Element-wise operations on device arrays. They wait, so that several can share one pass over memory. */
+/* Element-wise operations on device arrays. fusion/fusion.h starts those that have a formula. */
 #pragma once
 
 #include "interop/runtime/status.h"
@@ -28,19 +28,13 @@ enum { SKUA_MOST_INPUTS = 4 };
 
 /* Unused inputs are NULL. The output may be one of the inputs. */
 typedef struct {
-  skua_formula  formula;
-  double       *out;
-  const double *in[SKUA_MOST_INPUTS];
-  double        factor[3];
+  skua_formula       formula;
+  skua_scalar       *out;
+  const skua_scalar *in[SKUA_MOST_INPUTS];
+  skua_scalar        factor[3];
 } skua_operation;
 
-SKUA_C skua_status skua_elementwise(skua_index n, const skua_operation *operation);
-
-/* Starts the waiting operations. Every other call of this layer does so by itself. */
-SKUA_C skua_status skua_flush(void);
-SKUA_C void        skua_allow_fusion(bool allow);
-
-SKUA_C skua_status skua_swap(skua_index n, double *x, double *y);
+SKUA_C skua_status skua_swap(skua_index n, skua_scalar *x, skua_scalar *y);
 
 /* x[i stride] = value for i < n. */
-SKUA_C skua_status skua_fill_strided(skua_index n, skua_index stride, double value, double *x);
+SKUA_C skua_status skua_fill_strided(skua_index n, skua_index stride, skua_scalar value, skua_scalar *x);

@@ -3,7 +3,7 @@
 
 using namespace skua;
 
-skua_status skua_gather(skua_index n, const skua_index *index, const double *from, double *to)
+skua_status skua_gather(skua_index n, const skua_index *index, const skua_scalar *from, skua_scalar *to)
 {
   return guarded([&] {
     for_each(
@@ -11,15 +11,15 @@ skua_status skua_gather(skua_index n, const skua_index *index, const double *fro
   });
 }
 
-skua_status skua_move(const skua_moves *moves, bool add, const double *from, double *to)
+skua_status skua_move(const skua_moves *moves, bool add, const skua_scalar *from, skua_scalar *to)
 {
   const skua_moves m = *moves;
   return guarded([&] {
     for_each(
         m.targets, KOKKOS_LAMBDA(int64_t i) {
-          double value = add ? to[m.target[i]] : 0;
+          Scalar value = add ? to[m.target[i]] : 0;
           for (int64_t k = m.start ? m.start[i] : i, end = m.start ? m.start[i + 1] : i + 1; k < end; k++) {
-            const double moved = from[m.source ? m.source[k] : k];
+            const Scalar moved = from[m.source ? m.source[k] : k];
             value              = add ? value + moved : moved;
           }
           to[m.target[i]] = value;
@@ -27,7 +27,7 @@ skua_status skua_move(const skua_moves *moves, bool add, const double *from, dou
   });
 }
 
-skua_status skua_scale_at(skua_index n, const skua_index *index, double factor, const double *from, double *to)
+skua_status skua_scale_at(skua_index n, const skua_index *index, skua_scalar factor, const skua_scalar *from, skua_scalar *to)
 {
   return guarded([&] {
     for_each(
@@ -35,15 +35,15 @@ skua_status skua_scale_at(skua_index n, const skua_index *index, double factor, 
   });
 }
 
-skua_status skua_indices_to_reals(skua_index n, const skua_index *from, double *to)
+skua_status skua_indices_to_reals(skua_index n, const skua_index *from, skua_scalar *to)
 {
   return guarded([&] {
     for_each(
-        n, KOKKOS_LAMBDA(int64_t i) { to[i] = double(from[i]); });
+        n, KOKKOS_LAMBDA(int64_t i) { to[i] = Scalar(from[i]); });
   });
 }
 
-skua_status skua_reals_to_indices(skua_index n, const double *from, skua_index *to)
+skua_status skua_reals_to_indices(skua_index n, const skua_scalar *from, skua_index *to)
 {
   return guarded([&] {
     for_each(
