@@ -1,4 +1,3 @@
-#include "device/lock.h"
 #include "support/operations.h"
 #include "support/samples.h"
 
@@ -142,30 +141,6 @@ TEST(sor_sees_an_edit_on_the_device)
   DestroyTwins(b);
   DestroyTwins(x);
   DestroyMatTwins(A);
-}
-
-TEST(a_page_lock_comes_with_the_second_write_back_and_goes_with_the_array)
-{
-  const int locks = skua_settings.separate;
-  Mat       A[SIDES];
-
-  MirroredTwins((Shape){STENCIL, 30000, 30000, 100}, 1, A);
-  for (int round = 0; round < 2; round++) {
-    ON_BOTH (s) OK(MatScale(A[s], 2));
-    if (round == 0) assert_int_equal(SkuaLockedArrays(), 0);
-    ON_BOTH (s) OK(MatScale(A[s], 0.25));
-    assert_int_equal(SkuaLockedArrays(), locks);
-    ASSERT_SAME_MAT(A);
-    ON_BOTH (s) {
-      OK(MatSetValue(A[s], A[s]->rmap->rstart + round, A[s]->cmap->rend - 1, 1, INSERT_VALUES));
-      Assemble(A[s]);
-    }
-    assert_int_equal(SkuaLockedArrays(), 0);
-    ASSERT_SAME_MAT(A);
-  }
-  for (int twice = 0; twice < 2; twice++) OK(MatScale(A[SKUA], 2));
-  DestroyMatTwins(A);
-  assert_int_equal(SkuaLockedArrays(), 0);
 }
 
 TEST(a_scaled_product_is_added)

@@ -39,6 +39,18 @@ PetscErrorCode SkuaMatEditsOnAllDevices(Mat A, PetscBool *on_device)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+/* Only an array that PETSc allocated may be page-locked, because Skua sees PETSc free it. A program can free or reallocate its own at any
+   time. For those, as in MatCreateSeqAIJWithArrays(), PETSc reports that it has allocated no entries. */
+static PetscErrorCode LockValues(Mat block, const skua_csr *host)
+{
+  MatInfo info;
+
+  PetscFunctionBegin;
+  PetscCall(SkuaMatInherited(block)->getinfo(block, MAT_LOCAL, &info));
+  if (info.nz_allocated >= host->entries) PetscCall(SkuaLockArray(host->value, (size_t)host->entries * sizeof(PetscScalar)));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 /* Locking costs as much as a slow copy, so it waits for a second one. Restoring the array drops SOR's cached diagonal. */
 static PetscErrorCode WriteBack(Mat block, const PetscScalar *values)
 {
@@ -49,11 +61,10 @@ static PetscErrorCode WriteBack(Mat block, const PetscScalar *values)
   PetscFunctionBegin;
   PetscCall(SkuaMatGetState(block, &state));
   PetscCall(SkuaBlockTakeStamp(block, &now));
-  const size_t bytes = (size_t)now.host.entries * sizeof(PetscScalar);
   PetscCall(MatSeqAIJGetArray(block, &host));
-  if (state->written_back && host == state->stamp.host.value) PetscCall(SkuaLockArray(host, bytes));
+  if (state->written_back && host == state->stamp.host.value) PetscCall(LockValues(block, &now.host));
   state->written_back = PETSC_TRUE;
-  PetscCall(SkuaCopyToHost(host, values, bytes));
+  PetscCall(SkuaCopyToHost(host, values, (size_t)now.host.entries * sizeof(PetscScalar)));
   PetscCall(MatSeqAIJRestoreArray(block, &host));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
