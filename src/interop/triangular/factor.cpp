@@ -7,18 +7,20 @@ using namespace skua;
 
 namespace {
 
-SKUA_INLINE bool is_bad(const skua_pivoting &pivoting, double pivot, double rest)
+constexpr skua_real infinity = INFINITY;
+
+SKUA_INLINE bool is_bad(const skua_pivoting &pivoting, skua_scalar pivot, skua_real rest)
 {
-  const double zero = pivoting.zero * (pivoting.rule >= SKUA_PIVOTS_RELATIVE ? rest : 1);
+  const skua_real zero = pivoting.zero * (pivoting.rule >= SKUA_PIVOTS_RELATIVE ? rest : 1);
   return (pivoting.rule == SKUA_PIVOTS_POSITIVE ? pivot : fabs(pivot)) <= zero;
 }
 
-// The inverse pivot announces that its row is done.
+// Eliminates one row. Its inverse pivot is written last, and is what the rows that need this one wait for.
 struct Eliminate {
   PlacedView    A;
   skua_pivoting pivoting;
   bool          upper_only;
-  double       *inverse, *rest;
+  skua_scalar  *inverse, *rest;
 
   // Where among the entries [begin, end) entry q of row k falls; -1 if nowhere, or if q is past that row.
   SKUA_INLINE Index match(Index k, Index q, Index begin, Index end) const
@@ -29,12 +31,12 @@ struct Eliminate {
   }
 
   // Subtracts from the entries after p the multiple of an earlier row that clears p, and gives it. The search comes before the wait.
-  SKUA_INLINE double eliminate(Index p, Index end, int lane, int lanes) const
+  SKUA_INLINE skua_scalar eliminate(Index p, Index end, int lane, int lanes) const
   {
-    const Index  k = A.column[p];
-    Index        q = A.diagonal[k] + 1 + lane, target = match(k, q, p + 1, end);
-    const double entry = vendor::read_shared(A.value + p);
-    double       of_row;
+    const Index       k = A.column[p];
+    Index             q = A.diagonal[k] + 1 + lane, target = match(k, q, p + 1, end);
+    const skua_scalar entry = vendor::read_shared(A.value + p);
+    skua_scalar       of_row;
     while (is_unset(of_row = vendor::read_shared(inverse + k))) {
     }
     Kokkos::memory_fence();
@@ -50,20 +52,20 @@ struct Eliminate {
     const Index begin = A.start[place], diagonal = A.diagonal[place], end = A.start[place + 1];
     const Index steps = warp.join_threads(diagonal - begin, [](Index a, Index b) { return greater(a, b); });
     for (Index step = 0; step < steps; step++) {
-      const Index  p        = begin + step;
-      const double multiple = p < diagonal ? eliminate(p, end, lane, lanes) : 0;
+      const Index       p        = begin + step;
+      const skua_scalar multiple = p < diagonal ? eliminate(p, end, lane, lanes) : 0;
       vendor::sync_warp();
       if (p < diagonal && lane == 0) vendor::write_shared(A.value + p, multiple);
     }
     Kokkos::memory_fence();
     vendor::sync_warp();
-    double sum = 0;
+    skua_real sum = 0;
     for (Index p = (upper_only ? diagonal : begin) + lane; p < end; p += lanes)
       sum += p == diagonal ? 0 : fabs(vendor::read_shared(A.value + p));
     sum = join_row(warp, sum, lanes);
     if (lane > 0 || begin == end) return;
-    const double pivot = vendor::read_shared(A.value + diagonal);
-    rest[place]        = sum;
+    const skua_scalar pivot = vendor::read_shared(A.value + diagonal);
+    rest[place]             = sum;
     publish(inverse + place, 1 / (pivoting.rule == SKUA_PIVOTS_MENDED && is_bad(pivoting, pivot, sum) ? pivot + pivoting.mend : pivot));
   }
 };
@@ -78,7 +80,7 @@ int spread(const skua_triangles &T)
   return times;
 }
 
-void load(const skua_triangles &T, const double *values, double shift)
+void load(const skua_triangles &T, const skua_scalar *values, skua_real shift)
 {
   const PlacedView A(T.matrix);
   const Index     *item = T.matrix.pattern.item.data();
@@ -90,20 +92,27 @@ void load(const skua_triangles &T, const double *values, double shift)
       });
 }
 
-skua_bad_pivot find_bad_pivot(const skua_triangles &T, skua_pivoting pivoting, const double *rest)
+// A bad pivot makes the rows after it Inf or NaN, so it outranks those.
+skua_bad_pivot find_bad_pivot(const skua_triangles &T, skua_pivoting pivoting, const skua_scalar *rest)
 {
   const PlacedView A(T.matrix);
-  const Index     *number = T.number.data(), rows = T.rows;
-  const int64_t    merit = reduce<Largest<int64_t>>(
+  const Index     *number = T.number.data();
+  const int64_t    rows   = T.rows;
+  const int64_t    rank   = reduce<Largest<int64_t>>(
       T.places, KOKKOS_LAMBDA(int64_t place) {
-           if (number[place] < 0 || !is_bad(pivoting, A.value[A.diagonal[place]], rest[place])) return int64_t(0);
-        return int64_t(pivoting.report_last ? number[place] + 1 : rows - number[place]);
+             if (number[place] < 0) return int64_t(0);
+        const skua_scalar pivot = A.value[A.diagonal[place]];
+             if (pivoting.rule != SKUA_PIVOTS_MENDED && is_bad(pivoting, pivot, rest[place]))
+          return rows + (pivoting.report_last ? number[place] + 1 : rows - number[place]);
+        return pivot != pivot || !(rest[place] < infinity) ? rows - number[place] : int64_t(0);
       });
-  if (merit == 0) return {-1, 0, 0};
+  if (rank == 0) return {-1, 0, 0, false};
 
-  skua_bad_pivot bad{Index(pivoting.report_last ? merit - 1 : rows - merit), 0, 0};
-  const Index    row = bad.row, place = find_first(
-                                    T.places, KOKKOS_LAMBDA(int64_t p) { return number[p] == row; });
+  const bool     not_finite = rank <= rows;
+  const auto     row        = Index(not_finite ? rows - rank : pivoting.report_last ? rank - rows - 1 : 2 * rows - rank);
+  skua_bad_pivot bad{row, 0, 0, not_finite};
+  const Index    place = find_first(
+         T.places, KOKKOS_LAMBDA(int64_t p) { return number[p] == row; });
   Index diagonal;
   copy(&diagonal, A.diagonal + place, sizeof diagonal);
   copy(&bad.pivot, A.value + diagonal, sizeof bad.pivot);
@@ -113,7 +122,7 @@ skua_bad_pivot find_bad_pivot(const skua_triangles &T, skua_pivoting pivoting, c
 
 } // namespace
 
-skua_status skua_triangles_factor(skua_triangles *T, const double *values, skua_pivoting pivoting, skua_bad_pivot *bad)
+skua_status skua_triangles_factor(skua_triangles *T, const skua_scalar *values, skua_pivoting pivoting, skua_bad_pivot *bad)
 {
   return guarded([&] {
     load(*T, values, pivoting.shift);
@@ -121,6 +130,6 @@ skua_status skua_triangles_factor(skua_triangles *T, const double *values, skua_
     T->in_order(0, false, Eliminate{PlacedView(T->matrix), pivoting, T->upper_only, T->result(0), T->result(1)}, spread(*T));
     vendor::start_copy(T->scale.data(), T->result(0), T->scale.bytes());
     T->transpose_stale = true;
-    *bad               = pivoting.rule == SKUA_PIVOTS_MENDED ? skua_bad_pivot{-1, 0, 0} : find_bad_pivot(*T, pivoting, T->result(1));
+    *bad               = find_bad_pivot(*T, pivoting, T->result(1));
   });
 }

@@ -12,7 +12,7 @@ constexpr int most = SKUA_MOST_BLOCK_ROWS;
 struct Blocks {
   Index        rows;
   const Index *first, *start, *column;
-  double      *inverse;
+  skua_scalar *inverse;
 
   explicit Blocks(const skua_triangles &T)
       : rows(T.rows), first(T.block.data()), start(T.block_start.data()), column(T.block_column.data()), inverse(T.inverse.data())
@@ -28,9 +28,9 @@ struct Blocks {
 
   // Row `row` of D^-1 times the column that has term(r) in row r.
   template <class Term>
-  SKUA_INLINE double apply(Index row, const Term &term) const
+  SKUA_INLINE skua_scalar apply(Index row, const Term &term) const
   {
-    double sum = 0;
+    skua_scalar sum = 0;
     for (int k = 0, n = size(row); k < n; k++) sum += inverse[int64_t(row) * most + k] * term(first[row] + k);
     return sum;
   }
@@ -38,25 +38,25 @@ struct Blocks {
 
 // Gauss-Jordan with row exchanges, by a block's first row. Gives whether the block is singular.
 struct Invert {
-  Blocks        blocks;
-  const double *values;
+  Blocks             blocks;
+  const skua_scalar *values;
 
   SKUA_INLINE bool operator()(int64_t row) const
   {
     if (blocks.first[row] != row) return false;
-    const int n                 = blocks.size(Index(row));
-    double    a[most][2 * most] = {};
+    const int   n                 = blocks.size(Index(row));
+    skua_scalar a[most][2 * most] = {};
     for (int i = 0; i < n; i++)
       for (int j = 0; j < 2 * n; j++) a[i][j] = j < n ? values[blocks.column[row + i] + j] : j - n == i;
     for (int k = 0; k < n; k++) {
       int best = k;
       for (int i = k + 1; i < n; i++) best = fabs(a[i][k]) > fabs(a[best][k]) ? i : best;
-      const double pivot = a[best][k];
+      const skua_scalar pivot = a[best][k];
       if (fabs(pivot) < least_pivot) return true;
       for (int j = 0; j < 2 * n; j++) {
-        const double scaled = a[best][j] / pivot;
-        a[best][j]          = a[k][j];
-        a[k][j]             = scaled;
+        const skua_scalar scaled = a[best][j] / pivot;
+        a[best][j]               = a[k][j];
+        a[k][j]                  = scaled;
       }
       for (int i = 0; i < n; i++)
         for (int j = 2 * n - 1; j >= k && i != k; j--) a[i][j] -= a[i][k] * a[k][j];
@@ -66,10 +66,10 @@ struct Invert {
     return false;
   }
 
-  static constexpr double least_pivot = 100 * 0x1p-52; // below which PETSc reports a block of one row
+  static constexpr skua_real least_pivot = 100 * 0x1p-52; // below which PETSc reports a block of one row
 };
 
-bool prepare_blocks(const skua_triangles &T, const double *values)
+bool prepare_blocks(const skua_triangles &T, const skua_scalar *values)
 {
   const Blocks     blocks(T);
   const PlacedView A(T.matrix);
@@ -84,11 +84,11 @@ bool prepare_blocks(const skua_triangles &T, const double *values)
   return false;
 }
 
-bool prepare_rows(const skua_triangles &T, const double *values, double omega, double shift)
+bool prepare_rows(const skua_triangles &T, const skua_scalar *values, skua_real omega, skua_real shift)
 {
   const PlacedView A(T.matrix);
   const Index     *item  = T.matrix.pattern.item.data();
-  double          *scale = T.scale.data();
+  skua_scalar     *scale = T.scale.data();
   for_each(
       T.matrix.value.size(), KOKKOS_LAMBDA(int64_t p) { A.value[p] = values[item[p]]; });
   return find_first(
@@ -99,16 +99,16 @@ bool prepare_rows(const skua_triangles &T, const double *values, double omega, d
              }) >= 0;
 }
 
-const double *scale_rhs(const skua_triangles &T, const double *b)
+const skua_scalar *scale_rhs(const skua_triangles &T, const skua_scalar *b)
 {
   const Blocks blocks(T);
-  double      *scaled = T.scaled_rhs.data();
+  skua_scalar *scaled = T.scaled_rhs.data();
   for_each(
       T.rows, KOKKOS_LAMBDA(int64_t row) { scaled[row] = blocks.apply(Index(row), [&](Index r) { return b[r]; }); });
   return scaled;
 }
 
-void gather_guess(const skua_triangles &T, const double *x, double *by_place)
+void gather_guess(const skua_triangles &T, const skua_scalar *x, skua_scalar *by_place)
 {
   const Index *number = T.number.data();
   for_each(
@@ -117,20 +117,20 @@ void gather_guess(const skua_triangles &T, const double *x, double *by_place)
 
 } // namespace
 
-skua_status skua_triangles_prepare_sweeps(skua_triangles *T, const double *values, double omega, double shift, bool *singular)
+skua_status skua_triangles_prepare_sweeps(skua_triangles *T, const skua_scalar *values, skua_real omega, skua_real shift, bool *singular)
 {
   T->omega = omega;
   return guarded([&] { *singular = T->block.size() ? prepare_blocks(*T, values) : prepare_rows(*T, values, omega, shift); });
 }
 
 // The two results take turns as the old one.
-skua_status skua_triangles_relax(skua_triangles *T, skua_sweeps sweeps, const double *b, double *x)
+skua_status skua_triangles_relax(skua_triangles *T, skua_sweeps sweeps, const skua_scalar *b, skua_scalar *x)
 {
   return guarded([&] {
-    const bool    blocks = T->block.size();
-    const int     halves = sweeps.forward + sweeps.backward;
-    const int64_t count  = int64_t(sweeps.rounds) * halves;
-    const double *rhs    = blocks ? scale_rhs(*T, b) : b;
+    const bool         blocks = T->block.size();
+    const int          halves = sweeps.forward + sweeps.backward;
+    const int64_t      count  = int64_t(sweeps.rounds) * halves;
+    const skua_scalar *rhs    = blocks ? scale_rhs(*T, b) : b;
     if (!sweeps.from_zero) gather_guess(*T, x, T->result(1));
     for (int64_t s = 0; s < count; s++) {
       const int  k        = int(s % 2);

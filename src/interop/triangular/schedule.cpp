@@ -1,7 +1,8 @@
-// On the host, where the levels take one pass. On the device, finding them would cost as much as a solve in the worst order.
+// Sorts a matrix's rows into levels. That takes one pass on the host; on the device it would cost as much as a solve in the worst order.
 #include "interop/triangular/schedule.hpp"
 
 #include <memory>
+#include <optional>
 
 using namespace skua;
 
@@ -9,30 +10,33 @@ namespace {
 
 struct Levels {
   std::vector<Index> of_row, rows, longest; // the last two for each level
-  bool               has_diagonal = true;
 };
 
-// A row pulls its level from the rows before it, and pushes those after it to a higher one. `number` gives a stored column's own.
+// A row pulls its level from the rows before it, and pushes those after it to a higher one. `number` gives the ordering's number of a
+// stored column. Gives nothing unless each row has its diagonal, among columns that rise and lie in the matrix.
 template <class Number>
-Levels find_levels(const skua_ordering &ordering, const Number &number)
+std::optional<Levels> find_levels(const skua_ordering &ordering, const Number &number)
 {
   const skua_csr &A = ordering.pattern;
   Levels          levels{std::vector<Index>(A.rows), {}, {}};
   Index          *level = levels.of_row.data();
   for (Index i = 0; i < A.rows; i++) {
     const Index  stored = ordering.row ? ordering.row[i] : i, own_block = ordering.block ? ordering.block[i] : i;
+    const Index  pulls_below = ordering.upper_only ? 0 : own_block;
     const Index *begin = A.column + A.start[stored], *end = A.column + A.start[stored + 1];
-    Index        own      = level[i];
+    Index        own = level[i], previous = -1;
     bool         diagonal = false;
-    for (const Index *p = begin; p < end && !ordering.upper_only; p++)
-      if (const Index j = number(*p); j < own_block) own = greater<Index>(own, level[j] + 1);
-    for (const Index *p = begin; p < end; p++) {
+    for (const Index *p = begin; p < end; previous = *p++) {
+      if (*p <= previous || *p >= A.rows) return std::nullopt;
       const Index j = number(*p);
       diagonal |= j == i;
-      if (j > i && !(ordering.block && ordering.block[j] == own_block)) level[j] = greater<Index>(level[j], own + 1);
+      if (j < pulls_below) own = greater<Index>(own, level[j] + 1);
     }
+    if (!diagonal) return std::nullopt;
+    for (const Index *p = begin; p < end; p++)
+      if (const Index j = number(*p); j > i && !(ordering.block && ordering.block[j] == own_block))
+        level[j] = greater<Index>(level[j], own + 1);
     level[i] = own;
-    levels.has_diagonal &= diagonal;
     if (size_t(own) >= levels.rows.size()) {
       levels.rows.resize(own + 1);
       levels.longest.resize(own + 1);
@@ -43,12 +47,25 @@ Levels find_levels(const skua_ordering &ordering, const Number &number)
   return levels;
 }
 
-Levels find_levels(const skua_ordering &ordering)
+// Gives nothing unless the list has each of 0 ... n - 1 once.
+std::optional<std::vector<Index>> invert(const Index *list, Index n)
 {
+  std::vector<Index> inverse(n, -1);
+  for (Index i = 0; i < n; i++) {
+    if (list[i] < 0 || list[i] >= n || inverse[list[i]] >= 0) return std::nullopt;
+    inverse[list[i]] = i;
+  }
+  return inverse;
+}
+
+std::optional<Levels> find_levels(const skua_ordering &ordering)
+{
+  const Index n = ordering.pattern.rows;
+  if (ordering.row && ordering.row != ordering.column && !invert(ordering.row, n)) return std::nullopt;
   if (!ordering.column) return find_levels(ordering, [](Index j) { return j; });
-  std::vector<Index> number(ordering.pattern.rows);
-  for (Index j = 0; j < ordering.pattern.rows; j++) number[ordering.column[j]] = j;
-  return find_levels(ordering, [&](Index j) { return number[j]; });
+  const auto inverse = invert(ordering.column, n);
+  if (!inverse) return std::nullopt;
+  return find_levels(ordering, [number = inverse->data()](Index j) { return number[j]; });
 }
 
 // Enough that the triangle of a usual row is all in flight at once.
@@ -64,13 +81,18 @@ int choose_row_threads(const skua_csr &A)
 skua_status skua_schedule_create(const skua_ordering *ordering, skua_schedule **result)
 {
   return guarded([&] {
-    const Index n      = ordering->pattern.rows;
-    const auto  keep   = [&](const Index *list) { return list ? std::vector<Index>(list, list + n) : std::vector<Index>(); };
-    auto        s      = std::make_unique<skua_schedule>();
-    Levels      levels = find_levels(*ordering);
-    s->summary         = {levels.has_diagonal, int64_t(levels.rows.size()), 0};
-    s->upper_only      = ordering->upper_only;
-    s->row_threads     = choose_row_threads(ordering->pattern);
+    const Index n     = ordering->pattern.rows;
+    const auto  keep  = [&](const Index *list) { return list ? std::vector<Index>(list, list + n) : std::vector<Index>(); };
+    auto        s     = std::make_unique<skua_schedule>();
+    auto        found = find_levels(*ordering);
+    if (!found) {
+      *result = s.release();
+      return;
+    }
+    Levels &levels = *found;
+    s->summary     = {true, int64_t(levels.rows.size()), 0};
+    s->upper_only  = ordering->upper_only;
+    s->row_threads = choose_row_threads(ordering->pattern);
 
     const Index slice_rows = warp_threads / s->row_threads;
     for (size_t l = 0; l < levels.rows.size(); l++) {

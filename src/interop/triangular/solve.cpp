@@ -20,19 +20,19 @@ void update_transpose(skua_triangles &T)
     T.transpose.complete();
   }
   const Index *item  = T.transpose.pattern.item.data();
-  double      *value = T.transpose.value.data();
+  skua_scalar *value = T.transpose.value.data();
   for_each(
       T.transpose_stale ? entries : 0, KOKKOS_LAMBDA(int64_t p) { value[p] = A.value[item[p]]; });
   T.transpose_stale = false;
 }
 
 // R = D^(-1/2) U, where D has the pivots. So R^-T = D^(-1/2) L^-1, and R^-1 = U^-1 D^(1/2).
-void solve_half(const skua_triangles &T, bool second, const double *b, double *x)
+void solve_half(const skua_triangles &T, bool second, const skua_scalar *b, skua_scalar *x)
 {
-  const PlacedView A(T.matrix);
-  const Index     *number = T.number.data();
-  const double    *scale  = T.scale.data();
-  double          *inner  = T.result(0);
+  const PlacedView   A(T.matrix);
+  const Index       *number = T.number.data();
+  const skua_scalar *scale  = T.scale.data();
+  skua_scalar       *inner  = T.result(0);
   if (!second) T.in_order(0, false, Sweep{A, false, {b, T.row_at()}, nullptr, inner, {}});
   for_each(
       T.places, KOKKOS_LAMBDA(int64_t place) {
@@ -45,7 +45,7 @@ void solve_half(const skua_triangles &T, bool second, const double *b, double *x
 
 } // namespace
 
-skua_status skua_triangles_solve(skua_triangles *T, skua_solve_kind kind, const double *b, double *x)
+skua_status skua_triangles_solve(skua_triangles *T, skua_solve_kind kind, const skua_scalar *b, skua_scalar *x)
 {
   return guarded([&] {
     const bool transposed = kind == SKUA_SOLVE_TRANSPOSED;
@@ -54,9 +54,9 @@ skua_status skua_triangles_solve(skua_triangles *T, skua_solve_kind kind, const 
     if (kind >= SKUA_SOLVE_FIRST_HALF) return solve_half(*T, kind == SKUA_SOLVE_SECOND_HALF, b, x);
 
     // The pivots go with U, which comes first in the transpose.
-    const PlacedView A(transposed ? T->transpose : T->matrix);
-    const Index     *from = transposed ? T->column_at() : T->row_at(), *to = transposed ? T->row_at() : T->column_at();
-    const double    *scale = T->scale.data();
+    const PlacedView   A(transposed ? T->transpose : T->matrix);
+    const Index       *from = transposed ? T->column_at() : T->row_at(), *to = transposed ? T->row_at() : T->column_at();
+    const skua_scalar *scale = T->scale.data();
     T->in_order(0, false, Sweep{A, false, {b, from}, transposed ? scale : nullptr, T->result(0), {}});
     T->in_order(1, true, Sweep{A, true, {T->result(0)}, transposed ? nullptr : scale, T->result(1), {x, to}});
   });

@@ -14,22 +14,22 @@ struct Indexed {
 
 // result = (1 - omega) old + scale (rhs - (this triangle) result - (the other) old)
 struct Sweep {
-  PlacedView            A;
-  bool                  backward;
-  Indexed<const double> rhs;
-  const double         *scale; // null for ones
-  double               *result;
-  Indexed<double>       copy; // of the result, if wanted
-  const double         *old   = nullptr;
-  double                omega = 1;
+  PlacedView                 A;
+  bool                       backward;
+  Indexed<const skua_scalar> rhs;
+  const skua_scalar         *scale; // null for ones
+  skua_scalar               *result;
+  Indexed<skua_scalar>       copy; // of the result, if wanted
+  const skua_scalar         *old   = nullptr;
+  skua_real                  omega = 1;
 
   // The entries nearest to the diagonal are the last to be ready, so they come last.
-  SKUA_INLINE double awaited_sum(Index begin, Index count, int lane, int lanes) const
+  SKUA_INLINE skua_scalar awaited_sum(Index begin, Index count, int lane, int lanes) const
   {
-    double sum = 0;
+    skua_scalar sum = 0;
     for (Index first = lane; first < count; first += entries_in_flight * lanes) {
-      const double *source[entries_in_flight];
-      double        entry[entries_in_flight], x[entries_in_flight];
+      const skua_scalar *source[entries_in_flight];
+      skua_scalar        entry[entries_in_flight], x[entries_in_flight];
       SKUA_UNROLL
       for (int d = 0; d < entries_in_flight; d++) {
         const Index k = first + d * lanes, p = begin + (backward ? count - 1 - k : k);
@@ -57,17 +57,17 @@ struct Sweep {
   // All that does not wait is loaded first.
   SKUA_INLINE void operator()(Warp warp, Index place, int lane, int lanes) const
   {
-    const Index  begin = A.start[place], diagonal = A.diagonal[place], after = A.after_diagonal(place), end = A.start[place + 1];
-    const bool   writes = lane == 0 && begin < end;
-    const Index  target = writes && copy.array ? copy.index[place] : 0;
-    const double b = writes ? rhs.array[rhs.index ? rhs.index[place] : place] : 0, factor = writes && scale ? scale[place] : 1;
-    const double kept = writes && old && omega != 1 ? (1 - omega) * old[place] : 0;
+    const Index       begin = A.start[place], diagonal = A.diagonal[place], after = A.after_diagonal(place), end = A.start[place + 1];
+    const bool        writes = lane == 0 && begin < end;
+    const Index       target = writes && copy.array ? copy.index[place] : 0;
+    const skua_scalar b = writes ? rhs.array[rhs.index ? rhs.index[place] : place] : 0, factor = writes && scale ? scale[place] : 1;
+    const skua_scalar kept = writes && old && omega != 1 ? (1 - omega) * old[place] : 0;
 
-    double sum = 0;
+    skua_scalar sum = 0;
     for (Index p = (backward ? begin : after) + lane; old && p < (backward ? diagonal : end); p += lanes)
       sum += A.value[p] * old[A.column[p]];
     sum += awaited_sum(backward ? after : begin, backward ? end - after : diagonal - begin, lane, lanes);
-    const double value = kept + factor * (b - join_row(warp, sum, lanes));
+    const skua_scalar value = kept + factor * (b - join_row(warp, sum, lanes));
     if (writes) publish(result + place, value);
     if (writes && copy.array) copy.array[target] = value;
   }

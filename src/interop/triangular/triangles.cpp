@@ -1,4 +1,5 @@
 // Puts a matrix into the places of its schedule.
+#include "interop/primitives/reduction.hpp"
 #include "interop/triangular/triangles.hpp"
 
 #include <memory>
@@ -62,13 +63,28 @@ void fold_items(Arrangement &pattern, Index entries)
       pattern.item.size(), KOKKOS_LAMBDA(int64_t p) { item[p] %= entries; });
 }
 
+// Whether every wait will end: each row has one diagonal entry, so it gives a result, and needs no other row of its own slice.
+bool fits_schedule(const skua_triangles &T)
+{
+  const PlacedView A(T.matrix);
+  const Index     *number = T.number.data(), slice_rows = warp_threads / T.row_threads;
+  return find_first(
+             T.places, KOKKOS_LAMBDA(int64_t place) {
+               const Index begin = A.start[place], diagonal = A.diagonal[place], end = A.start[place + 1];
+               const Index slice = Index(place) / slice_rows * slice_rows;
+               if (number[place] < 0) return false;
+               return diagonal == end || A.column[diagonal] != place || (diagonal > begin && A.column[diagonal - 1] >= slice) ||
+                      (diagonal + 1 < end && A.column[diagonal + 1] < slice + slice_rows);
+             }) < 0;
+}
+
 // Where each row's values begin, and where the columns of its block do.
 void locate_blocks(skua_triangles &T, skua_entries entries)
 {
   T.block_start      = Array<Index>(T.rows);
   T.block_column     = Array<Index>(T.rows);
-  T.inverse          = Array<double>(int64_t(T.rows) * SKUA_MOST_BLOCK_ROWS);
-  T.scaled_rhs       = Array<double>(T.rows);
+  T.inverse          = Array<skua_scalar>(int64_t(T.rows) * SKUA_MOST_BLOCK_ROWS);
+  T.scaled_rhs       = Array<skua_scalar>(T.rows);
   const Index *block = T.block.data();
   Index       *start = T.block_start.data(), *column = T.block_column.data();
   for_each(
@@ -84,7 +100,7 @@ void locate_blocks(skua_triangles &T, skua_entries entries)
 void PlacedMatrix::complete()
 {
   diagonal           = Array<Index>(pattern.rows);
-  value              = Array<double>(pattern.column.size());
+  value              = Array<skua_scalar>(pattern.column.size());
   const Index *start = pattern.start.data(), *column = pattern.column.data();
   Index       *found = diagonal.data();
   for_each(
@@ -113,9 +129,11 @@ skua_status skua_triangles_create(const skua_schedule *s, skua_entries entries, 
         arrange(s->places, s->places, place_entries(*T, entries, row_place.data(), (s->column.empty() ? place : column_place).data()));
     if (s->upper_only) fold_items(T->matrix.pattern, entries.count);
     T->matrix.complete();
+    if (!fits_schedule(*T))
+      throw Failure(SKUA_DEVICE_FAILURE, "the matrix's columns were changed in place after it was copied there. Make a new matrix instead");
     if (!s->block.empty()) locate_blocks(*T, entries);
-    T->scale   = Array<double>(s->places);
-    T->results = Array<double>(2 * (int64_t(s->places) + 1));
+    T->scale   = Array<skua_scalar>(s->places);
+    T->results = Array<skua_scalar>(2 * (int64_t(s->places) + 1));
     *result    = T.release();
   });
 }

@@ -14,17 +14,20 @@ typedef struct {
   bool              upper_only; /* the matrix is the symmetric one that has this upper triangle */
 } skua_ordering;
 
+/* `has_diagonal` says that the schedule can be used: every row stores its diagonal, its columns rise strictly and lie in the matrix, and
+   the ordering's lists are permutations. Otherwise the schedule is empty. */
 typedef struct {
-  bool    has_diagonal; /* stored in every row */
-  int64_t levels;       /* of rows that can be done at the same time */
-  int64_t steps;        /* that a solve takes one after another: one a level, or more where a row is long */
+  bool    has_diagonal;
+  int64_t levels; /* of rows that can be done at the same time */
+  int64_t steps;  /* that a solve takes one after another: one a level, or more where a row is long */
 } skua_schedule_summary;
 
 SKUA_C skua_status           skua_schedule_create(const skua_ordering *ordering, skua_schedule **schedule);
 SKUA_C void                  skua_schedule_destroy(skua_schedule **schedule);
 SKUA_C skua_schedule_summary skua_schedule_summarize(const skua_schedule *schedule);
 
-/* The matrix itself, on the device. `entries` are the pattern's places there, and values come in that order. */
+/* The matrix itself, on the device. `entries` are the pattern's places there, and values come in that order. Creation fails if
+   they do not fit the schedule, so that no sweep can wait for a row that never comes. */
 typedef struct skua_triangles skua_triangles;
 
 SKUA_C skua_status skua_triangles_create(const skua_schedule *schedule, skua_entries entries, skua_triangles **triangles);
@@ -37,27 +40,29 @@ typedef enum { SKUA_PIVOTS_ABSOLUTE, SKUA_PIVOTS_MENDED, SKUA_PIVOTS_RELATIVE, S
 
 typedef struct {
   skua_pivot_rule rule;
-  double          zero, mend, shift; /* the shift is added to the whole diagonal first */
+  skua_real       zero, mend, shift; /* the shift is added to the whole diagonal first */
   bool            report_last;       /* of the bad rows, and not the first */
 } skua_pivoting;
 
 typedef struct {
-  skua_index row; /* -1 if no pivot was bad */
-  double     pivot, rest;
+  skua_index  row; /* -1 if all is well */
+  skua_scalar pivot;
+  skua_real   rest;
+  bool        not_finite; /* no pivot was bad, but this row's is NaN, or the rest of the row has an Inf or NaN */
 } skua_bad_pivot;
 
 /* L U with no fill, where L has a unit diagonal. */
-SKUA_C skua_status skua_triangles_factor(skua_triangles *triangles, const double *values, skua_pivoting pivoting, skua_bad_pivot *bad);
+SKUA_C skua_status skua_triangles_factor(skua_triangles *triangles, const skua_scalar *values, skua_pivoting pivoting, skua_bad_pivot *bad);
 
 /* The halves are those of a symmetric L U = R^T R, and their inner vector is in the ordering's own numbers. */
 typedef enum { SKUA_SOLVE, SKUA_SOLVE_TRANSPOSED, SKUA_SOLVE_FIRST_HALF, SKUA_SOLVE_SECOND_HALF } skua_solve_kind;
 
-SKUA_C skua_status skua_triangles_solve(skua_triangles *triangles, skua_solve_kind kind, const double *b, double *x);
+SKUA_C skua_status skua_triangles_solve(skua_triangles *triangles, skua_solve_kind kind, const skua_scalar *b, skua_scalar *x);
 
 /* Prepares sweeps with omega / (shift + a_ii), or with the inverses of the blocks. `singular` says that one of those does not exist. */
 enum { SKUA_MOST_BLOCK_ROWS = 5 };
 
-SKUA_C skua_status skua_triangles_prepare_sweeps(skua_triangles *triangles, const double *values, double omega, double shift,
+SKUA_C skua_status skua_triangles_prepare_sweeps(skua_triangles *triangles, const skua_scalar *values, skua_real omega, skua_real shift,
                                                  bool *singular);
 
 typedef struct {
@@ -65,4 +70,4 @@ typedef struct {
   skua_index rounds;
 } skua_sweeps;
 
-SKUA_C skua_status skua_triangles_relax(skua_triangles *triangles, skua_sweeps sweeps, const double *b, double *x);
+SKUA_C skua_status skua_triangles_relax(skua_triangles *triangles, skua_sweeps sweeps, const skua_scalar *b, skua_scalar *x);

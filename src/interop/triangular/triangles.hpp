@@ -12,16 +12,16 @@ namespace skua {
 
 // Rows and columns are places.
 struct PlacedMatrix {
-  Arrangement   pattern;  // an entry's item is where its value comes from
-  Array<Index>  diagonal; // for each place, where the entries before it end
-  Array<double> value;
+  Arrangement        pattern;  // an entry's item is where its value comes from
+  Array<Index>       diagonal; // for each place, where the entries before it end
+  Array<skua_scalar> value;
 
   void complete();
 };
 
 struct PlacedView {
   const Index *start, *diagonal, *column;
-  double      *value;
+  skua_scalar *value;
 
   explicit PlacedView(const PlacedMatrix &m)
       : start(m.pattern.start.data()), diagonal(m.diagonal.data()), column(m.pattern.column.data()), value(m.value.data())
@@ -34,14 +34,16 @@ struct PlacedView {
 
 constexpr int unset_byte = 0xff;
 
-SKUA_INLINE bool is_unset(double value)
+SKUA_INLINE bool is_unset(skua_scalar value)
 {
   int64_t bits;
+  static_assert(sizeof bits == sizeof value);
   memcpy(&bits, &value, sizeof bits);
   return bits == -1;
 }
 
-SKUA_INLINE void publish(double *to, double value) { vendor::write_shared(to, is_unset(value) ? double(NAN) : value); }
+// Input can hold the NaN that means "not ready", and arithmetic passes it on. So another NaN is written in its place.
+SKUA_INLINE void publish(skua_scalar *to, skua_scalar value) { vendor::write_shared(to, is_unset(value) ? skua_scalar(NAN) : value); }
 
 // Calls work(warp, place, lane, lanes) for every place, where `lane` counts the threads that share it.
 template <class Work>
@@ -64,7 +66,7 @@ struct InOrder {
 };
 
 // The sum over the threads that share a row.
-SKUA_INLINE double join_row(Warp warp, double value, int row_threads)
+SKUA_INLINE skua_scalar join_row(Warp warp, skua_scalar value, int row_threads)
 {
   for (int distance = row_threads / 2; distance > 0; distance /= 2) value += warp.shuffle(value, warp.thread ^ distance);
   return value;
@@ -87,24 +89,24 @@ struct skua_triangles {
   skua::PlacedMatrix matrix, transpose;
   bool               transpose_stale = true;
 
-  Array<double> scale; // for each place: the inverse pivot, or what a sweep multiplies by
-  double        omega = 1;
+  Array<skua_scalar> scale; // for each place: the inverse pivot, or what a sweep multiplies by
+  skua_real          omega = 1;
 
   // Of blocks. For each row: its block's first row, where its values begin, and its row of the block's inverse.
-  Array<Index>  block, block_start, block_column;
-  Array<double> inverse, scaled_rhs;
+  Array<Index>       block, block_start, block_column;
+  Array<skua_scalar> inverse, scaled_rhs;
 
   // Two results by place. After each comes its counter of slices.
-  Array<double> results;
+  Array<skua_scalar> results;
 
   const Index *row_at() const { return (stored_row.size() ? stored_row : number).data(); }
   const Index *column_at() const { return (stored_column.size() ? stored_column : number).data(); }
-  double      *result(int k) const { return results.data() + k * (int64_t(places) + 1); }
+  skua_scalar *result(int k) const { return results.data() + k * (int64_t(places) + 1); }
 
   void unset_results(int first, int count) const
   {
     skua::flush();
-    skua::vendor::start_fill(result(first), skua::unset_byte, count * (size_t(places) + 1) * sizeof(double));
+    skua::vendor::start_fill(result(first), skua::unset_byte, count * (size_t(places) + 1) * sizeof(skua_scalar));
   }
 
   // With `spread` times the usual threads for a row.

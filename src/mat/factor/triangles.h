@@ -10,7 +10,8 @@ PetscBool SkuaScheduleIsNarrow(skua_schedule_summary schedule, const skua_csr *p
 /* Puts the block's pattern on the device, in the schedule's order. The caller destroys the result. */
 PetscErrorCode SkuaBlockCreateTriangles(Mat block, const skua_schedule *schedule, skua_triangles **triangles);
 
-/* shifts.c: factors A's `values`, which are on the device, as often as its shifts need. A failure is recorded in F. */
+/* shifts.c: factors A's `values`, which are on the device, as often as its shifts need. A failure is recorded in F: as
+   MAT_FACTOR_OTHER if it is due to an Inf or NaN, and otherwise as a zero pivot. */
 PetscErrorCode SkuaFactorWithShifts(Mat F, Mat A, const MatFactorInfo *info, const PetscScalar values[], skua_triangles *triangles);
 
 /* sor.c's overrides, for type.c. */
