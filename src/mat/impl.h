@@ -24,16 +24,17 @@ typedef struct {
   SkuaStamp    stamp; /* when the mirror was last brought up to date */
   skua_layout *layout, *transpose;
   PetscBool    values_stale, transpose_stale;
-  PetscBool    values_suspect;
-  PetscInt64   version;      /* of the values on the device; no two are alike, even of different matrices */
-  PetscBool    written_back; /* before, to the array in the stamp */
+  PetscBool    values_suspect;  /* the next use compares hashes even if the state has not risen */
+  PetscBool    rise_is_suspect; /* if the state has risen, the next use compares hashes before it uploads */
+  PetscInt64   version;         /* of the values on the device; no two are alike, even of different matrices */
+  PetscBool    written_back;    /* before, to the array in the stamp */
 
   /* Of either. */
-  struct SkuaAssemblyData *coo;               /* where the entries of MatSetPreallocationCOO() go; assembly/coo.c owns it */
-  PetscBool                assembly_is_empty; /* the coming one, as Skua knows */
+  struct SkuaAssemblyData *coo;         /* where the entries of MatSetPreallocationCOO() go; assembly/coo.c owns it */
+  PetscBool                in_coo_call; /* MatSetValuesCOO() has set the values, and is about to assemble */
 
   /* Of a parallel matrix. */
-  PetscObjectState state_seen;
+  PetscObjectState state_seen; /* its own state, when the blocks' mirrors were last judged */
   SkuaHalo         halo;
   PetscInt         ghost_count, *ghost_columns; /* that the halo was made for */
   PetscScalar     *ghosts;                      /* on the device */

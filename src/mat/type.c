@@ -48,7 +48,7 @@ static PetscErrorCode MatCreate_MPIAIJSkua(Mat A)
 
 static void DefineOverrides(void)
 {
-  const struct _MatOps *const parts[] = {&SkuaMatMirrorOps,    &SkuaMatWriteBackOps, &SkuaMatMultiplyOps, &SkuaMatConvertOps,
+  const struct _MatOps *const parts[] = {&SkuaMatMirrorOps,    &SkuaMatAgreementOps, &SkuaMatMultiplyOps, &SkuaMatConvertOps,
                                          &SkuaMatEditOps,      &SkuaMatDiagonalOps,  &SkuaMatAxpyOps,     &SkuaMatNormOps,
                                          &SkuaMatStructureOps, &SkuaMatSubmatrixOps, &SkuaMatProductOps,  &SkuaMatSorOps};
   const SkuaMatMethod         methods[SKUA_MAT_METHODS] = {

@@ -2,7 +2,7 @@
 #include "mat/assembly/assembly.h"
 #include "mat/assembly/coo.h"
 
-/* A matrix that only has Skua's operations on loan keeps PETSc's assembly, which outlasts the loan. */
+/* A borrowed matrix uses PETSc's lists, because it will need them after it has been given back. */
 PetscErrorCode MatSetPreallocationCOO_Skua(Mat A, PetscCount count, PetscInt rows[], PetscInt columns[])
 {
   SkuaAssembly assembly;
@@ -33,11 +33,11 @@ PetscErrorCode MatSetPreallocationCOO_Skua(Mat A, PetscCount count, PetscInt row
   state->coo = assembly;
   PetscCall(SkuaAssemblyPreallocate(assembly, A));
   PetscCall(MatSetOption(A, MAT_NEW_NONZERO_LOCATION_ERR, PETSC_TRUE));
-  state->stamp.nonzero_state++; /* as A's will be, on return */
+  PetscCall(SkuaMatAllowRise(A, SKUA_MAT_PREALLOCATE_COO, SKUA_CALLER));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* As for PETSc's own GPU types, no values stand for zeros. */
+/* As for PETSc's own GPU types, NULL stands for zeros. */
 static PetscErrorCode SetValues(Mat A, SkuaAssembly assembly, const PetscScalar *values, InsertMode mode)
 {
   const PetscInt           missing = values ? 0 : SkuaAssemblyCount(assembly);
@@ -68,7 +68,7 @@ PetscErrorCode MatSetValuesCOO_Skua(Mat A, const PetscScalar values[], InsertMod
   const PetscErrorCode error = SetValues(A, state->coo, device, mode);
   PetscCall(SkuaUnstage(&device));
   PetscCall(error);
-  PetscCall(SkuaMatConfirmMirror(A, SKUA_THEN_ASSEMBLY));
+  PetscCall(SkuaMatAllowRise(A, SKUA_MAT_SET_VALUES_COO, SKUA_CALLER));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

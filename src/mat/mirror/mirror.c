@@ -4,6 +4,10 @@
 #include "interop/layout/fingerprint.h"
 #include "mat/mirror/mirror.h"
 
+static struct {
+  PetscInt64 versions; /* given out so far */
+} mirrors;
+
 PetscErrorCode SkuaBlockTakeStamp(Mat block, SkuaStamp *stamp)
 {
   const PetscInt *start, *column;
@@ -31,7 +35,8 @@ PetscErrorCode SkuaBlockMirrorPattern(Mat block, const skua_csr *pattern)
   PetscCall(SkuaMatGetState(block, &state));
   skua_layout_destroy(&state->layout);
   skua_layout_destroy(&state->transpose);
-  state->values_stale = PETSC_TRUE;
+  state->values_stale    = PETSC_TRUE;
+  state->rise_is_suspect = PETSC_FALSE;
   PetscCall(SkuaBlockTakeStamp(block, &state->stamp));
   PetscCall(PetscLogEventBegin(skua_events.layout, block, 0, 0, 0));
   const skua_status status = skua_layout_create(pattern, skua_settings.encoding, &state->layout);
@@ -65,11 +70,10 @@ static PetscErrorCode UploadPattern(Mat block, Mat_Skua *state, skua_csr host)
 
 void SkuaBlockNoteValues(Mat_Skua *state)
 {
-  static PetscInt64 versions;
-
   state->values_stale    = PETSC_FALSE;
+  state->rise_is_suspect = PETSC_FALSE;
   state->transpose_stale = PETSC_TRUE;
-  state->version         = ++versions;
+  state->version         = ++mirrors.versions;
 }
 
 static PetscErrorCode MirrorValues(Mat block, Mat_Skua *state, const skua_csr *host)
@@ -89,18 +93,13 @@ static PetscBool SameValues(const SkuaStamp *a, const SkuaStamp *b)
   return (PetscBool)(a->state == b->state && a->host.value == b->host.value);
 }
 
-PetscErrorCode SkuaBlockHashesAgree(Mat block, PetscBool *same)
+/* A device too full for its hash counts as a difference. */
+static PetscBool HashesAgree(const skua_layout *layout, const skua_csr *host)
 {
-  Mat_Skua *state;
-  SkuaStamp now = {.state = 0};
-  uint64_t  on_device;
+  uint64_t on_device;
 
-  PetscFunctionBegin;
-  PetscCall(SkuaMatGetState(block, &state));
-  PetscCall(SkuaBlockTakeStamp(block, &now));
-  *same = (PetscBool)(skua_layout_fingerprint(state->layout, &on_device) == SKUA_OK &&
-                      on_device == skua_host_fingerprint(now.host.entries, now.host.value, SkuaDeviceThreads()));
-  PetscFunctionReturn(PETSC_SUCCESS);
+  return (PetscBool)(skua_layout_fingerprint(layout, &on_device) == SKUA_OK &&
+                     on_device == skua_host_fingerprint(host->entries, host->value, SkuaDeviceThreads()));
 }
 
 PetscErrorCode SkuaBlockCompare(Mat block, SkuaLikeness *likeness)
@@ -110,16 +109,17 @@ PetscErrorCode SkuaBlockCompare(Mat block, SkuaLikeness *likeness)
 
   PetscFunctionBegin;
   PetscCall(SkuaMatGetState(block, &state));
-  const PetscBool suspect = state->values_suspect;
-  state->values_suspect   = PETSC_FALSE;
-  *likeness               = SKUA_UNLIKE;
+  const PetscBool values_suspect = state->values_suspect, rise_is_suspect = state->rise_is_suspect;
+  state->values_suspect = state->rise_is_suspect = PETSC_FALSE;
+  *likeness                                      = SKUA_UNLIKE;
   if (!state->layout) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(SkuaBlockTakeStamp(block, &now));
   if (!SkuaStampsHaveSamePattern(&state->stamp, &now)) PetscFunctionReturn(PETSC_SUCCESS);
   PetscBool same = (PetscBool)(!state->values_stale && SameValues(&state->stamp, &now));
-  if (same && suspect) {
-    PetscCall(SkuaBlockHashesAgree(block, &same));
+  if (same ? values_suspect : rise_is_suspect) {
+    same                = HashesAgree(state->layout, &now.host);
     state->values_stale = (PetscBool)!same;
+    state->stamp        = now;
   }
   *likeness = same ? SKUA_SAME : SKUA_SAME_PATTERN;
   PetscFunctionReturn(PETSC_SUCCESS);

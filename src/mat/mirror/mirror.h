@@ -2,6 +2,7 @@
 #pragma once
 
 #include "mat/mirror/attach.h"
+#include "mat/mirror/rehearsal.h"
 
 /* mirror.c: from the host to the device. */
 
@@ -15,9 +16,6 @@ PetscBool      SkuaStampsHaveSamePattern(const SkuaStamp *a, const SkuaStamp *b)
 typedef enum { SKUA_UNLIKE, SKUA_SAME_PATTERN, SKUA_SAME } SkuaLikeness;
 
 PetscErrorCode SkuaBlockCompare(Mat block, SkuaLikeness *likeness);
-
-/* Whether the mirror has the host's values, by a hash on each side. */
-PetscErrorCode SkuaBlockHashesAgree(Mat block, PetscBool *same);
 
 /* Makes the mirror, without values, from a copy of the block's pattern that is on the device. */
 PetscErrorCode SkuaBlockMirrorPattern(Mat block, const skua_csr *pattern);
@@ -58,10 +56,20 @@ void           SkuaMatLeaveEdit(SkuaEdit *edit);
 PetscErrorCode SkuaMatWriteBack(Mat A, PetscScalar *const values[2]);
 PetscErrorCode SkuaMatMirrorValues(Mat A, PetscScalar *const values[2]);
 
-/* Records that both copies are the same, and what PETSc will do to A when the current operation returns. */
-typedef enum { SKUA_THEN_NOTHING, SKUA_THEN_STATE_RISES, SKUA_THEN_ASSEMBLY } SkuaSequel;
+/* agreement.c: PETSc raises the state after an operation and in every assembly, which must not make a mirror look stale. */
 
-PetscErrorCode SkuaMatConfirmMirror(Mat A, SkuaSequel sequel);
+/* The least likeness among A's blocks. */
+PetscErrorCode SkuaMatCompare(Mat A, SkuaLikeness *likeness);
+
+/* Records that both copies have the same new values, and raises A's state. */
+PetscErrorCode SkuaMatConfirmMirror(Mat A);
+
+/* For the end of an operation. If the state has risen by A's next use, that use compares hashes, and uploads only if they differ. */
+PetscErrorCode SkuaMatHashAfterRise(Mat A);
+
+/* The same, unless `caller` is the place in PETSc's function `call` whose rises have been measured. Those are then let pass with no hash.
+   The operation gives its own SKUA_CALLER, and uses A no more. */
+PetscErrorCode SkuaMatAllowRise(Mat A, SkuaMatCall call, const void *caller);
 
 /* MatAssemblyBegin() and End(), without the exchange of entries. Collective. */
 PetscErrorCode SkuaMatAssembleLocally(Mat A);
@@ -79,6 +87,6 @@ PetscErrorCode SkuaMatDropHalo(Mat_Skua *state);
 PetscErrorCode SkuaMatDropHaloIfOutdated(Mat A, Mat_Skua *state);
 
 /* This folder's overrides, for type.c. */
-extern const struct _MatOps SkuaMatMirrorOps, SkuaMatWriteBackOps;
+extern const struct _MatOps SkuaMatMirrorOps, SkuaMatAgreementOps;
 
 PetscErrorCode MatRetrieveValues_Skua(Mat A);

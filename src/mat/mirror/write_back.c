@@ -1,22 +1,6 @@
-/* PETSc reads its arrays directly, so an edit on the device is written back before it returns. Both copies are then the same,
-   and the rises of the state counters that follow must not be taken for changes. */
+/* PETSc reads its arrays directly, so an edit on the device is written back before it returns. */
 #include "device/lock.h"
 #include "mat/mirror/mirror.h"
-
-static PetscErrorCode LeastLikeness(Mat A, SkuaLikeness *least)
-{
-  SkuaBlocks   blocks;
-  SkuaLikeness likeness;
-
-  PetscFunctionBegin;
-  *least = SKUA_SAME;
-  PetscCall(SkuaMatGetBlocks(A, &blocks));
-  for (int b = 0; b < blocks.count; b++) {
-    PetscCall(SkuaBlockCompare(blocks.block[b], &likeness));
-    *least = PetscMin(*least, likeness);
-  }
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
 
 /* A block is edited by its parent, or else on the host: mpiaij calls its operations in ways that raise no state. */
 PetscErrorCode SkuaMatEditsOnDevice(Mat A, PetscBool *on_device)
@@ -26,7 +10,7 @@ PetscErrorCode SkuaMatEditsOnDevice(Mat A, PetscBool *on_device)
 
   PetscFunctionBegin;
   PetscCall(SkuaMatGetState(A, &state));
-  if (skua_settings.separate && A->assembled && !A->factortype && state->role == SKUA_WHOLE) PetscCall(LeastLikeness(A, &likeness));
+  if (skua_settings.separate && A->assembled && !A->factortype && state->role == SKUA_WHOLE) PetscCall(SkuaMatCompare(A, &likeness));
   *on_device = (PetscBool)(likeness == SKUA_SAME);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -63,31 +47,10 @@ static PetscErrorCode WriteBack(Mat block, const PetscScalar *values)
   PetscCall(SkuaBlockTakeStamp(block, &now));
   PetscCall(MatSeqAIJGetArray(block, &host));
   if (state->written_back && host == state->stamp.host.value) PetscCall(LockValues(block, &now.host));
-  state->written_back = PETSC_TRUE;
+  state->written_back    = PETSC_TRUE;
+  state->rise_is_suspect = PETSC_FALSE;
   PetscCall(SkuaCopyToHost(host, values, (size_t)now.host.entries * sizeof(PetscScalar)));
   PetscCall(MatSeqAIJRestoreArray(block, &host));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-PetscErrorCode SkuaMatConfirmMirror(Mat A, SkuaSequel sequel)
-{
-  SkuaBlocks blocks;
-  Mat_Skua  *state;
-
-  PetscFunctionBegin;
-  PetscCall(PetscObjectStateIncrease((PetscObject)A));
-  PetscCall(SkuaMatGetBlocks(A, &blocks));
-  for (int b = 0; b < blocks.count; b++) {
-    PetscCall(SkuaMatGetState(blocks.block[b], &state));
-    PetscCall(SkuaBlockTakeStamp(blocks.block[b], &state->stamp));
-    SkuaBlockNoteValues(state);
-  }
-  PetscCall(SkuaMatGetState(A, &state));
-  state->assembly_is_empty = (PetscBool)(sequel == SKUA_THEN_ASSEMBLY);
-  if (sequel == SKUA_THEN_STATE_RISES) {
-    state->stamp.state++;
-    state->state_seen++;
-  }
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -112,7 +75,7 @@ PetscErrorCode SkuaMatEndEdit(Mat A, SkuaEdit *edit)
     SkuaCallDevice(A, skua_layout_get_values(edit->layout[b], edit->buffer));
     PetscCall(WriteBack(edit->blocks.block[b], edit->buffer));
   }
-  PetscCall(SkuaMatConfirmMirror(A, SKUA_THEN_NOTHING));
+  PetscCall(SkuaMatConfirmMirror(A));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -143,65 +106,6 @@ PetscErrorCode SkuaMatMirrorValues(Mat A, PetscScalar *const values[2])
     PetscCall(SkuaBlockGetPattern(blocks.block[b], &layout));
     SkuaCallDevice(A, skua_layout_set_values(layout, values[b]));
   }
-  PetscCall(SkuaMatConfirmMirror(A, SKUA_THEN_NOTHING));
+  PetscCall(SkuaMatConfirmMirror(A));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
-
-PetscErrorCode SkuaMatAssembleLocally(Mat A)
-{
-  const PetscBool stays_local = A->nooffprocentries;
-
-  PetscFunctionBegin;
-  A->nooffprocentries = PETSC_TRUE;
-  PetscCall(MatAssemblyBegin(A, MAT_FINAL_ASSEMBLY));
-  PetscCall(MatAssemblyEnd(A, MAT_FINAL_ASSEMBLY));
-  A->nooffprocentries = stays_local;
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-PetscErrorCode SkuaMatReassemble(Mat A)
-{
-  PetscFunctionBegin;
-  PetscCall(SkuaMatConfirmMirror(A, SKUA_THEN_ASSEMBLY));
-  PetscCall(SkuaMatAssembleLocally(A));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-static PetscErrorCode HashesAgree(Mat A, PetscBool *same)
-{
-  SkuaBlocks blocks;
-
-  PetscFunctionBegin;
-  PetscCall(SkuaMatGetBlocks(A, &blocks));
-  *same = PETSC_TRUE;
-  for (int b = 0; b < blocks.count && *same; b++) PetscCall(SkuaBlockHashesAgree(blocks.block[b], same));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-/* An assembly with no MatSetValues() before it may still announce a direct write to the arrays, as finite-difference
-   colouring does. Unless Skua itself asked for it, the values are compared. */
-static PetscErrorCode MatAssemblyEnd_Skua(Mat A, MatAssemblyType type)
-{
-  SkuaLikeness before = SKUA_UNLIKE, after = SKUA_UNLIKE;
-  Mat_Skua    *state;
-
-  PetscFunctionBegin;
-  PetscCall(SkuaMatGetState(A, &state));
-  PetscBool same           = state->assembly_is_empty;
-  state->assembly_is_empty = PETSC_FALSE;
-  if (type == MAT_FINAL_ASSEMBLY && A->was_assembled && (same || (skua_settings.separate && state->role == SKUA_WHOLE)))
-    PetscCall(LeastLikeness(A, &before));
-  PetscCall(SkuaMatInherited(A)->assemblyend(A, type));
-  if (type == MAT_FINAL_ASSEMBLY && state->halo) PetscCall(SkuaMatDropHaloIfOutdated(A, state));
-
-  /* MatZeroRows() and others call this operation themselves, on a matrix that stays assembled. No rise follows then. */
-  if (before == SKUA_SAME && A->insertmode == NOT_SET_VALUES && !A->assembled) PetscCall(LeastLikeness(A, &after));
-  if (after == SKUA_UNLIKE) PetscFunctionReturn(PETSC_SUCCESS);
-  if (!same) PetscCall(HashesAgree(A, &same));
-  if (same) PetscCall(SkuaMatConfirmMirror(A, SKUA_THEN_STATE_RISES));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-const struct _MatOps SkuaMatWriteBackOps = {
-    .assemblyend = MatAssemblyEnd_Skua,
-};

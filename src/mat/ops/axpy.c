@@ -97,7 +97,7 @@ static PetscErrorCode MatCopy_Skua(Mat X, Mat Y, MatStructure structure)
   if (done) PetscCall(Combine(Y, 1, 0, X, structure, &done));
   if (done && structure != SAME_NONZERO_PATTERN) PetscCall(SkuaMatReassemble(Y));
   if (done) {
-    PetscCall(SkuaMatConfirmMirror(Y, SKUA_THEN_STATE_RISES));
+    PetscCall(SkuaMatAllowRise(Y, SKUA_MAT_COPY, SKUA_CALLER));
     PetscFunctionReturn(PETSC_SUCCESS);
   }
   /* PETSc copies the array whole only between matrices whose operation is the same. */

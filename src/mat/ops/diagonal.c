@@ -109,7 +109,7 @@ static PetscErrorCode EditDiagonal(Mat A, Reach reach, skua_affine edit, Vec v, 
   SkuaCallDevice(A, skua_layout_edit_diagonal(layout, where, edit, vd, result));
   if (rows) PetscCall(WriteDiagonalBack(blocks.block[SKUA_OWN], where + rows, result));
   if (v) PetscCall(SkuaVecClose(v, SKUA_READ, &vd));
-  PetscCall(SkuaMatConfirmMirror(A, SKUA_THEN_NOTHING));
+  PetscCall(SkuaMatConfirmMirror(A));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -121,7 +121,7 @@ static PetscErrorCode MatShift_Skua(Mat A, PetscScalar alpha)
   PetscCall(SkuaMatEditsOnAllDevices(A, &done));
   if (done) PetscCall(EditDiagonal(A, ALL_OR_NOTHING, (skua_affine){1, alpha}, NULL, &done));
   if (done) PetscCall(SkuaMatReassemble(A));
-  PetscCall(done ? SkuaMatConfirmMirror(A, SKUA_THEN_STATE_RISES) : SkuaMatInherited(A)->shift(A, alpha));
+  PetscCall(done ? SkuaMatAllowRise(A, SKUA_MAT_SHIFT, SKUA_CALLER) : SkuaMatInherited(A)->shift(A, alpha));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -132,7 +132,7 @@ static PetscErrorCode MatDiagonalSet_Skua(Mat A, Vec v, InsertMode mode)
   PetscFunctionBegin;
   PetscCall(SkuaMatEditsOnAllDevices(A, &done));
   if (done) PetscCall(EditDiagonal(A, ALL_OR_NOTHING, (skua_affine){mode != INSERT_VALUES, 0}, v, &done));
-  PetscCall(done ? SkuaMatConfirmMirror(A, SKUA_THEN_STATE_RISES) : SkuaMatInherited(A)->diagonalset(A, v, mode));
+  PetscCall(done ? SkuaMatAllowRise(A, SKUA_MAT_DIAGONAL_SET, SKUA_CALLER) : SkuaMatInherited(A)->diagonalset(A, v, mode));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -23,7 +23,7 @@ PetscErrorCode SkuaMatEditEntries(Mat A, skua_affine on_diagonal, skua_affine of
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode LogFlopsPerEntry(Mat A, double flops)
+static PetscErrorCode LogFlopsPerEntry(Mat A, PetscLogDouble flops)
 {
   MatInfo info;
 
@@ -42,7 +42,7 @@ static PetscErrorCode MatScale_Skua(Mat A, PetscScalar alpha)
   if (on_device) {
     PetscCall(SkuaMatEditEntries(A, (skua_affine){alpha, 0}, (skua_affine){alpha, 0}));
     PetscCall(LogFlopsPerEntry(A, alpha != 0));
-    PetscCall(SkuaMatConfirmMirror(A, SKUA_THEN_STATE_RISES));
+    PetscCall(SkuaMatAllowRise(A, SKUA_MAT_SCALE, SKUA_CALLER));
   } else PetscCall(SkuaMatInherited(A)->scale(A, alpha));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -53,7 +53,10 @@ static PetscErrorCode MatZeroEntries_Skua(Mat A)
 
   PetscFunctionBegin;
   PetscCall(SkuaMatEditsOnDevice(A, &on_device));
-  PetscCall(on_device ? MatScale_Skua(A, 0) : SkuaMatInherited(A)->zeroentries(A));
+  if (on_device) {
+    PetscCall(SkuaMatEditEntries(A, (skua_affine){0, 0}, (skua_affine){0, 0}));
+    PetscCall(SkuaMatAllowRise(A, SKUA_MAT_ZERO_ENTRIES, SKUA_CALLER));
+  } else PetscCall(SkuaMatInherited(A)->zeroentries(A));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -100,7 +103,6 @@ static PetscErrorCode ScaleOnDevice(Mat A, Vec left, Vec right)
   if (left) PetscCall(SkuaVecClose(left, SKUA_READ, &ld));
   if (right) PetscCall(SkuaVecClose(right, SKUA_READ, &rd[SKUA_OWN]));
   PetscCall(LogFlopsPerEntry(A, !!left + !!right));
-  PetscCall(SkuaMatConfirmMirror(A, SKUA_THEN_STATE_RISES));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -111,6 +113,7 @@ static PetscErrorCode MatDiagonalScale_Skua(Mat A, Vec left, Vec right)
   PetscFunctionBegin;
   PetscCall(SkuaMatEditsOnAllDevices(A, &on_device));
   PetscCall((on_device ? ScaleOnDevice : SkuaMatInherited(A)->diagonalscale)(A, left, right));
+  if (on_device) PetscCall(SkuaMatAllowRise(A, SKUA_MAT_DIAGONAL_SCALE, SKUA_CALLER));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -174,7 +177,8 @@ static PetscErrorCode MatZeroRows_Skua(Mat A, PetscInt n, const PetscInt rows[],
     PetscCall(SkuaBlockGetPattern(blocks.block[k], &layout));
     SkuaCallDevice(A, skua_layout_zero_rows(layout, count, own, k == SKUA_OWN ? diagonal : 0));
   }
-  PetscCall(SkuaMatConfirmMirror(A, SKUA_THEN_STATE_RISES));
+  PetscCall(SkuaMatConfirmMirror(A));
+  PetscCall(SkuaMatAllowRise(A, SKUA_MAT_ZERO_ROWS, SKUA_CALLER));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

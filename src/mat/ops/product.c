@@ -125,7 +125,7 @@ static PetscErrorCode MatProductNumeric_Skua(Mat C)
   if (T) PetscCall(Step(C, data->transposed_step, T, data->transposed, data->plain_step ? &plain : &own, &transposed));
   PetscCall(SkuaAssemblySetValues(data->assembly, C, T ? transposed.value : plain.value, INSERT_VALUES));
   PetscCall(SkuaMatReassemble(C));
-  PetscCall(SkuaMatConfirmMirror(C, SKUA_THEN_STATE_RISES));
+  PetscCall(SkuaMatAllowRise(C, !T ? SKUA_MAT_NUMERIC_AB : data->plain_step ? SKUA_MAT_NUMERIC_PTAP : SKUA_MAT_NUMERIC_ATB, SKUA_CALLER));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -107,7 +107,7 @@ static PetscErrorCode MatTranspose_Skua(Mat A, MatReuse reuse, Mat *B)
   PetscCall(ListMatrix(A, &list));
   if (reuse == MAT_INITIAL_MATRIX) PetscCall(SkuaMatCreateLike(A, A->cmap->n, A->rmap->n, PetscAbs(A->cmap->bs), PetscAbs(A->rmap->bs), B));
   PetscCall(SkuaMatFill(*B, (skua_entries){list.entries.count, list.entries.column, list.entries.row}, list.values));
-  PetscCall(SkuaMatConfirmMirror(*B, SKUA_THEN_STATE_RISES));
+  PetscCall(SkuaMatHashAfterRise(*B));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -101,7 +101,7 @@ static PetscErrorCode Select(Mat A, IS rows, IS columns, const PetscInt block_si
   SkuaCallDevice(A, skua_renumber(count, (skua_numbering){.others = new_column}, entries.column));
   if (reuse == MAT_INITIAL_MATRIX) PetscCall(SkuaMatCreateLike(A, m, n, block_sizes[0], block_sizes[1], B));
   PetscCall(SkuaMatFill(*B, entries, values));
-  if (reuse == MAT_INITIAL_MATRIX) PetscCall(SkuaMatConfirmMirror(*B, SKUA_THEN_STATE_RISES));
+  PetscCall(SkuaMatHashAfterRise(*B));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
