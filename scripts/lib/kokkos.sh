@@ -13,6 +13,19 @@ kokkos_source() {
   rm -rf "$download"
 }
 
+# This file of Kokkos 3.4 uses uint32_t, which the headers that it includes no longer declare from GCC 13 on.
+mend_kokkos_source() {
+  local file=$SKUA_CACHE/kokkos-source/core/src/impl/Kokkos_MemoryPool.cpp
+  grep -q '<cstdint>' "$file" || sed -i 's/^#include <ostream>/#include <cstdint>\n&/' "$file"
+}
+
+# What tells a Kokkos built by $CXX from one built by another compiler, or by another version of it.
+compiler_tag() {
+  local path
+  path=$(command -v "$CXX") || die "CXX is '$CXX', which is not a program"
+  { echo "$path" && "$path" --version; } | cksum | cut -d ' ' -f 1
+}
+
 # The compute capability to build for, as two or three digits.
 cuda_architecture() {
   local found
@@ -56,6 +69,7 @@ hip_options() {
 private_kokkos() {
   local backend=$1 name=$1 kokkos_options=()
   cxx=${CXX:-c++}
+  if [[ ${CXX:-} && $backend =~ serial|openmp ]]; then name+=-$(compiler_tag); fi
   kokkos_source
   case $backend in
   openmp) kokkos_options=(-DKokkos_ENABLE_OPENMP=ON) ;;
@@ -70,6 +84,7 @@ private_kokkos() {
   [[ ! -f $Kokkos_ROOT/.complete ]] || return 0
   say "Building Kokkos ($name) into $Kokkos_ROOT"
   local tree=$Kokkos_ROOT-build log=$Kokkos_ROOT.log
+  mend_kokkos_source
   rm -rf "$tree"
   quietly "$log" cmake -S "$SKUA_CACHE/kokkos-source" -B "$tree" -G Ninja -DCMAKE_BUILD_TYPE=Release \
     "-DCMAKE_INSTALL_PREFIX=$Kokkos_ROOT" "-DCMAKE_CXX_COMPILER=$cxx" -DCMAKE_CXX_STANDARD=17 \
