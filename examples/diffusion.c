@@ -45,7 +45,7 @@ PetscErrorCode MatFillDiffusion(Mat A, PetscInt n, PetscBool *filled)
   PetscInt       start, end;
 
   PetscFunctionBeginUser;
-  PetscCall(GetJobMemory(comm, &memory));
+  PetscCall(SkuaGetHostMemory(comm, &memory));
   *filled = n > 0 && SizeIsPossible(points, points, STENCIL * points, memory, cause) ? PETSC_TRUE : PETSC_FALSE;
   if (!*filled) {
     PetscCall(PetscFPrintf(comm, PETSC_STDERR, "-grid %" PetscInt_FMT ": %s\n", n, cause));

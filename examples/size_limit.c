@@ -1,43 +1,10 @@
 #include "size_limit.h"
 
-#include <sys/resource.h>
-#include <unistd.h>
-
 /* About the fewest vectors that a run with GMRES allocates, so that only a hopeless size is refused. */
 enum { SOLVER_VECTORS = 12 };
 
 /* The index arrays of one number a row in an AIJ matrix and in the rows it is filled from. */
 enum { ROW_ARRAYS = 6 };
-
-static double NodeMemory(void)
-{
-  const long pages  = sysconf(_SC_PHYS_PAGES);
-  double     bytes  = pages > 0 ? (double)pages * (double)sysconf(_SC_PAGESIZE) : HUGE_VAL;
-  FILE      *cgroup = fopen("/sys/fs/cgroup/memory.max", "r");
-  char       limit[32];
-
-  if (!cgroup) return bytes;
-  if (fgets(limit, sizeof(limit), cgroup) && strtod(limit, NULL) > 0) bytes = fmin(bytes, strtod(limit, NULL));
-  (void)fclose(cgroup);
-  return bytes;
-}
-
-PetscErrorCode GetJobMemory(MPI_Comm comm, double *bytes)
-{
-  MPI_Comm      node;
-  PetscMPIInt   node_ranks;
-  struct rlimit address_space;
-  double        share;
-
-  PetscFunctionBeginUser;
-  PetscCallMPI(MPI_Comm_split_type(comm, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node));
-  PetscCallMPI(MPI_Comm_size(node, &node_ranks));
-  PetscCallMPI(MPI_Comm_free(&node));
-  share = NodeMemory() / node_ranks;
-  if (getrlimit(RLIMIT_AS, &address_space) == 0) share = fmin(share, (double)address_space.rlim_cur);
-  PetscCallMPI(MPI_Allreduce(&share, bytes, 1, MPI_DOUBLE, MPI_SUM, comm));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
 
 bool SizeIsPossible(double rows, double cols, double entries, double memory, char cause[SIZE_CAUSE_LENGTH])
 {

@@ -3,6 +3,7 @@
 #define SKUA_H
 
 #include <skua/core.h>
+#include <skua/memory.h>
 #include <skua/vec.h>
 #include <skua/mat.h>
 #include <skua/jacobian.h>

@@ -1,6 +1,7 @@
 #include "load.h"
 
-#include "../size_limit.h"
+#include <skua.h>
+
 #include "distribute.h"
 #include "matrix_market.h"
 #include "petsc_binary.h"
@@ -57,7 +58,7 @@ PetscErrorCode MatFillFromFile(Mat A, const char path[], PetscBool *filled)
   PetscFunctionBeginUser;
   *filled = PETSC_FALSE;
   PetscCallMPI(MPI_Comm_rank(comm, &rank));
-  PetscCall(GetJobMemory(comm, &memory));
+  PetscCall(SkuaGetHostMemory(comm, &memory));
   if (rank == 0) PetscCall(ReadFile(path, memory, &csr, filled));
   status = *filled;
   PetscCallMPI(MPI_Bcast(&status, 1, MPI_INT, 0, comm));

@@ -3,17 +3,22 @@
 
 #include <petscviewer.h>
 
-static PetscClassId SKUA_GRID_CLASSID;
+/* What all grids share. SkuaGridRegister() sets it, once for each PetscInitialize(). */
+typedef struct {
+  PetscClassId id;
+} GridClass;
+
+static GridClass grid_class;
 
 PetscErrorCode SkuaGridRegister(void)
 {
-  return PetscClassIdRegister("SkuaGrid", &SKUA_GRID_CLASSID);
+  return PetscClassIdRegister("SkuaGrid", &grid_class.id);
 }
 
 PetscErrorCode SkuaGridCheck(SkuaGrid grid)
 {
   PetscFunctionBegin;
-  PetscCheck(grid && grid->hdr.classid == SKUA_GRID_CLASSID, PETSC_COMM_SELF, PETSC_ERR_ARG_WRONG, "The grid is NULL, or is no SkuaGrid");
+  PetscCheck(grid && grid->hdr.classid == grid_class.id, PETSC_COMM_SELF, PETSC_ERR_ARG_WRONG, "The grid is NULL, or is no SkuaGrid");
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -22,7 +27,7 @@ PetscErrorCode SkuaGridCreate(MPI_Comm comm, SkuaGrid *grid)
   PetscFunctionBegin;
   PetscCheck(grid, PETSC_COMM_SELF, PETSC_ERR_ARG_NULL, "The grid's address is NULL");
   PetscCall(SkuaDeviceStart());
-  PetscCall(PetscHeaderCreate(*grid, SKUA_GRID_CLASSID, "SkuaGrid", "Sparse grid", "Skua", comm, SkuaGridDestroy, SkuaGridView));
+  PetscCall(PetscHeaderCreate(*grid, grid_class.id, "SkuaGrid", "Sparse grid", "Skua", comm, SkuaGridDestroy, SkuaGridView));
   PetscCall(SkuaGridSetRule(*grid, SkuaRuleNames[SKUA_LOCALP], 1));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -49,10 +54,9 @@ PetscErrorCode SkuaGridSetRule(SkuaGrid grid, const char name[], PetscInt order)
 
   PetscFunctionBegin;
   PetscCall(SkuaGridCheck(grid));
-  for (int kind = 0; kind < SKUA_RULE_COUNT; kind++) {
+  for (int kind = 0, used = 0; kind < SKUA_RULE_COUNT; kind++) {
     if (name && !strcmp(name, SkuaRuleNames[kind])) rule.kind = (SkuaRuleKind)kind;
-    PetscCall(PetscStrlcat(known, kind ? ", " : "", sizeof(known)));
-    PetscCall(PetscStrlcat(known, SkuaRuleNames[kind], sizeof(known)));
+    used += snprintf(known + used, sizeof(known) - used, "%s%s", kind ? ", " : "", SkuaRuleNames[kind]);
   }
   PetscCheck(rule.kind < SKUA_RULE_COUNT, grid->hdr.comm, PETSC_ERR_ARG_UNKNOWN_TYPE, "There is no rule '%s'. The rules are: %s",
              name ? name : "", known);
@@ -70,6 +74,7 @@ static PetscErrorCode CheckDimension(SkuaGrid grid, PetscInt dimension)
   PetscFunctionBegin;
   PetscCall(SkuaGridCheck(grid));
   PetscCheck(dimension > 0, grid->hdr.comm, PETSC_ERR_ARG_OUTOFRANGE, "The dimension, %" PetscInt_FMT ", is not positive", dimension);
+  PetscCall(SkuaGridCheckDimension(grid, dimension));
   PetscCheck(!grid->lower || dimension == grid->dimension, grid->hdr.comm, PETSC_ERR_ARG_INCOMP,
              "The box has %" PetscInt_FMT " axes, not %" PetscInt_FMT ". Set the dimension before the box", grid->dimension, dimension);
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -96,7 +101,7 @@ PetscErrorCode SkuaGridSetIndices(SkuaGrid grid, PetscInt dimension, PetscInt co
   PetscFunctionBegin;
   PetscCall(CheckDimension(grid, dimension));
   PetscCheck(count > 0 && indices, grid->hdr.comm, PETSC_ERR_ARG_OUTOFRANGE, "A grid needs at least one multi-index");
-  PetscCall(SkuaIndicesCreate(dimension, (double)count, "nodes", &copy));
+  PetscCall(SkuaIndicesCreate(dimension, count, &copy));
   PetscCall(PetscArraycpy(copy.index, indices, count * dimension));
   for (PetscInt i = 0; i < count * dimension; i++)
     PetscCheck(indices[i] >= 0, grid->hdr.comm, PETSC_ERR_ARG_OUTOFRANGE,
@@ -188,10 +193,14 @@ PetscErrorCode SkuaGridView(SkuaGrid grid, PetscViewer viewer)
   PetscBool ascii;
 
   PetscFunctionBegin;
-  PetscCall(SkuaGridSetUp(grid));
+  PetscCall(SkuaGridCheck(grid));
   if (!viewer) PetscCall(PetscViewerASCIIGetStdout(grid->hdr.comm, &viewer));
   PetscCall(PetscObjectTypeCompare((PetscObject)viewer, PETSCVIEWERASCII, &ascii));
-  if (!ascii) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCheck(ascii, grid->hdr.comm, PETSC_ERR_SUP,
+             "A grid cannot be written to a viewer of type %s, only described on an ASCII one. To keep a grid, store its rule, its box and "
+             "its depth or multi-indices",
+             ((PetscObject)viewer)->type_name ? ((PetscObject)viewer)->type_name : "(not set)");
+  PetscCall(SkuaGridSetUp(grid));
   PetscCall(PetscObjectPrintClassNamePrefixType((PetscObject)grid, viewer));
   if (grid->rule.kind <= SKUA_WAVELETS) PetscCall(PetscViewerASCIIPrintf(viewer, "  order %" PetscInt_FMT "\n", grid->rule.order));
   PetscCall(

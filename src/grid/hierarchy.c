@@ -1,12 +1,12 @@
-/* Hierarchical bases: a node's function is one product, of the functions of its numbers on each axis. Factors that are 1 are left out. */
+/* Hierarchical bases: a node's function is one term, whose factors are the functions of its numbers on each axis. Factors that are 1 are
+ * left out. */
 #include "grid/impl.h"
 
-/* Each number that occurs on an axis gets a slot. */
-static PetscErrorCode DescribePieces(SkuaGrid grid, SkuaIndices *slots, PetscSegBuffer groups)
+/* Each node number that occurs on an axis gets a slot, and a group of that one function. */
+static PetscErrorCode DescribePieces(SkuaGrid grid, SkuaIndices *slots, skua_group groups[])
 {
   const SkuaIndices         *nodes = &grid->nodes;
   SKUA_HOST_SCOPED PetscInt *used  = NULL;
-  skua_group                *group;
 
   PetscFunctionBegin;
   PetscCall(PetscMalloc1(nodes->count, &used));
@@ -18,13 +18,13 @@ static PetscErrorCode DescribePieces(SkuaGrid grid, SkuaIndices *slots, PetscSeg
     const PetscInt constant = SkuaRulePiece(grid->rule, used[0]).group.shape == SKUA_ONE, first = grid->dense.slots - constant;
     for (PetscInt u = constant; u < count; u++) {
       const SkuaPiece piece = SkuaRulePiece(grid->rule, used[u]);
+      skua_group     *group = &groups[grid->dense.groups++];
 
-      PetscCall(PetscSegBufferGet(groups, 1, &group));
       *group       = piece.group;
       group->axis  = j;
       group->slot  = grid->dense.slots++;
       group->count = 1;
-      group->first += group->stride * (double)piece.k;
+      group->first += group->stride * (PetscReal)piece.k;
     }
     for (PetscInt i = 0; i < nodes->count; i++) {
       const PetscInt number = SkuaIndexAt(nodes, i)[j];
@@ -37,28 +37,28 @@ static PetscErrorCode DescribePieces(SkuaGrid grid, SkuaIndices *slots, PetscSeg
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* Function p > 0 vanishes at the nodes before p, and is 1 at its own. */
-static PetscErrorCode DescribeNewton(SkuaGrid grid, SkuaIndices *slots, PetscSegBuffer groups)
+/* Newton's polynomials, as one group for each axis. Function p > 0 vanishes at the nodes before p, and is 1 at its own. */
+static PetscErrorCode DescribeNewton(SkuaGrid grid, SkuaIndices *slots, skua_group groups[])
 {
   const SkuaIndices          *nodes   = &grid->nodes;
   const PetscInt              highest = SkuaIndicesHighest(nodes, -1);
   SKUA_HOST_SCOPED PetscReal *z = NULL, *weight = NULL;
-  skua_group                 *group;
 
   PetscFunctionBegin;
   PetscCall(PetscMalloc1(highest + 1, &z));
   PetscCall(PetscMalloc1(highest + 1, &weight));
   PetscCall(SkuaRulePositions(grid->rule, highest, z, NULL));
   for (PetscInt p = 1; p <= highest; p++) {
-    PetscReal product = 1;
+    PetscReal at_node = 1;
 
-    for (PetscInt q = 0; q < p; q++) product *= 2 * (z[p] - z[q]);
-    weight[p - 1] = 1 / product;
+    for (PetscInt q = 0; q < p; q++) at_node *= 2 * (z[p] - z[q]);
+    weight[p - 1] = 1 / at_node;
   }
   PetscCall(SkuaMallocCopy(grid, highest, z, &grid->dense.node));
   PetscCall(SkuaMallocCopy(grid, highest, weight, &grid->dense.weight));
   for (PetscInt j = 0; j < nodes->dimension; j++) {
-    PetscCall(PetscSegBufferGet(groups, 1, &group));
+    skua_group *group = &groups[grid->dense.groups++];
+
     *group = (skua_group){.shape = SKUA_NEWTON, .axis = j, .count = SkuaIndicesHighest(nodes, j), .slot = grid->dense.slots};
     grid->dense.slots += group->count;
     for (PetscInt i = 0; i < nodes->count; i++) {
@@ -71,32 +71,26 @@ static PetscErrorCode DescribeNewton(SkuaGrid grid, SkuaIndices *slots, PetscSeg
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode Describe(SkuaGrid grid, PetscSegBuffer groups)
+static size_t MostGroups(SkuaGrid grid)
 {
-  skua_group *group;
-  size_t      count;
-  SKUA_INDICES(slots);
+  size_t most = 0;
 
-  PetscFunctionBegin;
-  PetscCall(SkuaIndicesCreate(grid->dimension, (double)grid->nodes.count, "nodes", &slots));
-  PetscCall(PetscMalloc1(grid->nodes.count * grid->dimension, &grid->positions));
-  PetscCall((SkuaRuleIsSequence(grid->rule) ? DescribeNewton : DescribePieces)(grid, &slots, groups));
-  PetscCall(SkuaIndicesToProducts(&slots, &grid->dense.terms));
-  PetscCall(PetscSegBufferGetSize(groups, (void *)&count));
-  PetscCall(PetscSegBufferExtractInPlace(groups, &group));
-  grid->dense.groups = (PetscInt)count;
-  PetscCall(SkuaMallocCopy(grid, count, group, &grid->dense.group));
-  PetscFunctionReturn(PETSC_SUCCESS);
+  for (PetscInt j = 0; j < grid->dimension; j++)
+    most += SkuaRuleIsSequence(grid->rule) ? 1 : (size_t)PetscMin(grid->nodes.count, SkuaIndicesHighest(&grid->nodes, j) + 1);
+  return most;
 }
 
 PetscErrorCode SkuaGridSetUpHierarchy(SkuaGrid grid)
 {
-  PetscSegBuffer groups;
+  SKUA_HOST_SCOPED skua_group *groups = NULL;
+  SKUA_INDICES(slots);
 
   PetscFunctionBegin;
-  PetscCall(PetscSegBufferCreate(sizeof(skua_group), 64, &groups));
-  const PetscErrorCode error = Describe(grid, groups);
-  PetscCall(PetscSegBufferDestroy(&groups));
-  PetscCall(error);
+  PetscCall(SkuaIndicesCreate(grid->dimension, grid->nodes.count, &slots));
+  PetscCall(PetscMalloc1(grid->nodes.count * grid->dimension, &grid->positions));
+  PetscCall(PetscMalloc1(MostGroups(grid), &groups));
+  PetscCall((SkuaRuleIsSequence(grid->rule) ? DescribeNewton : DescribePieces)(grid, &slots, groups));
+  PetscCall(SkuaIndicesToTerms(&slots, &grid->dense.terms));
+  PetscCall(SkuaMallocCopy(grid, grid->dense.groups, groups, &grid->dense.group));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

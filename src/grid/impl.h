@@ -7,6 +7,9 @@
 
 #include <skua/grid.h>
 
+/* A number of nodes, terms or bytes that has not been checked yet, and may be beyond any integer. It is exact up to 2^53. */
+typedef double SkuaCount;
+
 /* rules.c: one axis. Its nodes have numbers 0, 1, ..., and a level of a nested rule takes the first few. */
 
 typedef enum {
@@ -46,21 +49,23 @@ static inline PetscBool SkuaRuleIsGlobal(SkuaRule rule)
   return (PetscBool)(rule.kind >= SKUA_CLENSHAW_CURTIS);
 }
 
-/* A level's nodes, as a real so that they cannot overflow; the most that a rule may have; and the first level that has a node. */
-double   SkuaRuleNodes(SkuaRule rule, PetscInt level);
-double   SkuaRuleMostNodes(SkuaRule rule);
-PetscInt SkuaRuleLevel(SkuaRule rule, PetscInt node);
+/* How many nodes a level has; the most that one axis may have; and the first level that has the node of this number. */
+SkuaCount SkuaRuleNodes(SkuaRule rule, PetscInt level);
+SkuaCount SkuaRuleMostNodes(SkuaRule rule);
+PetscInt  SkuaRuleLevel(SkuaRule rule, PetscInt node);
 
-/* The function of a node, for the rules that are not polynomials: number k of a group. */
-enum { SKUA_MOST_TIERS = 64 };
-
+/* The function of one node, for local polynomials, wavelets and fourier: it is function k of `group`. For local polynomials that group
+   is a tier (see interop/grid/basis.h), and an axis's tiers are numbered from the coarsest. */
 typedef struct {
   skua_group group;
-  PetscInt   tier, k; /* tiers rise with the node's number */
+  PetscInt   tier, k;
   PetscReal  position;
 } SkuaPiece;
 
 SkuaPiece SkuaRulePiece(SkuaRule rule, PetscInt node);
+
+/* More than the tier of any node up to `highest`. */
+PetscInt SkuaRuleTiers(SkuaRule rule, PetscInt highest);
 
 /* polynomials.c: the positions of a level's nodes, and their numbers, which may be NULL. */
 PetscErrorCode SkuaRulePositions(SkuaRule rule, PetscInt level, PetscReal position[], PetscInt number[]);
@@ -79,11 +84,10 @@ static inline PetscInt *SkuaIndexAt(const SkuaIndices *list, PetscInt i)
 
 int SkuaIndexCompare(PetscInt dimension, const PetscInt a[], const PetscInt b[]);
 
-/* Room for `count`, or an error that names `what` if that would overflow PetscInt. */
-PetscErrorCode SkuaIndicesCreate(PetscInt dimension, double count, const char *what, SkuaIndices *list);
+/* A list of `count` multi-indices that are all zero. */
+PetscErrorCode SkuaIndicesCreate(PetscInt dimension, PetscInt count, SkuaIndices *list);
 
-/* All whose levels add up to `depth` or less, sorted. The first only fails if they are too many. */
-PetscErrorCode SkuaIndicesCheckFull(SkuaRule rule, PetscInt dimension, PetscInt depth);
+/* All whose levels add up to `depth` or less, sorted. SkuaGridCheckSize() must have found that they fit. */
 PetscErrorCode SkuaIndicesCreateFull(SkuaRule rule, PetscInt dimension, PetscInt depth, SkuaIndices *list);
 
 /* The stable permutation that sorts them, which the caller frees; and where one is in the list, or -1.
@@ -97,8 +101,8 @@ PetscErrorCode SkuaIndicesCreateDistinct(const SkuaIndices *list, SkuaIndices *d
 /* The highest number on an axis, or on all if that is negative. */
 PetscInt SkuaIndicesHighest(const SkuaIndices *list, PetscInt axis);
 
-/* Puts a list of slots on the device, without the negative ones. */
-PetscErrorCode SkuaIndicesToProducts(const SkuaIndices *slots, skua_products *products);
+/* Puts terms on the device. Each multi-index gives one term's factors, with a negative slot for a factor that is always 1. */
+PetscErrorCode SkuaIndicesToTerms(const SkuaIndices *slots, skua_terms *terms);
 
 #define SKUA_INDICES(name) SKUA_SCOPED_BY(SkuaIndicesLeave) SkuaIndices name = {.index = NULL}
 void SkuaIndicesLeave(SkuaIndices *list);
@@ -114,7 +118,7 @@ struct SkuaGridObject {
   PetscBool         is_set_up;
   SkuaIndices       nodes;
   PetscReal        *positions; /* of the nodes, before the box */
-  skua_axis        *axes;      /* on the device: with the box, and then without */
+  skua_axis        *axes;      /* on the device: `dimension` for points in the box, then as many for points in the rule's own domain */
   skua_dense_basis  dense;
   skua_sparse_basis sparse; /* of local polynomials */
 };
@@ -126,16 +130,30 @@ static inline PetscInt SkuaGridColumns(SkuaGrid grid)
 
 PetscErrorCode SkuaGridCheck(SkuaGrid grid);
 
+/* size.c. The checks are collective, and fail with what the grid needs and what there is. */
+
+typedef enum { SKUA_COUNT_NODES, SKUA_COUNT_TERMS } SkuaCounted;
+
+/* The nodes of the grid of this depth, or the terms of its global basis. A count that is too large for any grid is a lower bound. */
+PetscErrorCode SkuaGridCountFull(SkuaRule rule, PetscInt dimension, PetscInt depth, SkuaCounted counted, SkuaCount *count);
+
+/* Whether even one node with so many coordinates fits. */
+PetscErrorCode SkuaGridCheckDimension(SkuaGrid grid, PetscInt dimension);
+
+/* Whether the grid of the present settings fits. The terms of a global basis on given multi-indices are not known until its tensors
+   are, and the second function checks them then. */
+PetscErrorCode SkuaGridCheckSize(SkuaGrid grid);
+PetscErrorCode SkuaGridCheckTerms(SkuaGrid grid, SkuaCount nodes, SkuaCount terms);
+
 /* setup.c */
 PetscErrorCode SkuaGridReset(SkuaGrid grid);
 skua_axis      SkuaGridAxis(SkuaGrid grid, PetscInt j, PetscBool with_box);
 
-/* These fill in `dense` for a hierarchical basis, `dense` and `nodes` for a global one, and `sparse`. */
-PetscErrorCode SkuaGridSetUpHierarchy(SkuaGrid grid);
-PetscErrorCode SkuaGridSetUpTensors(SkuaGrid grid);
-PetscErrorCode SkuaGridSetUpTiers(SkuaGrid grid);
+PetscErrorCode SkuaGridSetUpHierarchy(SkuaGrid grid); /* hierarchy.c: `dense` and `positions`, from `nodes` */
+PetscErrorCode SkuaGridSetUpTensors(SkuaGrid grid);   /* tensors.c: all three, for a global rule */
+PetscErrorCode SkuaGridSetUpTiers(SkuaGrid grid);     /* tiers.c: `sparse`, from `nodes` */
 
-/* basis.c. Without the box, points are on the rule's own interval, where the nodes are exact. */
+/* basis.c. If `with_box` is false, points lie in the rule's own domain, where no rounding has moved the nodes. */
 
 typedef struct {
   Vec         vector;

@@ -13,66 +13,27 @@ int SkuaIndexCompare(PetscInt dimension, const PetscInt a[], const PetscInt b[])
   return 0;
 }
 
-static PetscErrorCode CheckCount(PetscInt dimension, double count, const char *what)
+PetscErrorCode SkuaIndicesCreate(PetscInt dimension, PetscInt count, SkuaIndices *list)
 {
+  PetscInt numbers;
+
   PetscFunctionBegin;
-  /* The factor 2 leaves room for the two columns of a complex function. */
-  PetscCheck(count * (double)PetscMax(dimension, 2) < (double)PETSC_MAX_INT, PETSC_COMM_SELF, PETSC_ERR_ARG_OUTOFRANGE,
-             "The grid has at least %.4g %s of %" PetscInt_FMT
-             " coordinates, too many for %d-bit indices. Lower the depth or the dimension%s",
-             count, what, dimension, (int)(8 * sizeof(PetscInt)), sizeof(PetscInt) < 8 ? ", or use a PETSc with 64-bit indices" : "");
+  PetscCall(PetscIntMultError(count, dimension, &numbers));
+  *list = (SkuaIndices){dimension, count, NULL};
+  PetscCall(PetscCalloc1(numbers, &list->index));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode SkuaIndicesCreate(PetscInt dimension, double count, const char *what, SkuaIndices *list)
-{
-  PetscFunctionBegin;
-  PetscCall(CheckCount(dimension, count, what));
-  *list = (SkuaIndices){dimension, (PetscInt)count, NULL};
-  PetscCall(PetscCalloc1((size_t)count * dimension, &list->index));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-/* within[s] counts the multi-indices on the axes so far whose levels add up to s or less. It stops once there are too many. */
-static PetscErrorCode CountFull(SkuaRule rule, PetscInt dimension, PetscInt depth, double *count)
-{
-  double *within, *added;
-
-  PetscFunctionBegin;
-  PetscCall(PetscMalloc2(depth + 1, &within, depth + 1, &added));
-  for (PetscInt s = 0; s <= depth; s++) {
-    within[s] = SkuaRuleNodes(rule, s);
-    added[s]  = within[s] - SkuaRuleNodes(rule, s - 1);
-  }
-  for (PetscInt j = 1; j < dimension && within[depth] > 1 && within[depth] * (double)dimension < (double)PETSC_MAX_INT; j++)
-    for (PetscInt s = depth; s >= 0; s--) {
-      within[s] *= added[0];
-      for (PetscInt l = 1; l <= s; l++) within[s] += added[l] * within[s - l];
-    }
-  *count = within[depth];
-  PetscCall(PetscFree2(within, added));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-PetscErrorCode SkuaIndicesCheckFull(SkuaRule rule, PetscInt dimension, PetscInt depth)
-{
-  double count = 0;
-
-  PetscFunctionBegin;
-  PetscCall(CountFull(rule, dimension, depth, &count));
-  PetscCall(CheckCount(dimension, count, "nodes"));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-/* Counts like an odometer, whose last wheel turns until the levels run out. */
+/* Each multi-index is the one before with its last number raised. Where that passes the depth, the number becomes 0 and the one before it
+   is raised instead. */
 PetscErrorCode SkuaIndicesCreateFull(SkuaRule rule, PetscInt dimension, PetscInt depth, SkuaIndices *list)
 {
-  PetscInt levels = 0;
-  double   count  = 0;
+  PetscInt  levels = 0;
+  SkuaCount count  = 0;
 
   PetscFunctionBegin;
-  PetscCall(CountFull(rule, dimension, depth, &count));
-  PetscCall(SkuaIndicesCreate(dimension, count, "nodes", list));
+  PetscCall(SkuaGridCountFull(rule, dimension, depth, SKUA_COUNT_NODES, &count));
+  PetscCall(SkuaIndicesCreate(dimension, (PetscInt)count, list));
   for (PetscInt i = 1; i < list->count; i++) {
     PetscInt *index = SkuaIndexAt(list, i);
 
@@ -127,7 +88,7 @@ PetscErrorCode SkuaIndicesCreateDistinct(const SkuaIndices *list, SkuaIndices *d
 
   PetscFunctionBegin;
   PetscCall(SkuaIndicesOrder(list, &order));
-  PetscCall(SkuaIndicesCreate(list->dimension, (double)list->count, "nodes", distinct));
+  PetscCall(SkuaIndicesCreate(list->dimension, list->count, distinct));
   distinct->count = 0;
   for (PetscInt i = 0; i < list->count; i++) {
     const PetscInt *index = SkuaIndexAt(list, order[i]);
@@ -143,27 +104,27 @@ PetscInt SkuaIndicesHighest(const SkuaIndices *list, PetscInt axis)
 {
   PetscInt highest = 0;
 
-  for (PetscInt i = PetscMax(axis, 0); i < list->count * list->dimension; i += axis < 0 ? 1 : list->dimension)
+  for (PetscInt64 i = PetscMax(axis, 0); i < (PetscInt64)list->count * list->dimension; i += axis < 0 ? 1 : list->dimension)
     highest = PetscMax(highest, list->index[i]);
   return highest;
 }
 
-PetscErrorCode SkuaIndicesToProducts(const SkuaIndices *slots, skua_products *products)
+PetscErrorCode SkuaIndicesToTerms(const SkuaIndices *slots, skua_terms *terms)
 {
   SKUA_HOST_SCOPED PetscInt *packed = NULL;
   const size_t               count  = (size_t)slots->count;
 
   PetscFunctionBegin;
-  *products = (skua_products){.count = slots->count};
+  *terms = (skua_terms){.count = slots->count};
   PetscCall(PetscMalloc1(count * slots->dimension, &packed));
   for (size_t i = 0; i < count; i++) {
     PetscInt width = 0;
 
     for (PetscInt j = 0; j < slots->dimension; j++)
       if (SkuaIndexAt(slots, (PetscInt)i)[j] >= 0) packed[width++ * count + i] = SkuaIndexAt(slots, (PetscInt)i)[j];
-    products->width = PetscMax(products->width, width);
+    terms->width = PetscMax(terms->width, width);
     while (width < slots->dimension) packed[width++ * count + i] = -1;
   }
-  PetscCall(SkuaMallocCopy(NULL, count * products->width, packed, &products->slot));
+  PetscCall(SkuaMallocCopy(NULL, count * terms->width, packed, &terms->slot));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -28,7 +28,7 @@ static PetscReal NextLeja(PetscInt count, const PetscReal sorted[])
   return best;
 }
 
-/* The fourth is a tie, which goes to the right. */
+/* Each node maximises |prod (x - z)| over the nodes before it. For the fourth there are two maxima, and Tasmanian takes the right one. */
 static PetscErrorCode Leja(PetscInt count, PetscReal z[])
 {
   const PetscReal first[] = {0, 1, -1, 1 / sqrt(3)};
@@ -44,13 +44,13 @@ static PetscErrorCode Leja(PetscInt count, PetscReal z[])
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* In units of pi, where it is exact. */
+/* Node p of rleja is the cosine of this angle. It is in units of pi, in which it is exact. */
 static PetscReal RLejaAngle(PetscInt p)
 {
   return p < 2 ? (PetscReal)p : p == 2 ? 0.5 : p % 2 ? RLejaAngle((p + 1) / 2) / 2 : RLejaAngle(p - 1) + 1;
 }
 
-/* Those of localp, moved from a line to a circle. */
+/* Node p is sin(pi x / 2), where x is node p of localp. */
 static PetscReal ClenshawCurtis(PetscInt p)
 {
   return sin(PETSC_PI / 2 * SkuaRulePiece((SkuaRule){SKUA_LOCALP, 1}, p).position);
@@ -76,7 +76,8 @@ static PetscReal LegendreRoot(PetscInt n, PetscInt a)
   return x;
 }
 
-/* Nodes are numbered as they first appear. Only 0 comes again, in every other level. */
+/* The number of root a of a level of gauss-legendre. Nodes are numbered as they first appear, and only x = 0 appears again: in every
+   other level. */
 static PetscInt GaussNumber(PetscInt level, PetscInt a)
 {
   const PetscInt earlier = level * (level + 1) / 2 - (level - 1) / 2;

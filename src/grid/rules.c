@@ -10,12 +10,12 @@ static PetscBool IsTernary(SkuaRule rule)
   return (PetscBool)(rule.kind == SKUA_FOURIER || (SkuaRuleIsLocal(rule) && rule.order == 0));
 }
 
-double SkuaRuleNodes(SkuaRule rule, PetscInt level)
+SkuaCount SkuaRuleNodes(SkuaRule rule, PetscInt level)
 {
-  const double two = pow(2, (double)level);
+  const SkuaCount two = pow(2, (SkuaCount)level);
 
   if (level < 0) return 0;
-  if (IsTernary(rule)) return round(pow(3, (double)level));
+  if (IsTernary(rule)) return round(pow(3, (SkuaCount)level));
   switch (rule.kind) {
   case SKUA_LOCALP:
   case SKUA_SEMI_LOCALP:
@@ -24,12 +24,12 @@ double SkuaRuleNodes(SkuaRule rule, PetscInt level)
   case SKUA_CLENSHAW_CURTIS_ZERO: return 2 * two - 1;
   case SKUA_LOCALP_BOUNDARY: return two + 1;
   case SKUA_WAVELETS: return 2 * two + 1;
-  default: return (double)level + 1;
+  default: return (SkuaCount)level + 1;
   }
 }
 
 /* The polynomials' nodes and weights take the host seconds at these sizes, and grow with their square or cube. */
-double SkuaRuleMostNodes(SkuaRule rule)
+SkuaCount SkuaRuleMostNodes(SkuaRule rule)
 {
   if (rule.kind == SKUA_LEJA || rule.kind == SKUA_GAUSS_LEGENDRE) return 512;
   return SkuaRuleIsSequence(rule) || SkuaRuleIsGlobal(rule) ? 16385 : INT32_MAX;
@@ -40,33 +40,35 @@ PetscInt SkuaRuleLevel(SkuaRule rule, PetscInt node)
   PetscInt level = 0;
 
   if (SkuaRuleIsSequence(rule) || rule.kind == SKUA_GAUSS_LEGENDRE) return node;
-  while ((double)node >= SkuaRuleNodes(rule, level)) level++;
+  while ((SkuaCount)node >= SkuaRuleNodes(rule, level)) level++;
   return level;
 }
 
-static SkuaPiece Single(skua_shape shape, PetscInt tier, double z, double h)
+static SkuaPiece Single(skua_shape shape, PetscInt tier, PetscReal z, PetscReal h)
 {
   return (SkuaPiece){{.shape = shape, .count = 1, .origin = z, .h = h, .stride = 1}, tier, 0, z};
 }
 
-/* Node q >= 1 of 0; -1/2, 1/2; -3/4, ... Its tiers come after those of the nodes 0, -1 and 1. */
+/* Point q >= 1 of the sequence 0; -1/2, 1/2; -3/4, -1/4, ..., in which each halving of the spacing is a tier. Tiers 0 to 2 are left for the
+   functions that a rule has at 0, -1 and 1. */
 static SkuaPiece Dyadic(skua_shape shape, PetscInt64 q)
 {
-  const int      m     = ilogb((double)q);
-  const PetscInt count = (PetscInt)1 << m, k = (PetscInt)(q - count);
-  const double   h = ldexp(1, -m);
+  const int       m     = ilogb((PetscReal)q);
+  const PetscInt  count = (PetscInt)1 << m, k = (PetscInt)(q - count);
+  const PetscReal h = ldexp(1, -m);
 
   return (SkuaPiece){{.shape = shape, .count = count, .origin = -1, .h = h, .first = 1, .stride = 2}, 3 + m, k, -1 + (2.0 * k + 1) * h};
 }
 
-/* Two new cells of a level may share an edge, and both are 1 on it. So the even nodes are one tier, and the odd ones the next. */
+/* The function of order 0. Two new cells of a level may share an edge, and both are 1 on it. So the even nodes are one tier, and the odd
+ * ones the next. */
 static SkuaPiece Cell(SkuaRule rule, PetscInt node)
 {
-  const PetscInt level = SkuaRuleLevel(rule, node), odd = node % 2, before = (PetscInt)SkuaRuleNodes(rule, level - 1);
-  const PetscInt first = before + !odd, k = (node - first) / 2;
-  const double   h = 1 / SkuaRuleNodes(rule, level), offset = 3.0 * first + 2 - odd;
+  const PetscInt  level = SkuaRuleLevel(rule, node), odd = node % 2, before = (PetscInt)SkuaRuleNodes(rule, level - 1);
+  const PetscInt  first = before + !odd, k = (node - first) / 2;
+  const PetscReal h = 1 / SkuaRuleNodes(rule, level), offset = 3.0 * first + 2 - odd;
 
-  return (SkuaPiece){{.shape = SKUA_BOX, .count = before, .origin = -2, .h = h, .first = offset, .stride = 6},
+  return (SkuaPiece){{.shape = SKUA_CELL, .count = before, .origin = -2, .h = h, .first = offset, .stride = 6},
                      2 * level - 1 + odd,
                      k,
                      -2 + h * (offset + 6.0 * k)};
@@ -102,4 +104,10 @@ SkuaPiece SkuaRulePiece(SkuaRule rule, PetscInt node)
   if (node > 2) return Dyadic(standard, node - 1);
   if (rule.kind == SKUA_SEMI_LOCALP && rule.order == 2) return Single(SKUA_END_PARABOLA, node, 2 * node - 3, 1);
   return (SkuaPiece){{.shape = SKUA_HAT, .count = 2, .origin = -1, .h = 1, .stride = 2}, 1, node - 1, 2 * node - 3};
+}
+
+/* Tiers rise with the node's number, except that order 0 alternates between two in each level. */
+PetscInt SkuaRuleTiers(SkuaRule rule, PetscInt highest)
+{
+  return SkuaRulePiece(rule, highest).tier + 2;
 }

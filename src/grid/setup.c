@@ -1,14 +1,12 @@
 /* From a grid's settings to its nodes and bases. */
 #include "grid/impl.h"
 
-#include <float.h>
-
 PetscErrorCode SkuaGridReset(SkuaGrid grid)
 {
   const skua_dense_basis  *dense  = &grid->dense;
   const skua_sparse_basis *sparse = &grid->sparse;
-  void *const on_device[] = {grid->axes,         dense->group, dense->node,           dense->weight, dense->terms.slot, dense->first_term,
-                             dense->term_weight, sparse->tier, sparse->products.slot, sparse->first, sparse->key,       sparse->column};
+  void *const on_device[] = {grid->axes,         dense->group, dense->node,        dense->weight, dense->terms.slot, dense->first_term,
+                             dense->term_weight, sparse->tier, sparse->terms.slot, sparse->first, sparse->key,       sparse->column};
 
   PetscFunctionBegin;
   for (size_t k = 0; k < PETSC_STATIC_ARRAY_LENGTH(on_device); k++) SkuaCallDevice(grid, skua_free(on_device[k]));
@@ -21,7 +19,7 @@ PetscErrorCode SkuaGridReset(SkuaGrid grid)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* Polynomials and waves go on outside their domain. */
+/* Only local polynomials and wavelets refuse a point outside their domain. The other rules extrapolate. */
 skua_axis SkuaGridAxis(SkuaGrid grid, PetscInt j, PetscBool with_box)
 {
   const PetscBool bounded = (PetscBool)(SkuaRuleIsLocal(grid->rule) || grid->rule.kind == SKUA_WAVELETS);
@@ -33,7 +31,7 @@ skua_axis SkuaGridAxis(SkuaGrid grid, PetscInt j, PetscBool with_box)
     axis = grid->rule.kind == SKUA_FOURIER ? (skua_axis){a, b, 1 / (b - a), a / (b - a), 1}
                                            : (skua_axis){a, b, 2 / (b - a), (b + a) / (b - a), 1};
   }
-  return bounded ? axis : (skua_axis){-DBL_MAX, DBL_MAX, axis.scale, axis.shift, DBL_MAX};
+  return bounded ? axis : (skua_axis){-PETSC_MAX_REAL, PETSC_MAX_REAL, axis.scale, axis.shift, PETSC_MAX_REAL};
 }
 
 static PetscErrorCode UploadAxes(SkuaGrid grid)
@@ -48,29 +46,16 @@ static PetscErrorCode UploadAxes(SkuaGrid grid)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode CheckAxisLength(SkuaGrid grid)
-{
-  const SkuaRule rule  = grid->rule;
-  const double   nodes = grid->given.count ? (double)SkuaIndicesHighest(&grid->given, -1) + 1 : SkuaRuleNodes(rule, grid->depth);
-
-  PetscFunctionBegin;
-  PetscCheck(nodes <= SkuaRuleMostNodes(rule), grid->hdr.comm, PETSC_ERR_ARG_OUTOFRANGE,
-             "The grid is too large: it has %.10g nodes on one axis, and the indices of %s go up to %.0f. Lower the depth", nodes,
-             SkuaRuleNames[rule.kind], SkuaRuleMostNodes(rule));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
 static PetscErrorCode Build(SkuaGrid grid)
 {
   const SkuaIndices *given = &grid->given;
 
   PetscFunctionBegin;
-  PetscCall(CheckAxisLength(grid));
-  if (!given->count) PetscCall(SkuaIndicesCheckFull(grid->rule, grid->dimension, grid->depth));
+  PetscCall(SkuaGridCheckSize(grid));
   if (SkuaRuleIsGlobal(grid->rule)) PetscCall(SkuaGridSetUpTensors(grid));
   else {
     if (given->count) {
-      PetscCall(SkuaIndicesCreate(given->dimension, (double)given->count, "nodes", &grid->nodes));
+      PetscCall(SkuaIndicesCreate(given->dimension, given->count, &grid->nodes));
       PetscCall(PetscArraycpy(grid->nodes.index, given->index, given->count * given->dimension));
     } else PetscCall(SkuaIndicesCreateFull(grid->rule, grid->dimension, grid->depth, &grid->nodes));
     PetscCall(SkuaGridSetUpHierarchy(grid));

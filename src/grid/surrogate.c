@@ -3,7 +3,8 @@
 
 #include <petscksp.h>
 
-/* A fit should be as exact as the basis is. GMRES needs no restart for a hierarchy of this many levels. */
+/* A fit should be as exact as the basis is. At its nodes a hierarchical basis is the identity plus a part that only leads to finer levels,
+   so GMRES needs about one iteration for each level, and should not restart before that. */
 static const PetscReal tolerance = 1e-13;
 static const PetscInt  restart = 200, most_iterations = 20000;
 
@@ -112,7 +113,7 @@ static PetscErrorCode CreateSolver(SkuaGrid grid, Mat A, KSPType method, KSP *ks
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* Both vectors have n rows here. Copies one entry of each row, from and to those places in it. */
+/* Each vector has n rows on this rank, of one or more outputs. Copies output `from_offset` of one to output `to_offset` of the other. */
 static PetscErrorCode CopyOutput(PetscInt n, Vec from, PetscInt from_offset, Vec to, PetscInt to_offset)
 {
   const PetscScalar *source;
@@ -127,7 +128,7 @@ static PetscErrorCode CopyOutput(PetscInt n, Vec from, PetscInt from_offset, Vec
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* One output at a time. A's columns have been multiplied by `scale`, which may be NULL. */
+/* One output at a time. A's columns have been scaled by `scale`, which may be NULL. */
 static PetscErrorCode Solve(SkuaGrid grid, Mat A, Vec scale, KSPType method, Vec values, PetscInt outputs, Vec *coefficients)
 {
   SKUA_SCOPED_BY(LeaveSolver) KSP ksp = NULL;
@@ -166,7 +167,7 @@ static PetscErrorCode CheckFinite(SkuaGrid grid, Vec values, Vec *coefficients)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* The coefficients of a global basis are the values. The two columns of a wave are not independent of those of its opposite. */
+/* The coefficients of a global basis are the values. The matrix of fourier has two columns for each node, so it needs least squares. */
 PetscErrorCode SkuaGridInterpolate(SkuaGrid grid, Vec values, Vec *coefficients)
 {
   PetscInt outputs = 0, local = 0;

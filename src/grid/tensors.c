@@ -1,8 +1,9 @@
-/* Global bases, by Smolyak's combination: a weighted sum of tensor-product interpolants, one for each vector of levels.
+/* Global bases, by Smolyak's combination: a weighted sum of interpolants on tensor products of nodes, one for each vector of levels.
    A node's function is the sum of its Lagrange polynomials in all the tensors that have it. */
 #include "grid/impl.h"
 
-/* One axis's levels, end to end. Every axis has all of them in a point's table. */
+/* The nodes of all levels of one axis, with level l from first[l] on. Each has its number, its position, and the weight of its Lagrange
+   polynomial. In a point's table (see interop/grid/basis.h), every axis has a slot for each of them. */
 typedef struct {
   PetscInt   levels, total;
   PetscInt  *first, *number;
@@ -21,17 +22,17 @@ static PetscInt EndNodes(SkuaRule rule)
   return rule.kind == SKUA_CLENSHAW_CURTIS_ZERO ? 2 : 0;
 }
 
-/* 1 / prod_(q != a) 2 (z_a - z_q). Part of the product can overflow. */
+/* 1 / prod_(q != a) 2 (z_a - z_q). It can overflow halfway, so the exponent is kept apart. */
 static PetscReal LagrangeWeight(PetscInt count, const PetscReal z[], PetscInt a)
 {
-  PetscReal product  = 1;
+  PetscReal mantissa = 1;
   int       exponent = 0, more;
 
   for (PetscInt q = 0; q < count; q++) {
-    product = frexp(q == a ? product : product * 2 * (z[a] - z[q]), &more);
+    mantissa = frexp(q == a ? mantissa : mantissa * 2 * (z[a] - z[q]), &more);
     exponent += more;
   }
-  return ldexp(1 / product, -exponent);
+  return ldexp(1 / mantissa, -exponent);
 }
 
 static PetscErrorCode CreateLevels(SkuaRule rule, PetscInt levels, Levels *axis)
@@ -80,15 +81,16 @@ static PetscErrorCode UploadLevels(SkuaGrid grid, const Levels *axis)
 
 static PetscErrorCode FindTensors(SkuaGrid grid, SkuaIndices *tensors)
 {
-  const SkuaIndices *given = &grid->given;
+  const SkuaIndices *given         = &grid->given;
+  const SkuaRule     node_is_level = {SKUA_LEJA, 0}; /* one new node in each level */
   SKUA_INDICES(levels);
 
   PetscFunctionBegin;
   if (!given->count) {
-    PetscCall(SkuaIndicesCreateFull((SkuaRule){SKUA_LEJA, 0}, grid->dimension, grid->depth, tensors)); /* whose nodes are its levels */
+    PetscCall(SkuaIndicesCreateFull(node_is_level, grid->dimension, grid->depth, tensors));
     PetscFunctionReturn(PETSC_SUCCESS);
   }
-  PetscCall(SkuaIndicesCreate(given->dimension, (double)given->count, "nodes", &levels));
+  PetscCall(SkuaIndicesCreate(given->dimension, given->count, &levels));
   for (PetscInt i = 0; i < given->count * given->dimension; i++) levels.index[i] = SkuaRuleLevel(grid->rule, given->index[i]);
   PetscCall(SkuaIndicesCreateDistinct(&levels, tensors));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -117,9 +119,9 @@ static PetscErrorCode WeighTensors(SkuaGrid grid, const SkuaIndices *tensors, Pe
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static double TensorSize(SkuaRule rule, const SkuaIndices *tensors, PetscInt t)
+static SkuaCount TensorSize(SkuaRule rule, const SkuaIndices *tensors, PetscInt t)
 {
-  double size = 1;
+  SkuaCount size = 1;
 
   for (PetscInt j = 0; j < tensors->dimension; j++) size *= SkuaRuleNodes(rule, SkuaIndexAt(tensors, t)[j]);
   return size;
@@ -127,7 +129,7 @@ static double TensorSize(SkuaRule rule, const SkuaIndices *tensors, PetscInt t)
 
 /* The Lagrange polynomials of the tensors whose weight is not zero. */
 typedef struct {
-  SkuaIndices places, numbers; /* on each axis: in Levels, and of the node */
+  SkuaIndices places, numbers; /* on each axis: the node's place in Levels, and its number */
   PetscReal  *weight;
 } Terms;
 
@@ -138,18 +140,21 @@ static void FreeTerms(Terms *terms)
   SkuaHostLeave(&terms->weight);
 }
 
-static PetscErrorCode ListTerms(SkuaGrid grid, const SkuaIndices *tensors, const Levels *axis, Terms *terms)
+static PetscErrorCode CreateTerms(SkuaGrid grid, const SkuaIndices *tensors, const PetscReal weight[], Terms *terms)
 {
-  SKUA_HOST_SCOPED PetscReal *weight = NULL;
-  double                      count  = 0;
+  SkuaCount count = 0;
 
   PetscFunctionBegin;
-  PetscCall(PetscMalloc1(tensors->count, &weight));
-  PetscCall(WeighTensors(grid, tensors, weight));
   for (PetscInt t = 0; t < tensors->count; t++) count += weight[t] != 0 ? TensorSize(grid->rule, tensors, t) : 0;
-  PetscCall(SkuaIndicesCreate(grid->dimension, count, "terms", &terms->places));
-  PetscCall(SkuaIndicesCreate(grid->dimension, count, "terms", &terms->numbers));
+  PetscCall(SkuaGridCheckTerms(grid, (SkuaCount)tensors->count, count));
+  PetscCall(SkuaIndicesCreate(grid->dimension, (PetscInt)count, &terms->places));
+  PetscCall(SkuaIndicesCreate(grid->dimension, (PetscInt)count, &terms->numbers));
   PetscCall(PetscMalloc1(terms->places.count, &terms->weight));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static void ListTerms(SkuaGrid grid, const SkuaIndices *tensors, const PetscReal weight[], const Levels *axis, Terms *terms)
+{
   for (PetscInt t = 0, term = 0; t < tensors->count; t++) {
     const PetscInt size = weight[t] != 0 ? (PetscInt)TensorSize(grid->rule, tensors, t) : 0;
 
@@ -165,7 +170,6 @@ static PetscErrorCode ListTerms(SkuaGrid grid, const SkuaIndices *tensors, const
       terms->weight[term] = weight[t];
     }
   }
-  PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 /* The user's nodes, if there are any, keep their order. */
@@ -192,10 +196,10 @@ static PetscErrorCode UploadTerms(SkuaGrid grid, const Levels *axis, const Terms
 
   PetscFunctionBegin;
   PetscCall(SkuaIndicesOrder(&grid->nodes, &node_order));
-  PetscCall(SkuaIndicesCreate(1, (double)count, "terms", &columns));
+  PetscCall(SkuaIndicesCreate(1, count, &columns));
   for (PetscInt t = 0; t < count; t++) columns.index[t] = SkuaIndicesFind(&grid->nodes, node_order, SkuaIndexAt(&terms->numbers, t));
   PetscCall(SkuaIndicesOrder(&columns, &order));
-  PetscCall(SkuaIndicesCreate(d, (double)count, "terms", &slots));
+  PetscCall(SkuaIndicesCreate(d, count, &slots));
   PetscCall(PetscCalloc1(grid->nodes.count + 1, &first));
   PetscCall(PetscMalloc1(count, &weight));
   PetscCall(PetscMalloc1(grid->nodes.count * d, &grid->positions));
@@ -205,11 +209,11 @@ static PetscErrorCode UploadTerms(SkuaGrid grid, const Levels *axis, const Terms
     first[column + 1] = t + 1;
     weight[t]         = terms->weight[order[t]];
     for (PetscInt j = 0; j < d; j++) {
-      SkuaIndexAt(&slots, t)[j]       = place[j] == 0 && axis->first[1] == 1 ? -1 : j * axis->total + place[j]; /* one node gives 1 */
+      SkuaIndexAt(&slots, t)[j]       = place[j] == 0 && axis->first[1] == 1 ? -1 : j * axis->total + place[j]; /* a lone node's is 1 */
       grid->positions[column * d + j] = axis->position[place[j]];
     }
   }
-  PetscCall(SkuaIndicesToProducts(&slots, &grid->dense.terms));
+  PetscCall(SkuaIndicesToTerms(&slots, &grid->dense.terms));
   PetscCall(SkuaMallocCopy(grid, grid->nodes.count + 1, first, &grid->dense.first_term));
   PetscCall(SkuaMallocCopy(grid, count, weight, &grid->dense.term_weight));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -217,14 +221,18 @@ static PetscErrorCode UploadTerms(SkuaGrid grid, const Levels *axis, const Terms
 
 PetscErrorCode SkuaGridSetUpTensors(SkuaGrid grid)
 {
-  SKUA_SCOPED_BY(FreeLevels) Levels axis  = {.first = NULL};
-  SKUA_SCOPED_BY(FreeTerms) Terms   terms = {.weight = NULL};
+  SKUA_SCOPED_BY(FreeLevels) Levels axis   = {.first = NULL};
+  SKUA_SCOPED_BY(FreeTerms) Terms   terms  = {.weight = NULL};
+  SKUA_HOST_SCOPED PetscReal       *weight = NULL;
   SKUA_INDICES(tensors);
 
   PetscFunctionBegin;
   PetscCall(FindTensors(grid, &tensors));
+  PetscCall(PetscMalloc1(tensors.count, &weight));
+  PetscCall(WeighTensors(grid, &tensors, weight));
+  PetscCall(CreateTerms(grid, &tensors, weight, &terms));
   PetscCall(CreateLevels(grid->rule, SkuaIndicesHighest(&tensors, -1) + 1, &axis));
-  PetscCall(ListTerms(grid, &tensors, &axis, &terms));
+  ListTerms(grid, &tensors, weight, &axis, &terms);
   PetscCall(FindNodes(grid, &terms));
   PetscCall(UploadLevels(grid, &axis));
   PetscCall(UploadTerms(grid, &axis, &terms));

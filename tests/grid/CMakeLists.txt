@@ -1,4 +1,4 @@
-target_sources(skua_tests PRIVATE basis.c surrogate.c)
+target_sources(skua_tests PRIVATE basis.c size.c surrogate.c)
 
 add_executable(grid_dump dump.c ../support/grids.c ../support/harness.c ../support/vectors.c)
 target_include_directories(grid_dump PRIVATE ..)

@@ -182,16 +182,27 @@ TEST(a_bad_setting_is_named_and_changes_nothing)
   assert_int_equal(skua_memory_used().now, before);
 }
 
-TEST(a_grid_too_large_is_refused_before_it_is_allocated)
+TEST(a_grid_is_described_in_text_and_any_other_viewer_is_refused)
 {
-  FOR_EACH (rule, rules) {
-    SkuaGrid grid = NewGrid(*rule, 1000, 10);
+  const PetscViewerType others[]  = {PETSCVIEWERBINARY, PETSCVIEWERSTRING};
+  SkuaGrid              grid      = NewGrid(hats, 2, 1);
+  char                  text[512] = "";
+  FILE                 *file      = fmemopen(text, sizeof(text), "w");
+  PetscViewer           viewer;
 
-    FAILS_WITH("bit indices", SkuaGridSetUp(grid));
-    OK(SkuaGridSetDepth(grid, 1, 2000000000));
-    FAILS_WITH("too large", SkuaGridSetUp(grid));
-    OK(SkuaGridDestroy(&grid));
+  OK(PetscViewerASCIIOpenWithFILE(PETSC_COMM_WORLD, file, &viewer));
+  OK(SkuaGridView(grid, viewer));
+  OK(PetscViewerDestroy(&viewer));
+  assert_int_equal(fclose(file), 0);
+  if (Rank() == 0) assert_non_null(strstr(text, "5 nodes in dimension 2"));
+  FOR_EACH (type, others) {
+    OK(PetscViewerCreate(PETSC_COMM_WORLD, &viewer));
+    OK(PetscViewerSetType(viewer, *type));
+    FAILS_WITH("cannot be written to a viewer of type", SkuaGridView(grid, viewer));
+    FAILS_WITH(*type, PetscObjectView((PetscObject)grid, viewer));
+    OK(PetscViewerDestroy(&viewer));
   }
+  OK(SkuaGridDestroy(&grid));
 }
 
 TEST(a_bad_point_is_named_on_every_rank)

@@ -186,7 +186,7 @@ TEST(a_least_squares_fit_leaves_an_error_orthogonal_to_the_basis)
   OK(SkuaGridDestroy(&grid));
 }
 
-/* The products over half of these nodes overflow a double, and their tables need several batches. */
+/* The factors of half of these nodes together overflow a double, and the points' tables need several batches. */
 TEST(a_deep_polynomial_stays_accurate)
 {
   enum { POINTS = 9000 };

@@ -1,4 +1,4 @@
-// The functions of one coordinate are tabulated for each point, and a basis function multiplies entries of that table.
+// The functions of one coordinate are tabulated for each point, and the terms of a basis function take their factors from that table.
 // A thread works on a tile of points at once, so that it reads a function's description once for all of them.
 #include "interop/runtime/array.hpp"
 #include "interop/primitives/reduction.hpp"
@@ -9,11 +9,11 @@ using namespace skua;
 namespace {
 
 constexpr int     tile_points      = 8;
-constexpr int64_t most_table_bytes = int64_t(256) << 20; // more points take turns
+constexpr int64_t most_table_bytes = int64_t(256) << 20; // points beyond this go in further batches
 constexpr Index   warp_functions   = 128;                // enough to pay for a warp's start
 
 struct Complex {
-  double real, imaginary = 0;
+  skua_scalar real, imaginary = 0;
 
   SKUA_INLINE void operator*=(Complex b) { *this = {real * b.real - imaginary * b.imaginary, real * b.imaginary + imaginary * b.real}; }
   SKUA_INLINE void operator+=(Complex b) { *this = {real + b.real, imaginary + b.imaginary}; }
@@ -39,31 +39,31 @@ struct Table {
     const int64_t    tile  = i / tile_points / basis.groups;
     const int        p     = int(i % tile_points);
     const skua_group group = basis.group[i / tile_points % basis.groups];
-    const double     x     = canonical(points, lesser<int64_t>(tile * tile_points + p, points.count - 1), group.axis);
+    const skua_real  x     = canonical(points, lesser<int64_t>(tile * tile_points + p, points.count - 1), group.axis);
     Tile<Number>    *slot  = of(tile) + group.slot;
     if constexpr (std::is_same_v<Number, Complex>) {
-      const double turns = group.origin * x, angle = 2 * M_PI * (turns - rint(turns));
+      const skua_real turns = group.origin * x, angle = 2 * M_PI * (turns - rint(turns));
       slot->at[p] = {cos(angle), sin(angle)};
     } else {
-      const auto store = [&](Index k, double value) { slot[k].at[p] = value; };
+      const auto store = [&](Index k, skua_scalar value) { slot[k].at[p] = value; };
       if (group.shape == SKUA_NEWTON) newton(group, basis.node + group.first_node, basis.weight + group.first_node, x, store);
       else if (group.shape == SKUA_LAGRANGE) lagrange(group, basis.node + group.first_node, basis.weight + group.first_node, x, store);
       else store(0, piecewise(group, 0, x));
     }
   }
 
-  SKUA_INLINE Tile<Number> term(int64_t tile, Index t, double weight) const
+  SKUA_INLINE Tile<Number> term(int64_t tile, Index t, skua_scalar weight) const
   {
-    Tile<Number> product;
-    for (Number &value : product.at) value = Number{weight};
+    Tile<Number> result;
+    for (Number &value : result.at) value = Number{weight};
     for (int64_t k = 0; k < basis.terms.width; k++) {
       const Index slot = basis.terms.slot[k * basis.terms.count + t];
       if (slot < 0) break;
       const Tile<Number> factor = of(tile)[slot];
       SKUA_UNROLL
-      for (int p = 0; p < tile_points; p++) product.at[p] *= factor.at[p];
+      for (int p = 0; p < tile_points; p++) result.at[p] *= factor.at[p];
     }
-    return product;
+    return result;
   }
 
   SKUA_INLINE Tile<Number> function(int64_t tile, Index f) const
@@ -71,9 +71,9 @@ struct Table {
     if (!basis.first_term) return term(tile, f, 1);
     Tile<Number> sum{};
     for (Index t = basis.first_term[f]; t < basis.first_term[f + 1]; t++) {
-      const Tile<Number> product = term(tile, t, basis.term_weight[t]);
+      const Tile<Number> addend = term(tile, t, basis.term_weight[t]);
       SKUA_UNROLL
-      for (int p = 0; p < tile_points; p++) sum.at[p] += product.at[p];
+      for (int p = 0; p < tile_points; p++) sum.at[p] += addend.at[p];
     }
     return sum;
   }
@@ -102,7 +102,7 @@ struct Fill {
   int64_t       warps_a_tile;
   Real         *real, *imaginary;
 
-  SKUA_INLINE void store(int64_t i, double value) const { real[i] = Real(value); }
+  SKUA_INLINE void store(int64_t i, skua_scalar value) const { real[i] = Real(value); }
   SKUA_INLINE void store(int64_t i, Complex value) const
   {
     (imaginary ? real[i] : real[2 * i])          = Real(value.real);
@@ -134,21 +134,21 @@ void fill(const skua_dense_basis &basis, const skua_points &points, void *real, 
 // A warp takes one tile and a few outputs.
 template <class Number>
 struct Apply {
-  Table<Number> table;
-  int64_t       outputs;
-  const double *coefficient;
-  double       *value;
+  Table<Number>      table;
+  int64_t            outputs;
+  const skua_scalar *coefficient;
+  skua_scalar       *value;
 
-  SKUA_INLINE double weigh(double basis, int64_t f, int64_t output) const { return basis * coefficient[f * outputs + output]; }
-  SKUA_INLINE double weigh(Complex basis, int64_t f, int64_t output) const
+  SKUA_INLINE skua_scalar weigh(skua_scalar basis, int64_t f, int64_t output) const { return basis * coefficient[f * outputs + output]; }
+  SKUA_INLINE skua_scalar weigh(Complex basis, int64_t f, int64_t output) const
   {
     return weigh(basis.real, 2 * f, output) + weigh(basis.imaginary, 2 * f + 1, output);
   }
 
   SKUA_INLINE void operator()(Warp warp, int64_t w) const
   {
-    const int64_t rounds = divide_up<int64_t>(outputs, outputs_at_once), tile = w / rounds, first = w % rounds * outputs_at_once;
-    Tile<double>  sums[outputs_at_once] = {};
+    const int64_t     rounds = divide_up<int64_t>(outputs, outputs_at_once), tile = w / rounds, first = w % rounds * outputs_at_once;
+    Tile<skua_scalar> sums[outputs_at_once] = {};
     for (int64_t f = warp.thread; f < table.basis.functions; f += warp_threads) {
       const Tile<Number> values = table.function(tile, Index(f));
       SKUA_UNROLL
@@ -161,7 +161,7 @@ struct Apply {
       for (int p = 0; p < tile_points; p++) {
         const int64_t point = tile * tile_points + p;
         if (first + o >= outputs || point >= table.points.count) continue;
-        const double sum = warp.join_threads(sums[o].at[p], Sum<double>());
+        const skua_scalar sum = warp.join_threads(sums[o].at[p], Sum<skua_scalar>());
         if (warp.thread == 0) value[point * outputs + first + o] = sum;
       }
     }
@@ -169,7 +169,7 @@ struct Apply {
 };
 
 template <class Number>
-void apply(const skua_dense_basis &basis, const skua_points &points, int64_t outputs, const double *coefficient, double *value)
+void apply(const skua_dense_basis &basis, const skua_points &points, int64_t outputs, const skua_scalar *coefficient, skua_scalar *value)
 {
   for_each_table<Number>(basis, points, [&](const Table<Number> &table, int64_t tiles, int64_t first) {
     for_each_warp(tiles * divide_up<int64_t>(outputs, outputs_at_once),
@@ -196,13 +196,13 @@ skua_status skua_points_find_outside(skua_points points, skua_index *found)
 
 skua_status skua_dense_basis_fill(const skua_dense_basis *basis, skua_points points, bool single, void *real, void *imaginary)
 {
-  const auto of_reals   = single ? fill<double, float> : fill<double, double>,
+  const auto of_reals   = single ? fill<skua_scalar, float> : fill<skua_scalar, double>,
              of_complex = single ? fill<Complex, float> : fill<Complex, double>;
   return guarded([&] { (basis->is_complex ? of_complex : of_reals)(*basis, points, real, imaginary); });
 }
 
-skua_status skua_dense_basis_apply(const skua_dense_basis *basis, skua_points points, skua_index outputs, const double *coefficient,
-                                   double *value)
+skua_status skua_dense_basis_apply(const skua_dense_basis *basis, skua_points points, skua_index outputs, const skua_scalar *coefficient,
+                                   skua_scalar *value)
 {
-  return guarded([&] { (basis->is_complex ? apply<Complex> : apply<double>)(*basis, points, outputs, coefficient, value); });
+  return guarded([&] { (basis->is_complex ? apply<Complex> : apply<skua_scalar>)(*basis, points, outputs, coefficient, value); });
 }

@@ -1,5 +1,5 @@
-// A warp takes a point, and its lanes the products of tiers. Each finds its one function by arithmetic, so nothing is searched
-// in a full grid, a row's entries come out in order, and their stores are coalesced.
+// A warp takes a point, and each lane a term: a tensor product of tiers, of which one function at most is not zero there. The lane finds
+// it by arithmetic, so nothing is searched in a full grid, a row's entries come out in order, and their stores are coalesced.
 #include "interop/primitives/reduction.hpp"
 #include "interop/primitives/scan.hpp"
 #include "interop/grid/shapes.hpp"
@@ -8,15 +8,15 @@ using namespace skua;
 
 namespace {
 
-// The function of a tier that a point meets. One load brings all of it.
+// The function of a tier that is not zero at a point, aligned so that one load brings all of it.
 struct alignas(16) Hit {
-  double  value; // 0 if there is none
-  int32_t number, of;
+  skua_scalar value;      // 0 if there is none
+  int32_t     number, of; // within the tier, and the tier's count
 };
 
 struct Entry {
-  Index  column; // negative if there is none
-  double value;
+  Index       column; // negative if there is none
+  skua_scalar value;
 };
 
 struct Hits {
@@ -28,7 +28,7 @@ struct Hits {
   SKUA_INLINE void operator()(int64_t i) const
   {
     const skua_group tier = basis.tier[i % basis.tiers];
-    const double     x    = canonical(points, i / basis.tiers, tier.axis);
+    const skua_real  x    = canonical(points, i / basis.tiers, tier.axis);
     const auto       nearest =
         lesser<int64_t>(int64_t(rint(greater(0.0, ((x - tier.origin) / tier.h - tier.first) / tier.stride))), tier.count - 1);
     Hit hit{0, 0, int32_t(tier.count)};
@@ -37,20 +37,20 @@ struct Hits {
     hits[i] = hit;
   }
 
-  SKUA_INLINE Entry entry(int64_t point, int64_t product) const
+  SKUA_INLINE Entry entry(int64_t point, int64_t term) const
   {
-    if (product >= basis.products.count) return {-1, 0};
-    double  value = 1;
-    int64_t key = 0, keys = 1;
-    for (int64_t k = 0; k < basis.products.width; k++) {
-      const Index tier = basis.products.slot[k * basis.products.count + product];
+    if (term >= basis.terms.count) return {-1, 0};
+    skua_scalar value = 1;
+    int64_t     key = 0, keys = 1;
+    for (int64_t k = 0; k < basis.terms.width; k++) {
+      const Index tier = basis.terms.slot[k * basis.terms.count + term];
       if (tier < 0) break;
       const Hit hit = hits[point * basis.tiers + tier];
       value *= hit.value;
       key = key * hit.of + hit.number;
       keys *= hit.of;
     }
-    const Index begin = basis.first[product], end = basis.first[product + 1];
+    const Index begin = basis.first[term], end = basis.first[term + 1];
     if (value == 0) return {-1, 0};
     if (end - begin == keys) return {basis.column[begin + key], value};
     const Index found = first_where(begin, end, [&](Index i) { return basis.key[i] >= key; });
@@ -67,7 +67,7 @@ struct Rows {
   SKUA_INLINE void operator()(Warp warp, int64_t point) const
   {
     Index next = Fills ? csr.start[point] : 0;
-    for (int64_t first = 0; first < hits.basis.products.count; first += warp_lanes) {
+    for (int64_t first = 0; first < hits.basis.terms.count; first += warp_lanes) {
       PerLane<Entry> entry;
       PerLane<int>   place;
       warp.each([&](int lane) { entry[lane] = hits.entry(point, first + lane); });
@@ -84,17 +84,17 @@ struct Rows {
 };
 
 struct Apply {
-  Hits          hits;
-  int64_t       outputs;
-  const double *coefficient;
-  double       *value;
+  Hits               hits;
+  int64_t            outputs;
+  const skua_scalar *coefficient;
+  skua_scalar       *value;
 
   SKUA_INLINE void operator()(Warp warp, int64_t w) const
   {
     const int64_t rounds = divide_up<int64_t>(outputs, outputs_at_once), point = w / rounds, first = w % rounds * outputs_at_once;
-    double        sums[outputs_at_once] = {};
-    for (int64_t product = warp.thread; product < hits.basis.products.count; product += warp_threads) {
-      const Entry entry = hits.entry(point, product);
+    skua_scalar   sums[outputs_at_once] = {};
+    for (int64_t term = warp.thread; term < hits.basis.terms.count; term += warp_threads) {
+      const Entry entry = hits.entry(point, term);
       SKUA_UNROLL
       for (int o = 0; o < outputs_at_once; o++)
         if (entry.column >= 0 && first + o < outputs) sums[o] += entry.value * coefficient[entry.column * outputs + first + o];
@@ -102,13 +102,13 @@ struct Apply {
     SKUA_UNROLL
     for (int o = 0; o < outputs_at_once; o++) {
       if (first + o >= outputs) break;
-      const double sum = warp.join_threads(sums[o], Sum<double>());
+      const skua_scalar sum = warp.join_threads(sums[o], Sum<skua_scalar>());
       if (warp.thread == 0) value[point * outputs + first + o] = sum;
     }
   }
 };
 
-// More points take turns.
+// The most hits that are stored at once. Points beyond that go in further batches.
 constexpr int64_t most_hits = int64_t(1) << 24;
 
 // Calls use(hits, first) for each batch of points, which begins with point `first`.
@@ -142,16 +142,16 @@ skua_status skua_sparse_basis_fill(const skua_sparse_basis *basis, skua_points p
   return guarded([&] {
     Array<Index> start(points.count + int64_t(1));
     visit_rows<false>(*basis, points, {0, 0, 0, start.data(), nullptr, nullptr});
-    const Index   entries = counts_to_offsets(points.count, start.data());
-    Array<Index>  column(entries);
-    Array<double> value(entries);
+    const Index        entries = counts_to_offsets(points.count, start.data());
+    Array<Index>       column(entries);
+    Array<skua_scalar> value(entries);
     visit_rows<true>(*basis, points, {0, 0, 0, start.data(), column.data(), value.data()});
     *csr = {points.count, csr->columns, entries, start.disown(), column.disown(), value.disown()};
   });
 }
 
-skua_status skua_sparse_basis_apply(const skua_sparse_basis *basis, skua_points points, skua_index outputs, const double *coefficient,
-                                    double *value)
+skua_status skua_sparse_basis_apply(const skua_sparse_basis *basis, skua_points points, skua_index outputs, const skua_scalar *coefficient,
+                                    skua_scalar *value)
 {
   return guarded([&] {
     for_each_batch(*basis, points, [&](const Hits &hits, int64_t first) {

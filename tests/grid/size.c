@@ -1,0 +1,96 @@
+#include "grid/impl.h"
+#include "support/grids.h"
+
+#include <sys/resource.h>
+#include <unistd.h>
+
+TEST(a_grids_size_is_known_from_its_settings)
+{
+  FOR_EACH (rule, rules)
+    for (PetscInt dimension = 1; dimension <= 3; dimension++)
+      for (PetscInt depth = 0; depth <= 4; depth++) {
+        SkuaGrid  grid = NewGrid(*rule, dimension, depth);
+        SkuaCount count;
+
+        OK(SkuaGridSetUp(grid));
+        OK(SkuaGridCountFull(grid->rule, dimension, depth, SkuaRuleIsGlobal(grid->rule) ? SKUA_COUNT_TERMS : SKUA_COUNT_NODES, &count));
+        ASSERT_CLOSE(count, grid->dense.terms.count, 0);
+        OK(SkuaGridDestroy(&grid));
+      }
+}
+
+TEST(a_grid_beyond_the_indices_is_refused_before_it_is_allocated)
+{
+  FOR_EACH (rule, rules) {
+    SkuaGrid grid = NewGrid(*rule, 1000, 10);
+
+    FAILS_WITH(sizeof(PetscInt) == 4 ? "32-bit indices end at 2.147e+09" : "The grid has at least", SkuaGridSetUp(grid));
+    OK(SkuaGridSetDepth(grid, 1, 2000000000));
+    FAILS_WITH("too large", SkuaGridSetUp(grid));
+    OK(SkuaGridDestroy(&grid));
+  }
+}
+
+/* Its 2e7 tensors would fit. */
+TEST(a_global_grid_with_too_many_terms_is_refused)
+{
+  SkuaGrid grid = NewGrid((Rule){"gauss-legendre", 0}, 3, 500);
+
+  FAILS_WITH("e+11 terms in dimension 3. That needs", SkuaGridSetUp(grid));
+  OK(SkuaGridDestroy(&grid));
+}
+
+/* Leaves the process 1 GB more address space than it has now. Returns the limit, and the one before in `before`. */
+static PetscLogDouble LimitAddressSpace(struct rlimit *before)
+{
+  FILE *status = fopen("/proc/self/statm", "r");
+  char  pages[32];
+
+  assert_int_equal(getrlimit(RLIMIT_AS, before), 0);
+  assert_true(status && fgets(pages, sizeof(pages), status));
+  assert_int_equal(fclose(status), 0);
+  const rlim_t limit = PetscMin(strtoull(pages, NULL, 10) * sysconf(_SC_PAGESIZE) + (1 << 30), before->rlim_cur);
+  assert_int_equal(setrlimit(RLIMIT_AS, &(struct rlimit){limit, before->rlim_max}), 0);
+  return (PetscLogDouble)limit;
+}
+
+TEST(the_hosts_memory_is_shared_by_its_ranks_and_bounded_by_their_limits)
+{
+  PetscLogDouble alone, together, limited;
+  struct rlimit  before;
+
+  OK(SkuaGetHostMemory(PETSC_COMM_SELF, &alone));
+  OK(SkuaGetHostMemory(PETSC_COMM_WORLD, &together));
+  const PetscLogDouble limit = LimitAddressSpace(&before);
+  OK(SkuaGetHostMemory(PETSC_COMM_SELF, &limited));
+  assert_int_equal(setrlimit(RLIMIT_AS, &before), 0);
+  assert_true(alone > 0 && alone <= (PetscLogDouble)sysconf(_SC_PHYS_PAGES) * (PetscLogDouble)sysconf(_SC_PAGESIZE));
+  if (before.rlim_cur == RLIM_INFINITY) ASSERT_CLOSE(together, alone, 1e-15);
+  ASSERT_CLOSE(limited, fmin(alone, limit), 0);
+}
+
+/* Each of these needs more than 20 GB, and its indices fit 32 bits. */
+TEST(a_grid_beyond_the_memory_is_refused_before_it_is_allocated)
+{
+  const struct {
+    Rule     rule;
+    PetscInt dimension, depth;
+  } cases[] = {{{"localp", 1}, 1, 29}, {{"wavelet", 1}, 1, 28}, {{"leja", 0}, 46000, 1}, {{"gauss-legendre", 0}, 3, 120}};
+  PetscLogDouble memory;
+  struct rlimit  before;
+
+  LimitAddressSpace(&before);
+  OK(SkuaGetHostMemory(PETSC_COMM_WORLD, &memory));
+  const PetscBool is_short = (PetscBool)(memory / Ranks() < 20e9); /* a sanitizer or a GPU's driver may hold far more address space */
+  FOR_EACH (c, cases) {
+    SkuaGrid grid = NewGrid(c->rule, c->dimension, c->depth);
+
+    if (is_short) FAILS_WITH("GB of memory on each rank, and there is", SkuaGridSetUp(grid));
+    if (is_short) FAILS_WITH("in dimension 1000000000. That needs", SkuaGridSetDepth(grid, 1000000000, 0));
+    OK(SkuaGridSetDepth(grid, 2, 1));
+    OK(SkuaGridSetUp(grid));
+    OK(SkuaGridDestroy(&grid));
+  }
+  assert_int_equal(setrlimit(RLIMIT_AS, &before), 0);
+  if (!is_short) skip();
+}
