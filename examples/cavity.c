@@ -9,6 +9,24 @@ static const char help[] = "The lid- and buoyancy-driven cavity, as in PETSc's S
 
 extern const SkuaKernel cavity_flow;
 
+/* Host memory for each point: its 80 entries in the Jacobian, with their share of the preconditioner and the vectors. */
+enum { BYTES_A_POINT = 80 * 40 };
+
+static PetscErrorCode CheckSize(DM dm)
+{
+  PetscInt       mx, my;
+  PetscLogDouble memory;
+
+  PetscFunctionBeginUser;
+  PetscCall(DMDAGetInfo(dm, NULL, &mx, &my, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL));
+  PetscCall(SkuaGetHostMemory(PETSC_COMM_WORLD, &memory));
+  const PetscLogDouble needed = (PetscLogDouble)mx * (PetscLogDouble)my * BYTES_A_POINT;
+  PetscCheck(needed <= memory, PETSC_COMM_WORLD, PETSC_ERR_USER_INPUT,
+             "A grid of %" PetscInt_FMT " x %" PetscInt_FMT " points needs %.1f GB of memory, and there is %.1f GB", mx, my, needed / 1e9,
+             memory / 1e9);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 static PetscErrorCode CreateGrid(DM *dm)
 {
   const char *const names[] = {"x_velocity", "y_velocity", "Omega", "temperature", NULL};
@@ -19,6 +37,7 @@ static PetscErrorCode CreateGrid(DM *dm)
   PetscCall(DMSetVecType(*dm, VECSKUA));
   PetscCall(DMSetMatType(*dm, MATAIJSKUA));
   PetscCall(DMSetFromOptions(*dm));
+  PetscCall(CheckSize(*dm));
   PetscCall(DMSetUp(*dm));
   PetscCall(DMDASetFieldNames(*dm, names));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -53,7 +72,7 @@ int main(int argc, char **argv)
   PetscCall(SkuaInitializePackage());
   PetscCall(CreateGrid(&dm));
   PetscCall(DMDAGetLocalInfo(dm, &grid));
-  p[LID_VELOCITY] = 1.0 / (grid.mx * grid.my);
+  p[LID_VELOCITY] = 1 / ((PetscReal)grid.mx * (PetscReal)grid.my);
   PetscCall(PetscOptionsGetScalar(NULL, NULL, "-lidvelocity", &p[LID_VELOCITY], NULL));
   PetscCall(PetscOptionsGetScalar(NULL, NULL, "-grashof", &p[GRASHOF], NULL));
   PetscCall(PetscOptionsGetScalar(NULL, NULL, "-prandtl", &p[PRANDTL], NULL));

@@ -10,10 +10,10 @@
 
 typedef struct {
   const Fad *here, *west, *east, *south, *north;
-  double     hx, hy;
+  skua_real  hx, hy;
 } Star;
 
-/* Both are multiplied by the cell's area. */
+/* Diffusion() and Advection() are both scaled by the cell's area. */
 SKUA_FN Fad Diffusion(const Star *s, int field)
 {
   return (2 * s->here[field] - s->west[field] - s->east[field]) * (s->hy / s->hx) +

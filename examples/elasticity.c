@@ -3,10 +3,34 @@ static const char help[] = "Twists a neo-Hookean cube of hexahedra, which also s
                            "  -twist A    the angle of the top face, in radians\n";
 
 #include "elasticity.h"
+#include "options.h"
 
 #include <skua.h>
 
 extern const SkuaKernel neo_hookean;
+
+/* Host memory for each unknown: its 81 entries in the Jacobian, with their share of the preconditioner and the vectors. */
+enum { BYTES_AN_UNKNOWN = 81 * 40 };
+
+static PetscErrorCode CheckSize(PetscInt n)
+{
+  const PetscLogDouble unknowns = 3 * pow((PetscLogDouble)n + 1, 3), needed = unknowns * BYTES_AN_UNKNOWN;
+  PetscLogDouble       memory;
+  PetscMPIInt          ranks;
+
+  PetscFunctionBeginUser;
+  PetscCheck(n >= 1 && n <= 400, PETSC_COMM_WORLD, PETSC_ERR_USER_INPUT, "-n must be from 1 to 400");
+  PetscCall(SkuaGetHostMemory(PETSC_COMM_WORLD, &memory));
+  PetscCheck(needed <= memory, PETSC_COMM_WORLD, PETSC_ERR_USER_INPUT, "-n %" PetscInt_FMT " needs %.1f GB of memory, and there is %.1f GB",
+             n, needed / 1e9, memory / 1e9);
+  PetscCallMPI(MPI_Comm_size(PETSC_COMM_WORLD, &ranks));
+  const PetscLogDouble entries = pow((PetscLogDouble)n, 3) / ranks * ELEMENT_UNKNOWNS * ELEMENT_UNKNOWNS;
+  PetscCheck(entries < (PetscLogDouble)PETSC_MAX_INT, PETSC_COMM_WORLD, PETSC_ERR_USER_INPUT,
+             "-n %" PetscInt_FMT
+             " needs %.3g entries of element matrices on each rank, which is beyond this PETSc's %d-bit indices. Use more ranks",
+             n, entries, (int)(8 * sizeof(PetscInt)));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
 
 /* Nodes and elements are numbered along x, then y, then z. */
 static PetscReal Coordinate(PetscInt n, PetscInt node, int d)
@@ -104,9 +128,9 @@ int main(int argc, char **argv)
 
   PetscCall(PetscInitialize(&argc, &argv, NULL, help));
   PetscCall(SkuaInitializePackage());
-  PetscCall(PetscOptionsGetInt(NULL, NULL, "-n", &n, NULL));
+  PetscCall(GetIntOption("-n", &n, NULL));
   PetscCall(PetscOptionsGetReal(NULL, NULL, "-twist", &twist, NULL));
-  PetscCheck(n >= 1 && n <= 400, PETSC_COMM_WORLD, PETSC_ERR_USER_INPUT, "-n must be from 1 to 400");
+  PetscCall(CheckSize(n));
 
   PetscCall(VecCreate(PETSC_COMM_WORLD, &u));
   PetscCall(VecSetBlockSize(u, 3));

@@ -5,7 +5,7 @@
 
 #include "elasticity.h"
 
-SKUA_TABLE double gauss_points[2] = {0.21132486540518712, 0.78867513459481288};
+SKUA_TABLE skua_real gauss_points[2] = {0.21132486540518712, 0.78867513459481288};
 
 /* The cofactors of a 3x3 matrix: its determinant times its inverse transpose. */
 #define COFACTOR(m, i, j) \
@@ -16,26 +16,26 @@ SKUA_TABLE double gauss_points[2] = {0.21132486540518712, 0.78867513459481288};
 #define EACH(i, n) SKUA_UNROLL_LOOP for (int i = 0; i < (n); i++)
 
 /* A corner's hat function along direction d, at a Gauss point. */
-SKUA_FN double Hat(int corner, int point, int d)
+SKUA_FN skua_real Hat(int corner, int point, int d)
 {
   return corner >> d & 1 ? gauss_points[point >> d & 1] : gauss_points[1 - (point >> d & 1)];
 }
 
 /* The derivative of its shape function along direction d of the reference cube. */
-SKUA_FN double Slope(int corner, int point, int d)
+SKUA_FN skua_real Slope(int corner, int point, int d)
 {
   return (corner >> d & 1 ? 1 : -1) * (Hat(corner, point, (d + 1) % 3) * Hat(corner, point, (d + 2) % 3));
 }
 
 /* Gives the derivatives of the reference coordinates by the real ones at a Gauss point, and returns its weight. */
-SKUA_FN double InverseMap(const double position[], int point, double inverse[3][3])
+SKUA_FN skua_real InverseMap(const skua_scalar position[], int point, skua_real inverse[3][3])
 {
-  double map[3][3] = {{0}};
+  skua_real map[3][3] = {{0}};
 
   EACH (a, CORNERS)
     EACH (i, 3)
       EACH (d, 3) map[i][d] += position[3 * a + i] * Slope(a, point, d);
-  const double volume = DETERMINANT(map), scale = 1 / volume;
+  const skua_real volume = DETERMINANT(map), scale = 1 / volume;
   EACH (d, 3)
     EACH (i, 3) inverse[d][i] = COFACTOR(map, i, d) * scale;
   return volume / 8;
@@ -45,9 +45,9 @@ SKUA_FN void Forces(const SkuaSite *at, const Load *load, const Fad u[], const F
 {
   (void)u_dot;
   for (int point = 0; point < 8; point++) {
-    double       inverse[3][3];
-    const double weight = InverseMap(at->data, point, inverse);
-    Fad          F[3][3];
+    skua_real       inverse[3][3];
+    const skua_real weight = InverseMap(at->data, point, inverse);
+    Fad             F[3][3];
 
     EACH (i, 3) {
       Fad along[3] = {0, 0, 0};

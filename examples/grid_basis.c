@@ -1,6 +1,8 @@
 static const char help[] = "Prints the basis functions of a sparse grid at one point, one a line. Fourier's are interleaved.\n"
                            "  grid_basis -rule R -order O -dim D -depth L -x a,b,c\n";
 
+#include "options.h"
+
 #include <skua.h>
 
 static PetscErrorCode CreateGrid(SkuaGrid *grid)
@@ -10,9 +12,9 @@ static PetscErrorCode CreateGrid(SkuaGrid *grid)
 
   PetscFunctionBeginUser;
   PetscCall(PetscOptionsGetString(NULL, NULL, "-rule", rule, sizeof(rule), NULL));
-  PetscCall(PetscOptionsGetInt(NULL, NULL, "-order", &order, NULL));
-  PetscCall(PetscOptionsGetInt(NULL, NULL, "-dim", &dimension, NULL));
-  PetscCall(PetscOptionsGetInt(NULL, NULL, "-depth", &depth, NULL));
+  PetscCall(GetIntOption("-order", &order, NULL));
+  PetscCall(GetIntOption("-dim", &dimension, NULL));
+  PetscCall(GetIntOption("-depth", &depth, NULL));
   PetscCall(SkuaGridCreate(PETSC_COMM_SELF, grid));
   PetscCall(SkuaGridSetRule(*grid, rule, order));
   PetscCall(SkuaGridSetDepth(*grid, dimension, depth));

@@ -3,6 +3,7 @@
 
 #include "diffusion.h"
 #include "matrix_file/load.h"
+#include "options.h"
 
 #define USAGE "usage: solve FILE [PETSc options], or solve -grid N [PETSc options]\n"
 
@@ -101,7 +102,7 @@ int main(int argc, char **argv)
   PetscFunctionBeginUser;
   PetscCall(PetscInitialize(&argc, &argv, NULL, help));
   PetscCall(SkuaInitializePackage());
-  PetscCall(PetscOptionsGetInt(NULL, NULL, "-grid", &grid, &has_grid));
+  PetscCall(GetIntOption("-grid", &grid, &has_grid));
   PetscCall(PetscOptionsHasHelp(NULL, &has_help));
 
   PetscCall(MatCreate(PETSC_COMM_WORLD, &A));

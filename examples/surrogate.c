@@ -3,6 +3,8 @@ static const char help[] =
     "The problem is -(k u')' = 1 on (0, 1), with log k = sum p_j sin(j pi x) / j. The outputs are u's mean and u(1/2).\n"
     "  -parameters N  -max_depth L  -samples M  -skua_grid_rule R\n";
 
+#include "options.h"
+
 #include <skua.h>
 
 enum { CELLS = 200, OUTPUTS = 2 };
@@ -89,6 +91,24 @@ static PetscErrorCode PrintError(SkuaGrid grid, PetscInt depth, Vec samples, Vec
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+/* Each sample has its parameters, and its exact and predicted outputs. */
+static PetscErrorCode CheckSamples(PetscInt count, PetscInt parameters)
+{
+  const PetscLogDouble longest = (PetscLogDouble)count * (PetscLogDouble)PetscMax(parameters, OUTPUTS);
+  const PetscLogDouble needed  = (PetscLogDouble)count * ((PetscLogDouble)parameters + 2 * OUTPUTS) * sizeof(PetscScalar);
+  PetscLogDouble       memory;
+
+  PetscFunctionBeginUser;
+  PetscCheck(parameters > 0 && count > 0, PETSC_COMM_WORLD, PETSC_ERR_USER_INPUT, "-parameters and -samples must be positive");
+  PetscCheck(longest < (PetscLogDouble)PETSC_MAX_INT, PETSC_COMM_WORLD, PETSC_ERR_USER_INPUT,
+             "The samples need a vector of %.15g entries, which is beyond this PETSc's %d-bit indices", longest,
+             (int)(8 * sizeof(PetscInt)));
+  PetscCall(SkuaGetHostMemory(PETSC_COMM_WORLD, &memory));
+  PetscCheck(needed <= memory, PETSC_COMM_WORLD, PETSC_ERR_USER_INPUT, "The samples need %.1f GB of memory, and there is %.1f GB",
+             needed / 1e9, memory / 1e9);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 int main(int argc, char **argv)
 {
   PetscInt parameters = 4, max_depth = 5, count = 200;
@@ -97,10 +117,17 @@ int main(int argc, char **argv)
 
   PetscCall(PetscInitialize(&argc, &argv, NULL, help));
   PetscCall(SkuaInitializePackage());
-  PetscCall(PetscOptionsGetInt(NULL, NULL, "-parameters", &parameters, NULL));
-  PetscCall(PetscOptionsGetInt(NULL, NULL, "-max_depth", &max_depth, NULL));
-  PetscCall(PetscOptionsGetInt(NULL, NULL, "-samples", &count, NULL));
-  PetscCheck(parameters > 0 && count > 0, PETSC_COMM_WORLD, PETSC_ERR_USER_INPUT, "-parameters and -samples must be positive");
+  PetscCall(GetIntOption("-parameters", &parameters, NULL));
+  PetscCall(GetIntOption("-max_depth", &max_depth, NULL));
+  PetscCall(GetIntOption("-samples", &count, NULL));
+  PetscCall(CheckSamples(count, parameters));
+
+  /* The deepest grid first, so that one that is too large is refused before any simulation runs. */
+  PetscCall(SkuaGridCreate(PETSC_COMM_WORLD, &grid));
+  PetscCall(SkuaGridSetRule(grid, "localp", 2));
+  PetscCall(SkuaGridSetFromOptions(grid));
+  PetscCall(SkuaGridSetDepth(grid, parameters, max_depth));
+  PetscCall(SkuaGridSetUp(grid));
 
   /* Each parameter lies between 0 and 1, as PETSc's random numbers do. */
   PetscCall(VecCreate(PETSC_COMM_WORLD, &samples));
@@ -113,9 +140,6 @@ int main(int argc, char **argv)
   PetscReal *lower, *upper;
   PetscCall(PetscCalloc2(parameters, &lower, parameters, &upper));
   for (PetscInt j = 0; j < parameters; j++) upper[j] = 1;
-  PetscCall(SkuaGridCreate(PETSC_COMM_WORLD, &grid));
-  PetscCall(SkuaGridSetRule(grid, "localp", 2));
-  PetscCall(SkuaGridSetFromOptions(grid));
   for (PetscInt depth = 0; depth <= max_depth; depth++) {
     PetscCall(SkuaGridSetDepth(grid, parameters, depth));
     PetscCall(SkuaGridSetBox(grid, lower, upper));

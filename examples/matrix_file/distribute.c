@@ -49,12 +49,12 @@ static PetscErrorCode ReceiveRows(MPI_Comm comm, PetscMPIInt rank, Csr *csr, Pet
 }
 
 /* The first `rows` rows of `csr` are this rank's. */
-static PetscErrorCode Preallocate(Mat A, const Csr *csr, PetscInt rows, PetscLayout column_layout)
+static PetscErrorCode Preallocate(Mat A, const Csr *csr, PetscInt rows, PetscLayout column_map)
 {
   PetscInt *diagonal, *off_diagonal, start, end;
 
   PetscFunctionBeginUser;
-  PetscCall(PetscLayoutGetRange(column_layout, &start, &end));
+  PetscCall(PetscLayoutGetRange(column_map, &start, &end));
   PetscCall(PetscCalloc2(rows, &diagonal, rows, &off_diagonal));
   for (PetscInt row = 0; row < rows; row++) {
     for (PetscInt k = csr->starts[row]; k < csr->starts[row + 1]; k++) {
@@ -74,7 +74,7 @@ PetscErrorCode MatFillFromRankZero(Mat A, Csr *csr)
   const MPI_Comm  comm    = PetscObjectComm((PetscObject)A);
   PetscInt        size[2] = {csr->rows, csr->cols}, rows;
   PetscMPIInt     rank, ranks;
-  PetscLayout     row_layout, column_layout;
+  PetscLayout     row_map, column_map;
   const PetscInt *ranges;
 
   PetscFunctionBeginUser;
@@ -82,17 +82,17 @@ PetscErrorCode MatFillFromRankZero(Mat A, Csr *csr)
   PetscCallMPI(MPI_Comm_size(comm, &ranks));
   PetscCallMPI(MPI_Bcast(size, 2, MPIU_INT, 0, comm));
   PetscCall(MatSetSizes(A, PETSC_DECIDE, PETSC_DECIDE, size[0], size[1]));
-  PetscCall(MatGetLayouts(A, &row_layout, &column_layout));
-  PetscCall(PetscLayoutSetUp(row_layout));
-  PetscCall(PetscLayoutSetUp(column_layout));
-  PetscCall(PetscLayoutGetRanges(row_layout, &ranges));
+  PetscCall(MatGetLayouts(A, &row_map, &column_map));
+  PetscCall(PetscLayoutSetUp(row_map));
+  PetscCall(PetscLayoutSetUp(column_map));
+  PetscCall(PetscLayoutGetRanges(row_map, &ranges));
   rows = ranges[rank + 1] - ranges[rank];
 
   if (rank == 0) {
     for (PetscMPIInt target = 1; target < ranks; target++) PetscCall(SendRows(comm, target, csr, ranges[target], ranges[target + 1]));
   } else PetscCall(ReceiveRows(comm, rank, csr, rows, size[1]));
 
-  PetscCall(Preallocate(A, csr, rows, column_layout));
+  PetscCall(Preallocate(A, csr, rows, column_map));
   for (PetscInt i = 0; i < rows; i++) {
     const PetscInt row = ranges[rank] + i, first = csr->starts[i];
 

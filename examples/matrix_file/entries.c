@@ -5,19 +5,19 @@
 /* Any small number would do, since the capacity doubles. */
 enum { FIRST_CAPACITY = 1024 };
 
-bool EntriesSetSize(Input *input, Entries *entries, double rows, double cols, double promised)
+bool EntriesSetSize(Input *input, Entries *entries, double rows, double cols, double declared)
 {
   char cause[SIZE_CAUSE_LENGTH];
 
-  if (!SizeIsPossible(rows, cols, promised, entries->memory, cause)) return InputFail(input, "%s", cause);
+  if (!SizeIsPossible(rows, cols, declared, entries->memory, cause)) return InputFail(input, "%s", cause);
   entries->rows = (PetscInt)rows;
   entries->cols = (PetscInt)cols;
   return true;
 }
 
-bool EntriesAppend(Input *input, Entries *entries, PetscInt row, PetscInt col, double value)
+bool EntriesAppend(Input *input, Entries *entries, PetscInt row, PetscInt col, PetscScalar value)
 {
-  /* Mirroring can take a symmetric matrix past the count that EntriesSetSize() accepted. */
+  /* Adding the other triangle can take a symmetric matrix past the count that EntriesSetSize() accepted. */
   if (entries->count == (size_t)PETSC_MAX_INT) return InputFail(input, "impossible size: more entries than this PETSc can index");
   if (entries->count == entries->capacity) {
     Entry *list = GrowArray(input, entries->list, &entries->capacity, sizeof(Entry));

@@ -1,4 +1,4 @@
-/* A matrix as the list of entries found in a file. The list grows with what has been read, never with what a header promises. */
+/* A matrix as the list of entries found in a file. The list grows with what has been read, never with what a header declares. */
 #pragma once
 
 #include "input.h"
@@ -18,10 +18,10 @@ typedef struct {
 /* Each of these records its cause in `input` when it fails. */
 
 /* Takes the size from a header, unless it is impossible. */
-bool EntriesSetSize(Input *input, Entries *entries, double rows, double cols, double promised);
+bool EntriesSetSize(Input *input, Entries *entries, double rows, double cols, double declared);
 
 /* The caller has checked the indices. */
-bool EntriesAppend(Input *input, Entries *entries, PetscInt row, PetscInt col, double value);
+bool EntriesAppend(Input *input, Entries *entries, PetscInt row, PetscInt col, PetscScalar value);
 
 /* realloc() to about twice the capacity. Returns NULL and leaves `array` alone on failure. */
 void *GrowArray(Input *input, void *array, size_t *capacity, size_t item_bytes);

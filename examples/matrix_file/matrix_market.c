@@ -112,15 +112,17 @@ static bool ReadInteger(Input *input, const char what[], double *value)
 
 static bool ReadIndex(Input *input, const char what[], PetscInt size, PetscInt *index)
 {
-  double value = 0;
+  char      word[WORD_LENGTH];
+  long long value = 0;
 
-  if (!ReadInteger(input, what, &value)) return false;
-  if (value < 1 || value > (double)size) return InputFail(input, "%s %.15g is out of range 1..%" PetscInt_FMT, what, value, size);
+  if (!ReadWord(input, what, word)) return false;
+  if (!ParseIndex(word, &value)) return InputFail(input, "the %s '%.40s' is not an integer", what, word);
+  if (value < 1 || value > size) return InputFail(input, "%s %.40s is out of range 1..%" PetscInt_FMT, what, word, size);
   *index = (PetscInt)value - 1;
   return true;
 }
 
-static bool ReadValue(Input *input, double *value)
+static bool ReadValue(Input *input, PetscScalar *value)
 {
   char word[WORD_LENGTH];
 
@@ -175,8 +177,8 @@ static bool ReadSize(Input *input, Header *header, Entries *entries)
   return true;
 }
 
-/* Adds an entry from either triangle, and its mirror image. */
-static bool AddEntry(Input *input, Symmetry symmetry, Entries *entries, PetscInt row, PetscInt col, double value)
+/* Adds an entry from either triangle, and its counterpart in the other. */
+static bool AddEntry(Input *input, Symmetry symmetry, Entries *entries, PetscInt row, PetscInt col, PetscScalar value)
 {
   if (symmetry == SKEW_SYMMETRIC && row == col && value != 0)
     return InputFail(input, "a skew-symmetric matrix cannot have %g on its diagonal", value);
@@ -199,7 +201,7 @@ bool ReadMatrixMarket(Input *input, Entries *entries)
   if (!ReadBanner(input, &header) || !ReadSize(input, &header, entries)) return false;
   row = FirstArrayRow(header.symmetry, col);
   for (long long k = 0; k < header.stored; k++) {
-    double value = 1;
+    PetscScalar value = 1;
 
     if (!FindData(input)) return InputFail(input, "truncated file: it ends after %lld of %lld entries", k, header.stored);
     if (header.format == COORDINATE) {

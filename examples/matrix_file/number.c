@@ -1,5 +1,6 @@
 #include "number.h"
 
+#include <limits.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -32,6 +33,17 @@ bool ParseInteger(const char word[], double *value)
   if (!IsDigit(*digits) || *AppendDigits(digits, value)) return false;
   if (word[0] == '-' && *value > 0) *value = -*value;
   return true;
+}
+
+bool ParseIndex(const char word[], long long *value)
+{
+  const char *digit = SkipSign(word);
+  long long   sum   = 0;
+
+  if (!IsDigit(*digit)) return false;
+  for (; IsDigit(*digit); digit++) sum = sum < 100000000000000000 ? 10 * sum + (*digit - '0') : LLONG_MAX;
+  *value = word[0] == '-' ? -sum : sum;
+  return !*digit;
 }
 
 /* strtod() on the word with its exponent spelled the C way. */

@@ -1,4 +1,4 @@
-/* The layout, all big-endian: class, rows, columns, entries; the length of each row; the column of each entry; the value of each entry.
+/* The format, all big-endian: class, rows, columns, entries; the length of each row; the column of each entry; the value of each entry.
    A dense matrix has DENSE for its entries, and then only its values, row after row. */
 #include "petsc_binary.h"
 

@@ -18,13 +18,20 @@ def run(program, options, ranks=1):
     return subprocess.check_output([*launcher, str(program), *options.split()], text=True, timeout=300)
 
 
+def device_multiplies(output):
+    """The count in the report of -skua_view, which must show none on the host."""
+    match = re.search(r"skua: multiplies: (\d+) on device, 0 on host", output)
+    assert match, output
+    return int(match[1])
+
+
 def flow(program, options, ranks):
-    """The number of Newton steps, and the solution in natural order."""
+    """What the program prints, its number of Newton steps, and the solution in natural order."""
     with tempfile.TemporaryDirectory() as folder:
         output = run(program, f"{options} -snes_view_solution binary:{folder}/u", ranks)
         data = Path(folder, "u").read_bytes()
     count = 4 * 25 * 25
-    return int(re.search(r"SNES iterations = (\d+)", output)[1]), struct.unpack(f">{count}d", data[-8 * count :])
+    return output, int(re.search(r"SNES iterations = (\d+)", output)[1]), struct.unpack(f">{count}d", data[-8 * count :])
 
 
 class Examples(unittest.TestCase):
@@ -32,8 +39,9 @@ class Examples(unittest.TestCase):
     def test_the_cavity_reaches_the_tutorials_solution_in_no_more_steps(self):
         options = "-da_refine 3 -lidvelocity 10 -grashof 100 -prandtl 0.7 -snes_rtol 1e-12 -ksp_rtol 1e-9 -pc_type mg -ksp_type fgmres"
         for ranks in (1, 4):
-            their_steps, theirs = flow(TUTORIAL, options, ranks)
-            steps, ours = flow(EXAMPLES / "cavity", f"{options} -skua_memory separate", ranks)
+            _, their_steps, theirs = flow(TUTORIAL, options, ranks)
+            output, steps, ours = flow(EXAMPLES / "cavity", f"{options} -skua_memory separate -skua_view", ranks)
+            self.assertGreater(device_multiplies(output), steps)
             self.assertLessEqual(steps, their_steps)
             self.assertGreater(max(theirs), 10)
             self.assertLess(max(abs(a - b) for a, b in zip(ours, theirs, strict=True)), 1e-8)
@@ -45,8 +53,10 @@ class Examples(unittest.TestCase):
 
     def test_the_twisted_cube_sags_alike_on_any_ranks_and_types(self):
         runs = (("-skua_memory separate", 1), ("-skua_memory separate", 2), ("-vec_type standard", 1))
-        outputs = [run(EXAMPLES / "elasticity", f"-n 4 -snes_rtol 1e-11 {options}", ranks) for options, ranks in runs]
-        sags = [float(re.fullmatch(r"CONVERGED\w+ in [2-6] Newton steps; largest sag (\S+)\n", output)[1]) for output in outputs]
+        outputs = [run(EXAMPLES / "elasticity", f"-n 4 -snes_rtol 1e-11 -skua_view {options}", ranks) for options, ranks in runs]
+        sags = [float(re.match(r"CONVERGED\w+ in [2-6] Newton steps; largest sag (\S+)\n", output)[1]) for output in outputs]
+        for output in outputs[:2]:
+            self.assertGreater(device_multiplies(output), 0)
         self.assertGreater(sags[0], 0.005)
         self.assertLess(max(sags) - min(sags), 1e-7)
 

@@ -39,7 +39,7 @@ def solve(*arguments, ranks=1):
     return subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True, timeout=HANG_SECONDS, check=False)
 
 
-def mirrored(entries, sign=1):
+def both_triangles(entries, sign=1):
     return entries + [(j, i, sign * v) for i, j, v in entries if i != j]
 
 
@@ -65,11 +65,11 @@ def petsc_binary(rows, cols, entries, index="i"):
 
 
 def plain_summary(rows, cols, entries):
-    matrix, product = {}, [0.0] * rows
+    matrix, y = {}, [0.0] * rows
     for i, j, v in entries:
         matrix[i, j] = matrix.get((i, j), 0.0) + v
-        product[i - 1] += v * math.cos(j)
-    return rows, cols, len(matrix), math.hypot(*matrix.values()), math.hypot(*product)
+        y[i - 1] += v * math.cos(j)
+    return rows, cols, len(matrix), math.hypot(*matrix.values()), math.hypot(*y)
 
 
 def diffusion_entries(n):
@@ -133,22 +133,22 @@ class SolveCase(unittest.TestCase):
 
 
 class MatrixMarket(SolveCase):
-    def test_symmetric_and_hermitian_entries_are_mirrored_from_either_triangle(self):
+    def test_symmetric_and_hermitian_entries_are_completed_from_either_triangle(self):
         upper = [(j, i, v) for i, j, v in LOWER]
-        self.assert_reads(coordinate(3, 3, LOWER, "integer symmetric"), 3, 3, mirrored(LOWER), ranks=2)
-        self.assert_reads(coordinate(3, 3, upper, "double hermitian"), 3, 3, mirrored(LOWER))
+        self.assert_reads(coordinate(3, 3, LOWER, "integer symmetric"), 3, 3, both_triangles(LOWER), ranks=2)
+        self.assert_reads(coordinate(3, 3, upper, "double hermitian"), 3, 3, both_triangles(LOWER))
 
-    def test_skew_symmetric_entries_are_mirrored_with_the_opposite_sign(self):
-        self.assert_reads(coordinate(3, 3, STRICTLY_LOWER, "real skew-symmetric"), 3, 3, mirrored(STRICTLY_LOWER, -1))
+    def test_skew_symmetric_entries_are_completed_with_the_opposite_sign(self):
+        self.assert_reads(coordinate(3, 3, STRICTLY_LOWER, "real skew-symmetric"), 3, 3, both_triangles(STRICTLY_LOWER, -1))
 
     def test_pattern_entries_are_one(self):
-        self.assert_reads(coordinate(3, 3, LOWER, "pattern symmetric"), 3, 3, mirrored([(i, j, 1) for i, j, _ in LOWER]))
+        self.assert_reads(coordinate(3, 3, LOWER, "pattern symmetric"), 3, 3, both_triangles([(i, j, 1) for i, j, _ in LOWER]))
 
     def test_arrays_are_read_by_columns(self):
         wide = [(i, j, i * i - 2.5 * j) for i in (1, 2) for j in (1, 2, 3)]
         self.assert_reads(array(2, 3, wide, "real general"), 2, 3, wide)
-        self.assert_reads(array(3, 3, LOWER, "integer symmetric"), 3, 3, mirrored(LOWER))
-        self.assert_reads(array(3, 3, STRICTLY_LOWER, "real skew-symmetric"), 3, 3, mirrored(STRICTLY_LOWER, -1))
+        self.assert_reads(array(3, 3, LOWER, "integer symmetric"), 3, 3, both_triangles(LOWER))
+        self.assert_reads(array(3, 3, STRICTLY_LOWER, "real skew-symmetric"), 3, 3, both_triangles(STRICTLY_LOWER, -1))
 
     def test_gzipped_unsorted_duplicates_are_summed_across_ranks(self):
         generator = random.Random(1)
