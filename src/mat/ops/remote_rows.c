@@ -1,84 +1,106 @@
 #include "mat/ops/remote_rows.h"
-#include "interop/vector/gather.h"
 
-/* Gives where each ghost row begins and ends among its owner's entries, and the star forest that names the owners. */
-static PetscErrorCode LocateRows(const SkuaBlocks *blocks, Mat B, const skua_csr *own, PetscInt *bounds[2], PetscSF *to_rows)
+/* Gives where each ghost row begins and ends among its owner's entries. `start` is this rank's row starts, on the host. */
+static PetscErrorCode LocateRows(PetscSF to_rows, const PetscInt start[], PetscInt *bounds[2])
 {
-  PetscInt *start;
-
   PetscFunctionBegin;
-  PetscCall(PetscMalloc1(own->rows + 1, &start));
-  PetscCall(SkuaCopyToHost(start, own->start, (size_t)(own->rows + 1) * sizeof(*start)));
-  PetscCall(PetscSFCreate(PetscObjectComm((PetscObject)B), to_rows));
-  PetscCall(PetscSFSetGraphLayout(*to_rows, B->rmap, blocks->ghost_count, NULL, PETSC_OWN_POINTER, blocks->ghost_columns));
   for (int side = 0; side < 2; side++) {
-    PetscCall(PetscSFBcastBegin(*to_rows, MPIU_INT, start + side, bounds[side], MPI_REPLACE));
-    PetscCall(PetscSFBcastEnd(*to_rows, MPIU_INT, start + side, bounds[side], MPI_REPLACE));
+    PetscCall(PetscSFBcastBegin(to_rows, MPIU_INT, start + side, bounds[side], MPI_REPLACE));
+    PetscCall(PetscSFBcastEnd(to_rows, MPIU_INT, start + side, bounds[side], MPI_REPLACE));
   }
-  PetscCall(PetscFree(start));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* Makes the exchange of the ghost rows' entries, and gives where each row ends in the joined matrix. */
-static PetscErrorCode PlanFetch(const SkuaBlocks *blocks, Mat B, const skua_csr *own, PetscInt *ends, SkuaRemoteRows *rows)
+/* Makes the star forest whose roots are this rank's entries, and whose leaves are those of the ghost rows. Gives the joined matrix its
+   count of entries, and the starts of the ghost rows. */
+static PetscErrorCode PlanFetch(PetscSF to_rows, const PetscInt start[], const skua_csr *own, skua_csr *all, PetscSF *to_entries)
 {
-  const PetscSFNode *owner;
-  PetscSFNode       *source;
-  PetscInt          *bounds[2], fetched = 0;
-  PetscInt64         total = own->entries;
-  PetscSF            to_rows, to_entries;
+  SKUA_HOST_SCOPED PetscInt *begin = NULL, *end = NULL;
+  const PetscSFNode         *owner;
+  PetscSFNode               *source;
+  PetscInt                   ghosts, fetched = 0;
+  PetscInt64                 total = own->entries;
 
   PetscFunctionBegin;
-  PetscCall(PetscMalloc2(blocks->ghost_count, &bounds[0], blocks->ghost_count, &bounds[1]));
-  PetscCall(LocateRows(blocks, B, own, bounds, &to_rows));
-  PetscCall(PetscSFGetGraph(to_rows, NULL, NULL, NULL, &owner));
-  for (PetscInt g = 0; g < blocks->ghost_count; g++) total += bounds[1][g] - bounds[0][g];
-  PetscCall(PetscIntCast(total, &rows->pattern.entries));
+  PetscCall(PetscSFGetGraph(to_rows, NULL, &ghosts, NULL, &owner));
+  PetscCall(PetscMalloc1(ghosts, &begin));
+  PetscCall(PetscMalloc1(ghosts, &end));
+  PetscCall(LocateRows(to_rows, start, (PetscInt *[]){begin, end}));
+  for (PetscInt g = 0; g < ghosts; g++) total += end[g] - begin[g];
+  PetscCall(PetscIntCast(total, &all->entries));
   PetscCall(PetscMalloc1(total - own->entries, &source));
-  for (PetscInt g = 0; g < blocks->ghost_count; g++) {
-    for (PetscInt p = bounds[0][g]; p < bounds[1][g]; p++) source[fetched++] = (PetscSFNode){owner[g].rank, p};
-    ends[g] = own->entries + fetched;
+  for (PetscInt g = 0; g < ghosts; g++) {
+    for (PetscInt p = begin[g]; p < end[g]; p++) source[fetched++] = (PetscSFNode){owner[g].rank, p};
+    end[g] = own->entries + fetched;
   }
-  PetscCall(PetscSFCreate(PetscObjectComm((PetscObject)B), &to_entries));
-  PetscCall(PetscSFSetGraph(to_entries, own->entries, fetched, NULL, PETSC_OWN_POINTER, source, PETSC_OWN_POINTER));
-  PetscCall(SkuaHaloCreate(to_entries, &rows->fetch));
-  PetscCall(PetscSFDestroy(&to_entries));
-  PetscCall(PetscSFDestroy(&to_rows));
-  PetscCall(PetscFree2(bounds[0], bounds[1]));
+  PetscCall(PetscSFCreate(PetscObjectComm((PetscObject)to_rows), to_entries));
+  PetscCall(PetscSFSetGraph(*to_entries, own->entries, fetched, NULL, PETSC_OWN_POINTER, source, PETSC_OWN_POINTER));
+  PetscCall(SkuaCopyToDevice(all->start + own->rows + 1, end, (size_t)ghosts * sizeof(*end)));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* `values` has this rank's at its start, and room for the others. */
-static PetscErrorCode Complete(const SkuaRemoteRows *rows, PetscInt own_entries, PetscScalar *values)
+/* Sets the entries of `column` that lie in rows which other ranks fetch. Only those come from the device. */
+static PetscErrorCode DownloadSharedColumns(Mat B, PetscSF to_rows, const PetscInt start[], const skua_csr *own, PetscInt column[])
 {
+  SKUA_HOST_SCOPED PetscInt *place = NULL, *found = NULL;
+  SKUA_SCOPED PetscInt      *on_device = NULL;
+  const PetscInt            *fetchers;
+  PetscInt                   count = 0;
+
   PetscFunctionBegin;
-  PetscCall(SkuaHaloForwardBegin(rows->fetch, values));
-  PetscCall(SkuaHaloForwardEnd(rows->fetch, values ? values + own_entries : NULL));
+  PetscCall(PetscSFComputeDegreeBegin(to_rows, &fetchers));
+  PetscCall(PetscSFComputeDegreeEnd(to_rows, &fetchers));
+  for (PetscInt i = 0; i < own->rows; i++) count += fetchers[i] ? start[i + 1] - start[i] : 0;
+  PetscCall(PetscMalloc1(count, &place));
+  PetscCall(PetscMalloc1(count, &found));
+  count = 0;
+  for (PetscInt i = 0; i < own->rows; i++)
+    for (PetscInt p = start[i]; fetchers[i] && p < start[i + 1]; p++) place[count++] = p;
+  PetscCall(SkuaMallocCopy(B, count, place, &on_device));
+  SkuaCallDevice(B, skua_renumber(count, (skua_numbering){.others = own->column}, on_device));
+  PetscCall(SkuaCopyToHost(found, on_device, (size_t)count * sizeof(*found)));
+  for (PetscInt k = 0; k < count; k++) column[place[k]] = found[k];
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode FetchColumns(Mat B, PetscSF to_rows, PetscSF to_entries, const PetscInt start[], const skua_csr *own, skua_csr *all)
+{
+  const PetscInt             count  = all->entries - own->entries;
+  SKUA_HOST_SCOPED PetscInt *shared = NULL, *fetched = NULL;
+
+  PetscFunctionBegin;
+  PetscCall(PetscMalloc1(own->entries, &shared));
+  PetscCall(PetscMalloc1(count, &fetched));
+  PetscCall(DownloadSharedColumns(B, to_rows, start, own, shared));
+  PetscCall(PetscSFBcastBegin(to_entries, MPIU_INT, shared, fetched, MPI_REPLACE));
+  PetscCall(PetscSFBcastEnd(to_entries, MPIU_INT, shared, fetched, MPI_REPLACE));
+  PetscCall(SkuaMalloc(B, all->entries, &all->column));
+  SkuaCallDevice(B, skua_start_copy(all->column, own->column, (size_t)own->entries * sizeof(PetscInt)));
+  if (count) PetscCall(SkuaCopyToDevice(all->column + own->entries, fetched, (size_t)count * sizeof(*fetched)));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 PetscErrorCode SkuaRemoteRowsCreate(Mat A, Mat B, const skua_csr *own, SkuaRemoteRows *rows)
 {
-  SKUA_SCOPED PetscScalar *columns = NULL;
-  skua_csr                *all     = &rows->pattern;
-  SkuaBlocks               blocks;
-  PetscInt                *ends;
+  SKUA_HOST_SCOPED PetscInt *start = NULL;
+  skua_csr                  *all   = &rows->pattern;
+  SkuaBlocks                 blocks;
+  PetscSF                    to_rows, to_entries;
 
   PetscFunctionBegin;
   PetscCall(SkuaMatGetBlocks(A, &blocks));
   *all = (skua_csr){.rows = own->rows + blocks.ghost_count, .columns = own->columns};
   PetscCall(SkuaMalloc(B, all->rows + 1, &all->start));
-  SkuaCallDevice(B, skua_start_copy(all->start, own->start, (size_t)(own->rows + 1) * sizeof(PetscInt)));
-  PetscCall(PetscMalloc1(blocks.ghost_count, &ends));
-  PetscCall(PlanFetch(&blocks, B, own, ends, rows));
-  PetscCall(SkuaCopyToDevice(all->start + own->rows + 1, ends, (size_t)blocks.ghost_count * sizeof(PetscInt)));
-  PetscCall(PetscFree(ends));
-
-  PetscCall(SkuaMalloc(B, all->entries, &all->column));
-  PetscCall(SkuaMalloc(B, all->entries, &columns));
-  SkuaCallDevice(B, skua_indices_to_reals(own->entries, own->column, columns));
-  PetscCall(Complete(rows, own->entries, columns));
-  SkuaCallDevice(B, skua_reals_to_indices(all->entries, columns, all->column));
+  SkuaCallDevice(B, skua_start_copy(all->start, own->start, (size_t)(own->rows + 1) * sizeof(*start)));
+  PetscCall(PetscMalloc1(own->rows + 1, &start));
+  PetscCall(SkuaCopyToHost(start, own->start, (size_t)(own->rows + 1) * sizeof(*start)));
+  PetscCall(PetscSFCreate(PetscObjectComm((PetscObject)B), &to_rows));
+  PetscCall(PetscSFSetGraphLayout(to_rows, B->rmap, blocks.ghost_count, NULL, PETSC_OWN_POINTER, blocks.ghost_columns));
+  PetscCall(PlanFetch(to_rows, start, own, all, &to_entries));
+  PetscCall(FetchColumns(B, to_rows, to_entries, start, own, all));
+  PetscCall(SkuaHaloCreate(to_entries, &rows->fetch));
+  PetscCall(PetscSFDestroy(&to_entries));
+  PetscCall(PetscSFDestroy(&to_rows));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -97,6 +119,7 @@ PetscErrorCode SkuaRemoteRowsFetch(const SkuaRemoteRows *rows, Mat B, const skua
   *all = rows->pattern;
   PetscCall(SkuaMalloc(B, all->entries, &all->value));
   SkuaCallDevice(B, skua_start_copy(all->value, own->value, (size_t)own->entries * sizeof(PetscScalar)));
-  PetscCall(Complete(rows, own->entries, all->value));
+  PetscCall(SkuaHaloForwardBegin(rows->fetch, all->value));
+  PetscCall(SkuaHaloForwardEnd(rows->fetch, all->value ? all->value + own->entries : NULL));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
