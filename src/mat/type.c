@@ -3,7 +3,7 @@
 #include "mat/factor/triangles.h"
 #include "mat/ops/ops.h"
 
-/* The copy of a block is for PETSc's own use, or is attached when its parent needs it. */
+/* The duplicate of a parallel matrix's block stays plain aij. If it becomes a block itself, SkuaMatGetBlocks() attaches it. */
 static PetscErrorCode MatDuplicate_Skua(Mat A, MatDuplicateOption option, Mat *B)
 {
   Mat_Skua *state;

@@ -14,7 +14,9 @@ struct SkuaAssemblyData {
   PetscInt *sent_numbers; /* on the device: their places in the list */
 };
 
-/* Each entry is a leaf of its row. Giving each leaf a root of its own, and inverting that, numbers the entries where they arrive. */
+/* Makes a star forest whose roots are the entries that this rank sends, and whose leaves are those that it receives. It starts from one
+   with the matrix's rows as roots and the sent entries as leaves. Its multi-SF gives each entry a slot on the row's owner, and is inverted.
+ */
 static PetscErrorCode RouteToOwners(Mat A, PetscInt sent, const PetscInt rows[], PetscSF *route)
 {
   PetscSF to_rows, to_slots;

@@ -1,7 +1,7 @@
-/* MatSOR(). Whatever is unusual goes to PETSc's own code, which then also reports it. */
+/* MatSOR(). A kind of sweep that has no kernel, or a matrix that cannot be swept, goes to PETSc's own code, which also raises any error. */
 #include "mat/factor/triangles.h"
 
-/* The schedule hangs on the matrix itself, so that a solver can ask for it without borrowing the matrix. */
+/* The plans are composed with the matrix and are not part of its mirror, so that a solver can ask for it without borrowing the matrix. */
 #define PLANS "Skua_MatRelaxation"
 
 typedef struct {
@@ -31,7 +31,8 @@ static PetscErrorCode ClearPlans(void *plans)
   return PETSC_SUCCESS;
 }
 
-/* Neighbouring rows with the same columns, up to a limit. PETSc's own list has another form in each version, so only its length is used. */
+/* An inode is up to `limit` neighbouring rows with the same columns. Gives the first row of each row's inode. PETSc's own list has another
+   form in each version, so only its length is used, as a check. */
 static PetscErrorCode FindInodes(const skua_csr *A, PetscInt limit, PetscInt first[], PetscInt *count)
 {
   PetscFunctionBegin;
@@ -70,7 +71,7 @@ static PetscErrorCode MakePlan(Mat block, PetscInt inodes, PetscInt limit, Plan 
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* PETSc relaxes an inode's rows together, unless there is a factor or a shift. */
+/* PETSc relaxes an inode's rows together, if omega is 1 and there is no shift. */
 static PetscErrorCode GetPlan(Mat block, PetscReal omega, PetscReal shift, Plan **plan)
 {
   PetscInt  inodes = 0, limit = 0, *sizes = NULL;

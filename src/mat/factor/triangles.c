@@ -4,7 +4,8 @@
 /* A step of a solve takes a GPU a microsecond, in which a core does this many entries. */
 static const PetscInt64 entries_a_step = 600;
 
-/* So few steps cost no more than the vectors' trip to the host and back. The second is for matrices that are all one chain. */
+/* Up to this many steps cost no more than copying the vectors to the host and back. The second limit is for a matrix in which nearly every
+   row waits for the one before, such as a tridiagonal one. */
 static const PetscInt64 free_steps = 256, free_chain = 16;
 
 PetscBool SkuaScheduleIsNarrow(skua_schedule_summary schedule, const skua_csr *pattern)

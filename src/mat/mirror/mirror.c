@@ -220,7 +220,7 @@ PetscErrorCode SkuaMatDropMirror(Mat_Skua *state)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* It is the user's to multiply with, as block Jacobi does, so it gets A's type of vector. */
+/* A program may multiply with the block, as block Jacobi does, so it gets A's type of vector. */
 static PetscErrorCode MatGetDiagonalBlock_Skua(Mat A, Mat *block)
 {
   SkuaBlocks blocks;
@@ -232,7 +232,7 @@ static PetscErrorCode MatGetDiagonalBlock_Skua(Mat A, Mat *block)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* It changes values, and no state. */
+/* PETSc's own changes the values without raising the state. */
 PetscErrorCode MatRetrieveValues_Skua(Mat A)
 {
   PetscFunctionBegin;

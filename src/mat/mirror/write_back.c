@@ -2,7 +2,8 @@
 #include "device/lock.h"
 #include "mat/mirror/mirror.h"
 
-/* A block is edited by its parent, or else on the host: mpiaij calls its operations in ways that raise no state. */
+/* A parallel matrix's block is edited on the device only as part of the whole. An operation on the block alone runs on the host, because
+   mpiaij calls those without raising the block's state. */
 PetscErrorCode SkuaMatEditsOnDevice(Mat A, PetscBool *on_device)
 {
   SkuaLikeness likeness = SKUA_UNLIKE;

@@ -1,7 +1,8 @@
 /* Y = alpha X + beta Y. Where Y has every entry of X already, that is an edit in Y's layout. */
 #include "mat/ops/ops.h"
 
-/* Equal patterns give equal layouts, so the values line up. A caller's word for it is checked as far as is free. */
+/* Equal patterns give equal layouts, so the values line up. Of the caller's SAME_NONZERO_PATTERN, only the counts of entries are checked.
+ */
 static PetscErrorCode LineUp(Mat X, const SkuaEdit *edit, skua_layout *layouts[2], PetscBool *lined_up)
 {
   SkuaBlocks blocks;
@@ -100,7 +101,7 @@ static PetscErrorCode MatCopy_Skua(Mat X, Mat Y, MatStructure structure)
     PetscCall(SkuaMatAllowRise(Y, SKUA_MAT_COPY, SKUA_CALLER));
     PetscFunctionReturn(PETSC_SUCCESS);
   }
-  /* PETSc copies the array whole only between matrices whose operation is the same. */
+  /* aij copies the array in one piece only if both matrices have the same `copy` operation, and otherwise row by row. */
   if (!SkuaMatIsAttached(Y)) X->ops->copy = SkuaMatInherited(X)->copy;
   const PetscErrorCode error = SkuaMatInherited(X)->copy(X, Y, structure);
   X->ops->copy               = MatCopy_Skua;

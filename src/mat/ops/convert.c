@@ -1,7 +1,8 @@
-/* Conversions, and the products that PETSc makes on the host. PETSc finds those by the name of aij, so they go by way of it. */
+/* Conversions, and the products that PETSc makes on the host. PETSc looks both up by the name of the type, so the matrix is disguised as
+ * aij for them. */
 #include "mat/ops/ops.h"
 
-/* With options of its own, or -matconvert_type would send it back here for ever. */
+/* MatConvert() with an empty options database. With the program's, -matconvert_type would replace `type`, and recurse without end. */
 static PetscErrorCode ConvertOnHost(Mat A, MatType type, MatReuse reuse, Mat *B)
 {
   PetscOptions const options = A->hdr.options;

@@ -2,7 +2,8 @@
 #include "interop/vector/norms.h"
 #include "mat/ops/ops.h"
 
-/* mpiaij checks its sizes and asks the diagonal block; seqaij knows factors, and reports a wrong length. */
+/* mpiaij's own code checks the sizes, and calls this function for the diagonal block. seqaij's handles a factor, and reports a wrong
+ * length. */
 static PetscErrorCode MatGetDiagonal_Skua(Mat A, Vec v)
 {
   SkuaBlocks   blocks;

@@ -13,7 +13,7 @@ PetscErrorCode SkuaMatEditEntries(Mat A, skua_affine on_diagonal, skua_affine of
 
   PetscFunctionBegin;
   PetscCall(SkuaMatBeginEdit(A, &edit));
-  /* Only then does it matter that some of the diagonal lies among the ghost columns. */
+  /* If the row and column maps differ, some of the diagonal may lie in the ghost block. Finding it takes the global columns. */
   if (!alike && !congruent) PetscCall(SkuaMallocCopy(A, edit.blocks.ghost_count, edit.blocks.ghost_columns, &ghost_columns));
   const skua_edit edits[] = {
       {on_diagonal, off_diagonal, .first_row = A->rmap->rstart, .first_column = A->cmap->rstart},

@@ -1,4 +1,4 @@
-/* Products with vectors. They run on the device, unless neither vector is Skua's. */
+/* Multiplies. They run on the device, unless neither vector is Skua's. */
 #include "mat/ops/ops.h"
 
 typedef enum { AS_IS, TRANSPOSED } Side;
@@ -69,7 +69,7 @@ static PetscErrorCode Multiply(Mat A, Side side, Vec x, Vec z, Vec y)
     PetscCall(MultiplyOnDevice(A, side, 1, x, z, y));
     PetscFunctionReturn(PETSC_SUCCESS);
   }
-  /* mpiaij comes back here for each block, and the diagonal one stands for the whole. */
+  /* mpiaij's multiply calls this function again for each block. Only the diagonal block's call is counted. */
   PetscCall(SkuaMatGetBlocks(A, &blocks));
   if (blocks.count == 1 && state->role != SKUA_OFF_DIAGONAL_BLOCK) skua_counters.host_multiplies++;
   if (z) PetscCall((side == AS_IS ? host->multadd : host->multtransposeadd)(A, x, z, y));

@@ -4,7 +4,7 @@
 
 static PetscErrorCode FrobeniusNorm(Mat A, const SkuaBlocks *blocks, PetscReal *norm)
 {
-  PetscScalar  of_block[2] = {0, 0};
+  PetscReal    of_block[2] = {0, 0};
   skua_layout *layout;
 
   PetscFunctionBegin;

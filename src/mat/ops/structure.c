@@ -89,7 +89,7 @@ PetscErrorCode SkuaMatUnite(Mat Y, PetscScalar alpha, PetscScalar beta, Mat X)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* In place, the layouts would have to change places too. PETSc does that, unless they are alike. */
+/* In place, the row and column maps would have to be swapped too. So PETSc's own code does it, unless they are alike. */
 static PetscErrorCode MatTranspose_Skua(Mat A, MatReuse reuse, Mat *B)
 {
   PetscBool on_device = skua_settings.separate;

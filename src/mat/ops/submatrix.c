@@ -2,35 +2,35 @@
  * device. */
 #include "mat/ops/ops.h"
 
-static PetscErrorCode Broadcast(PetscLayout layout, const PetscInt *of_own, PetscInt n, const PetscInt *wanted, PetscInt *result)
+static PetscErrorCode Broadcast(PetscLayout map, const PetscInt *of_own, PetscInt n, const PetscInt *wanted, PetscInt *result)
 {
   PetscSF sf;
 
   PetscFunctionBegin;
-  PetscCall(PetscSFCreate(layout->comm, &sf));
-  PetscCall(PetscSFSetGraphLayout(sf, layout, n, NULL, PETSC_OWN_POINTER, wanted));
+  PetscCall(PetscSFCreate(map->comm, &sf));
+  PetscCall(PetscSFSetGraphLayout(sf, map, n, NULL, PETSC_OWN_POINTER, wanted));
   PetscCall(PetscSFBcastBegin(sf, MPIU_INT, of_own, result, MPI_REPLACE));
   PetscCall(PetscSFBcastEnd(sf, MPIU_INT, of_own, result, MPI_REPLACE));
   PetscCall(PetscSFDestroy(&sf));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* Tells each index of the layout its place in the set, counted over all ranks. */
-static PetscErrorCode ScatterPlaces(PetscLayout layout, PetscInt n, const PetscInt indices[], PetscInt place[])
+/* Tells each index of the map its place in the set, counted over all ranks. */
+static PetscErrorCode ScatterPlaces(PetscLayout map, PetscInt n, const PetscInt indices[], PetscInt place[])
 {
   PetscInt *own_places, end;
   PetscSF   sf;
 
   PetscFunctionBegin;
-  if (layout->size == 1) {
+  if (map->size == 1) {
     for (PetscInt k = 0; k < n; k++) place[indices[k]] = k;
     PetscFunctionReturn(PETSC_SUCCESS);
   }
-  PetscCallMPI(MPI_Scan(&n, &end, 1, MPIU_INT, MPI_SUM, layout->comm));
+  PetscCallMPI(MPI_Scan(&n, &end, 1, MPIU_INT, MPI_SUM, map->comm));
   PetscCall(PetscMalloc1(n, &own_places));
   for (PetscInt k = 0; k < n; k++) own_places[k] = end - n + k;
-  PetscCall(PetscSFCreate(layout->comm, &sf));
-  PetscCall(PetscSFSetGraphLayout(sf, layout, n, NULL, PETSC_OWN_POINTER, indices));
+  PetscCall(PetscSFCreate(map->comm, &sf));
+  PetscCall(PetscSFSetGraphLayout(sf, map, n, NULL, PETSC_OWN_POINTER, indices));
   PetscCall(PetscSFReduceBegin(sf, MPIU_INT, own_places, place, MPI_REPLACE));
   PetscCall(PetscSFReduceEnd(sf, MPIU_INT, own_places, place, MPI_REPLACE));
   PetscCall(PetscSFDestroy(&sf));
@@ -39,10 +39,10 @@ static PetscErrorCode ScatterPlaces(PetscLayout layout, PetscInt n, const PetscI
 }
 
 /* Gives, on the device, the new number of each own index and then of each ghost, or -1. An index that is listed twice has no one number. */
-static PetscErrorCode Invert(Mat A, PetscLayout layout, IS is, const char *what, const SkuaBlocks *ghosts, PetscInt **table,
+static PetscErrorCode Invert(Mat A, PetscLayout map, IS is, const char *what, const SkuaBlocks *ghosts, PetscInt **table,
                              PetscBool *one_to_one)
 {
-  const PetscInt  length = layout->n + (ghosts ? ghosts->ghost_count : 0);
+  const PetscInt  length = map->n + (ghosts ? ghosts->ghost_count : 0);
   const PetscInt *indices;
   PetscInt        n, *place, surplus;
 
@@ -50,26 +50,26 @@ static PetscErrorCode Invert(Mat A, PetscLayout layout, IS is, const char *what,
   PetscCall(ISGetLocalSize(is, &n));
   PetscCall(ISGetIndices(is, &indices));
   for (PetscInt k = 0; k < n; k++)
-    PetscCheck(indices[k] >= 0 && indices[k] < layout->N, PETSC_COMM_SELF, PETSC_ERR_ARG_OUTOFRANGE,
-               "%s %" PetscInt_FMT " is not in [0, %" PetscInt_FMT ")", what, indices[k], layout->N);
+    PetscCheck(indices[k] >= 0 && indices[k] < map->N, PETSC_COMM_SELF, PETSC_ERR_ARG_OUTOFRANGE,
+               "%s %" PetscInt_FMT " is not in [0, %" PetscInt_FMT ")", what, indices[k], map->N);
   PetscCall(PetscMalloc1(length, &place));
   for (PetscInt i = 0; i < length; i++) place[i] = -1;
-  PetscCall(ScatterPlaces(layout, n, indices, place));
+  PetscCall(ScatterPlaces(map, n, indices, place));
   PetscCall(ISRestoreIndices(is, &indices));
 
   surplus = n;
-  for (PetscInt i = 0; i < layout->n; i++) surplus -= place[i] >= 0;
-  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &surplus, 1, MPIU_INT, MPI_SUM, layout->comm));
+  for (PetscInt i = 0; i < map->n; i++) surplus -= place[i] >= 0;
+  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &surplus, 1, MPIU_INT, MPI_SUM, map->comm));
   if (surplus) *one_to_one = PETSC_FALSE;
   if (ghosts && ghosts->count > 1)
-    PetscCall(Broadcast(layout, place, ghosts->ghost_count, ghosts->ghost_columns, place ? place + layout->n : NULL));
+    PetscCall(Broadcast(map, place, ghosts->ghost_count, ghosts->ghost_columns, place ? place + map->n : NULL));
   const PetscErrorCode error = SkuaMallocCopy(A, length, place, table);
   PetscCall(PetscFree(place));
   PetscCall(error);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* Does nothing if that is PETSc's to do. The block sizes are for a new B. */
+/* B = A(rows, columns). If the case is one for PETSc's own code, it does nothing and clears `done`. The block sizes are for a new B. */
 static PetscErrorCode Select(Mat A, IS rows, IS columns, const PetscInt block_sizes[2], MatReuse reuse, Mat *B, PetscBool *done)
 {
   SKUA_SCOPED PetscInt    *new_row = NULL, *new_column = NULL;
@@ -105,7 +105,7 @@ static PetscErrorCode Select(Mat A, IS rows, IS columns, const PetscInt block_si
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* seqaij has no such operation: MatCreateSubMatrix() takes its general way while the slot is empty. */
+/* seqaij has no such operation to fall back on. MatCreateSubMatrix() has general code, which it uses while the slot is empty. */
 static PetscErrorCode MatCreateSubMatrix_Skua(Mat A, IS rows, IS columns, MatReuse reuse, Mat *B)
 {
   PetscInt  block_sizes[2];
@@ -116,7 +116,8 @@ static PetscErrorCode MatCreateSubMatrix_Skua(Mat A, IS rows, IS columns, MatReu
   PetscCall(ISGetBlockSize(rows, &block_sizes[0]));
   PetscCall(ISGetBlockSize(columns, &block_sizes[1]));
   PetscCall(SkuaMatIsNamed(A, &named));
-  /* PETSc's code can refill only its own results, and may be all that a borrowed matrix has next time. */
+  /* A borrowed matrix uses PETSc's code. It may be plain aij again at a call with MAT_REUSE_MATRIX, and PETSc refills only its own results.
+   */
   if (named) PetscCall(Select(A, rows, columns, block_sizes, reuse, B, &done));
   if (done) PetscFunctionReturn(PETSC_SUCCESS);
   A->ops->createsubmatrix = SkuaMatInherited(A)->createsubmatrix;
