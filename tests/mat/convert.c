@@ -40,7 +40,7 @@ TEST(conversion_from_and_to_aij_works_in_every_mode)
     ASSERT_SAME_MAT(A);
     AssertType(back[SKUA], MATSEQAIJ, MATMPIAIJ);
     AssertVectorType(back[SKUA], VECSEQ, VECMPI);
-    ASSERT_SAME_MAT(back);
+    ASSERT_SAME_HOST_MAT(back);
     OK(MatScale(A[PLAIN], 3));
     OK(MatConvert(A[PLAIN], MATAIJSKUA, MAT_REUSE_MATRIX, &A[SKUA]));
     OK(MatConvert(A[SKUA], MATAIJ, MAT_REUSE_MATRIX, &back[SKUA]));
@@ -51,7 +51,7 @@ TEST(conversion_from_and_to_aij_works_in_every_mode)
   OK(MatConvert(back[SKUA], MATAIJ, MAT_INPLACE_MATRIX, &back[SKUA]));
   AssertType(back[SKUA], MATSEQAIJ, MATMPIAIJ);
   AssertVectorType(back[SKUA], VECSEQ, VECMPI);
-  ASSERT_SAME_MAT(back);
+  ASSERT_SAME_HOST_MAT(back);
   OK(MatDestroy(&back[SKUA]));
   DestroyMatTwins(A);
 }
@@ -98,6 +98,7 @@ TEST(a_matrix_loads_from_petscs_binary_format)
   DestroyMatTwins(A);
 }
 
+/* PETSc's own code computes these. What is tested is that it is found for an aijskua operand. */
 TEST(products_with_a_dense_matrix_work_in_both_orders)
 {
   Mat A[SIDES], C[SIDES], dense;
@@ -108,7 +109,7 @@ TEST(products_with_a_dense_matrix_work_in_both_orders)
     ON_BOTH (s)
       OK((order == 2 ? MatTransposeMatMult : MatMatMult)(order == 1 ? dense : A[s], order == 1 ? A[s] : dense, MAT_INITIAL_MATRIX,
                                                          PETSC_DEFAULT, &C[s]));
-    ASSERT_SAME_ACTION(C);
+    ASSERT_SAME_HOST_MAT(C);
     DestroyMatTwins(C);
   }
   OK(MatDestroy(&dense));
@@ -122,12 +123,14 @@ TEST(a_row_times_a_column_is_one_entry)
   MatTwins((Shape){SCATTERED, 1, 12, 40}, 1, row);
   MatTwins((Shape){SCATTERED, 12, 1, 3}, 2, column);
   ON_BOTH (s) OK(MatMatMult(row[s], column[s], MAT_INITIAL_MATRIX, PETSC_DEFAULT, &product[s]));
+  ASSERT_MADE_ON_DEVICE(product[SKUA]);
   ASSERT_SAME_MAT(product);
   DestroyMatTwins(row);
   DestroyMatTwins(column);
   DestroyMatTwins(product);
 }
 
+/* PETSc's own code colours. What is tested is that it accepts the type. */
 TEST(colourings_that_ask_for_aij_by_name_accept_aijskua)
 {
   const MatColoringType types[] = {MATCOLORINGJP, MATCOLORINGGREEDY};

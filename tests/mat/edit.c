@@ -1,3 +1,4 @@
+#include "interop/runtime/runtime.h"
 #include "support/operations.h"
 #include "support/samples.h"
 
@@ -12,7 +13,12 @@ static void AssertSameNorms(Mat A[SIDES])
   Vec            sums[SIDES];
 
   FOR_EACH (type, types) {
+    const int64_t launches = skua_launches();
+
+    if (!skua_settings.separate) break; /* PETSc's own code takes the norm then */
     ON_BOTH (s) OK(MatNorm(A[s], *type, &norm[s]));
+    if (norm[PLAIN] > 0 && (Ranks() == 1 || A[PLAIN]->rmap->N > 12))
+      assert_true(skua_launches() > launches); /* or a rank may have no entries */
     ASSERT_CLOSE(norm[SKUA], norm[PLAIN], 1e-12);
   }
   ON_BOTH (s) OK(MatCreateVecs(A[s], NULL, &sums[s]));
@@ -21,6 +27,8 @@ static void AssertSameNorms(Mat A[SIDES])
   DestroyTwins(sums);
 }
 
+/* The next test shows which of them run on the device. Where the device is the host, PETSc's own code does those that PETSc has, and this
+   test shows that the mirror follows. */
 TEST(each_edit_equals_petscs_or_a_plain_loop)
 {
   Mat sample[SIDES], A[SIDES];
@@ -41,6 +49,7 @@ TEST(each_edit_equals_petscs_or_a_plain_loop)
 
 TEST(an_edit_on_the_device_and_an_assembly_leave_nothing_to_upload)
 {
+  if (!skua_settings.separate) skip(); /* there are no uploads then */
   for (int k = 0; k < operation_count; k++) {
     for (int seed = 0; seed < 4 && operations[k].keeps_mirror; seed++) {
       Mat A[SIDES];
@@ -54,7 +63,7 @@ TEST(an_edit_on_the_device_and_an_assembly_leave_nothing_to_upload)
   }
 }
 
-/* One rise of the state is expected after a device edit. The next must count. */
+/* PETSc's rise of the state after an edit on the device is let pass. The next must count. */
 TEST(every_edit_is_seen_right_after_every_other)
 {
   for (int first = 0; first < operation_count; first++) {
@@ -128,13 +137,17 @@ TEST(sor_sees_an_edit_on_the_device)
   Mat A[SIDES];
   Vec b[SIDES], x[SIDES];
 
+  if (!skua_settings.separate) skip(); /* PETSc's own code edits and sweeps then */
   MirroredTwins(grid, 1, A);
   ON_BOTH (s) {
     OK(MatCreateVecs(A[s], &x[s], &b[s]));
     Randomize(b[s], 1);
     for (int edit = 0; edit < 3; edit++) {
       OK(edit == 1 ? MatScale(A[s], 3) : MatShift(A[s], 1));
+      if (s == SKUA) ASSERT_MADE_ON_DEVICE(A[s]);
+      const PetscInt64 moved = skua_counters.vector_entries;
       OK(MatSOR(A[s], b[s], 1, SOR_LOCAL_SYMMETRIC_SWEEP, 0, 1, 1, x[s]));
+      if (edit) assert_int_equal(skua_counters.vector_entries, moved); /* a sweep on the host would fetch x */
     }
   }
   ASSERT_TWINS(x);
@@ -143,10 +156,10 @@ TEST(sor_sees_an_edit_on_the_device)
   DestroyMatTwins(A);
 }
 
-TEST(a_scaled_product_is_added)
+TEST(a_scaled_multiply_is_added)
 {
   Mat A[SIDES];
-  Vec x[SIDES], y[SIDES], product;
+  Vec x[SIDES], y[SIDES], image;
 
   FOR_EACH_SAMPLE (A) {
     ON_BOTH (s) {
@@ -154,12 +167,12 @@ TEST(a_scaled_product_is_added)
       Randomize(x[s], 1);
       Randomize(y[s], 2);
     }
-    OK(VecDuplicate(y[PLAIN], &product));
-    OK(MatMult(A[PLAIN], x[PLAIN], product));
-    OK(VecAXPY(y[PLAIN], -0.3, product));
+    OK(VecDuplicate(y[PLAIN], &image));
+    OK(MatMult(A[PLAIN], x[PLAIN], image));
+    OK(VecAXPY(y[PLAIN], -0.3, image));
     OK(SkuaMatMultAXPY(A[SKUA], -0.3, x[SKUA], y[SKUA]));
     ASSERT_SAME_VEC(y[SKUA], y[PLAIN], 1e-12);
-    OK(VecDestroy(&product));
+    OK(VecDestroy(&image));
     DestroyTwins(x);
     DestroyTwins(y);
   }

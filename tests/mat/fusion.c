@@ -63,7 +63,10 @@ TEST(random_sequences_of_multiplies_and_updates_give_aijs_results)
     ON_BOTH (s) {
       OK(MatScale(A[s], 1 / norm));
       for (int k = 0; k <= VECTORS; k++) v[s][k] = RandomVec(s == SKUA ? VECSKUA : VECSTANDARD, shape->rows, k);
-      total[s] = RunSequence(A[s], v[s], (int)shape->rows);
+      const SkuaCounters before = skua_counters;
+      total[s]                  = RunSequence(A[s], v[s], (int)shape->rows);
+      assert_int_equal(skua_counters.device_multiplies > before.device_multiplies, s == SKUA);
+      assert_int_equal(skua_counters.host_multiplies, before.host_multiplies);
     }
     ASSERT_CLOSE(total[SKUA], total[PLAIN], 1e-11);
     for (int k = 0; k <= VECTORS; k++) {

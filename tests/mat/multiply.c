@@ -1,9 +1,10 @@
 #include "mat/mirror/mirror.h"
 #include "support/matrices.h"
 
-static void CheckProducts(Mat A[SIDES])
+static void CheckMultiplies(Mat A[SIDES])
 {
-  Vec right[3][SIDES], left[3][SIDES];
+  const PetscInt64 multiplies = skua_counters.device_multiplies;
+  Vec              right[3][SIDES], left[3][SIDES];
 
   for (int k = 0; k < 3; k++)
     ON_BOTH (s) {
@@ -24,6 +25,7 @@ static void CheckProducts(Mat A[SIDES])
     ON_BOTH (s) OK((transposed ? MatMultTransposeAdd : MatMultAdd)(A[s], x[s], z[s], z[s]));
     ASSERT_TWINS(z);
   }
+  assert_int_equal(skua_counters.device_multiplies - multiplies, 6);
   if (A[PLAIN]->rmap->N == A[PLAIN]->cmap->N) {
     ON_BOTH (s) OK(MatGetDiagonal(A[s], left[0][s]));
     ASSERT_TWINS(left[0]);
@@ -58,7 +60,7 @@ TEST(every_layout_multiplies_as_aij_does)
 
       skua_settings.encoding = encoding;
       MatTwins(*shape, 1, A);
-      CheckProducts(A);
+      CheckMultiplies(A);
       DestroyMatTwins(A);
     }
   }
@@ -133,6 +135,7 @@ TEST(an_infinite_x_reaches_only_the_rows_that_use_it)
     Vec x[SIDES], y[SIDES];
 
     MatTwins(*shape, 2, A);
+    const PetscInt64 multiplies = skua_counters.device_multiplies;
     ON_BOTH (s) {
       OK(MatCreateVecs(A[s], &x[s], &y[s]));
       Randomize(x[s], 1);
@@ -141,6 +144,7 @@ TEST(an_infinite_x_reaches_only_the_rows_that_use_it)
       OK(VecAssemblyEnd(x[s]));
       OK(MatMult(A[s], x[s], y[s]));
     }
+    assert_int_equal(skua_counters.device_multiplies - multiplies, 1);
     ASSERT_TWINS(y);
     DestroyTwins(x);
     DestroyTwins(y);

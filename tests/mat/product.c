@@ -2,21 +2,23 @@
 
 #include <petsc/private/matimpl.h>
 
-typedef PetscErrorCode (*Multiply)(Mat, Mat, MatReuse, PetscReal, Mat *);
+typedef PetscErrorCode (*Product)(Mat, Mat, MatReuse, PetscReal, Mat *);
 
 /* Bit 0 of `mix` makes the first operand Skua's, and bit 1 the second. */
-static void CheckProduct(Multiply multiply, Mat A[SIDES], Mat B[SIDES], int mix)
+static void CheckProduct(Product product, Mat A[SIDES], Mat B[SIDES], int mix)
 {
   const Mat first[SIDES] = {A[PLAIN], A[mix & 1]}, second[SIDES] = {B[PLAIN], B[mix >> 1]};
   Mat       C[SIDES];
 
-  ON_BOTH (s) OK(multiply(first[s], second[s], MAT_INITIAL_MATRIX, PETSC_DEFAULT, &C[s]));
-  if (mix == 3 || skua_settings.separate) AssertType(C[SKUA], MATSEQAIJSKUA, MATMPIAIJSKUA);
+  if (mix != 3 && !skua_settings.separate) return; /* the result may then be plain aij, from PETSc's own code */
+  ON_BOTH (s) OK(product(first[s], second[s], MAT_INITIAL_MATRIX, PETSC_DEFAULT, &C[s]));
+  AssertType(C[SKUA], MATSEQAIJSKUA, MATMPIAIJSKUA);
+  ASSERT_MADE_ON_DEVICE(C[SKUA]);
   ASSERT_SAME_MAT(C);
   const PetscObjectState pattern = C[SKUA]->nonzerostate;
   ON_BOTH (s) OK(MatScale(A[s], -1.25));
   ON_BOTH (s) OK(MatScale(B[s], 0.8));
-  ON_BOTH (s) OK(multiply(first[s], second[s], MAT_REUSE_MATRIX, PETSC_DEFAULT, &C[s]));
+  ON_BOTH (s) OK(product(first[s], second[s], MAT_REUSE_MATRIX, PETSC_DEFAULT, &C[s]));
   assert_int_equal(UploadForMultiply(C[SKUA]), 0);
   assert_int_equal(C[SKUA]->nonzerostate, pattern);
   ASSERT_SAME_MAT(C);
@@ -92,10 +94,11 @@ TEST(a_product_may_have_over_four_million_rows)
   Mat            A, B, C;
   PetscReal      norm;
 
-  if (Ranks() > 1) skip();
+  if (Ranks() > 1 || !skua_settings.separate) skip();
   A = Line(rows, false);
   B = Line(1, true);
   OK(MatMatMult(A, B, MAT_INITIAL_MATRIX, PETSC_DEFAULT, &C));
+  ASSERT_MADE_ON_DEVICE(C);
   OK(MatNorm(C, NORM_FROBENIUS, &norm));
   ASSERT_CLOSE(norm, 4 * sqrt(rows), 1e-12);
   OK(MatDestroy(&A));

@@ -10,42 +10,44 @@ static bool IsInTriangle(PetscInt row, PetscInt column, PETSC_UNUSED PetscScalar
 }
 
 /* This rank's share of a shuffle of 0 ... N-1, of which the first `fraction` is kept. */
-static IS Shuffle(PetscLayout layout, double fraction, int seed)
+static IS Shuffle(PetscLayout map, double fraction, int seed)
 {
   PetscInt *order;
   IS        is;
 
-  OK(PetscMalloc1(layout->N + 1, &order));
-  for (PetscInt i = 0; i < layout->N; i++) {
+  OK(PetscMalloc1(map->N + 1, &order));
+  for (PetscInt i = 0; i < map->N; i++) {
     const PetscInt j = (PetscInt)((i + 1) * Hash(seed, i));
 
     order[i] = i;
     order[i] = order[j];
     order[j] = i;
   }
-  OK(ISCreateGeneral(PETSC_COMM_WORLD, (PetscInt)(fraction * layout->n), order + layout->rstart, PETSC_COPY_VALUES, &is));
+  OK(ISCreateGeneral(PETSC_COMM_WORLD, (PetscInt)(fraction * map->n), order + map->rstart, PETSC_COPY_VALUES, &is));
   OK(PetscFree(order));
   return is;
 }
 
-static IS OwnRange(PetscLayout layout)
+static IS OwnRange(PetscLayout map)
 {
   IS is;
 
-  OK(ISCreateStride(PETSC_COMM_WORLD, layout->n / 2, layout->rstart + layout->n / 3, 1, &is));
+  OK(ISCreateStride(PETSC_COMM_WORLD, map->n / 2, map->rstart + map->n / 3, 1, &is));
   return is;
 }
 
-static void CheckSubmatrix(Mat A[SIDES], IS rows, IS columns)
+static void CheckSubmatrix(Mat A[SIDES], IS rows, IS columns, bool on_device)
 {
   Mat B[SIDES];
 
   ON_BOTH (s) OK(MatCreateSubMatrix(A[s], rows, columns, MAT_INITIAL_MATRIX, &B[s]));
   AssertType(B[SKUA], MATSEQAIJSKUA, MATMPIAIJSKUA);
+  if (on_device) ASSERT_MADE_ON_DEVICE(B[SKUA]);
   ASSERT_SAME_MAT(B);
   const PetscObjectState pattern = B[SKUA]->nonzerostate;
   ON_BOTH (s) OK(MatScale(A[s], 0.5));
   ON_BOTH (s) OK(MatCreateSubMatrix(A[s], rows, columns, MAT_REUSE_MATRIX, &B[s]));
+  if (on_device) ASSERT_MADE_ON_DEVICE(B[SKUA]);
   ASSERT_SAME_MAT(B);
   assert_int_equal(B[SKUA]->nonzerostate, pattern);
   DestroyMatTwins(B);
@@ -60,6 +62,7 @@ TEST(the_transpose_equals_petscs_and_is_reused)
   FOR_EACH_SAMPLE (A) {
     ON_BOTH (s) OK(MatTranspose(A[s], MAT_INITIAL_MATRIX, &B[s]));
     AssertType(B[SKUA], MATSEQAIJSKUA, MATMPIAIJSKUA);
+    ASSERT_MADE_ON_DEVICE(B[SKUA]);
     ASSERT_SAME_MAT(B);
     ON_BOTH (s) OK(MatScale(A[s], 0.5));
     ON_BOTH (s) OK(MatTranspose(A[s], MAT_REUSE_MATRIX, &B[s]));
@@ -89,11 +92,11 @@ TEST(submatrices_by_ranges_and_by_index_sets_equal_petscs)
 
   FOR_EACH_SAMPLE (A) {
     if (A[PLAIN]->rmap->N < 10) continue; /* PETSc's own code fails on an empty selection */
-    CheckSubmatrix(A, OwnRange(A[PLAIN]->rmap), OwnRange(A[PLAIN]->cmap));
-    CheckSubmatrix(A, Shuffle(A[PLAIN]->rmap, 0.7, 1), Shuffle(A[PLAIN]->cmap, 0.6, 2));
+    CheckSubmatrix(A, OwnRange(A[PLAIN]->rmap), OwnRange(A[PLAIN]->cmap), true);
+    CheckSubmatrix(A, Shuffle(A[PLAIN]->rmap, 0.7, 1), Shuffle(A[PLAIN]->cmap, 0.6, 2), true);
     if (A[PLAIN]->rmap->N != A[PLAIN]->cmap->N) continue;
     IS both = Shuffle(A[PLAIN]->rmap, 0.8, 3);
-    CheckSubmatrix(A, both, both);
+    CheckSubmatrix(A, both, both, true);
   }
 }
 
@@ -105,7 +108,7 @@ TEST(a_submatrix_may_repeat_a_row)
   if (Ranks() > 1) skip(); /* mpiaij does not allow it */
   MirroredTwins((Shape){STENCIL, 30, 30, 5}, 1, A);
   OK(ISCreateGeneral(PETSC_COMM_WORLD, 3, (PetscInt[]){12, 14, 12}, PETSC_COPY_VALUES, &rows));
-  CheckSubmatrix(A, rows, OwnRange(A[PLAIN]->cmap));
+  CheckSubmatrix(A, rows, OwnRange(A[PLAIN]->cmap), false); /* by PETSc's own code */
   DestroyMatTwins(A);
 }
 
@@ -119,6 +122,7 @@ TEST(a_permutation_equals_petscs_and_has_sorted_rows)
     OK(ISSetPermutation(rows));
     OK(ISSetPermutation(columns));
     ON_BOTH (s) OK(MatPermute(A[s], rows, columns, &B[s]));
+    ASSERT_MADE_ON_DEVICE(B[SKUA]);
     ASSERT_SAME_MAT(B);
     DestroyMatTwins(B);
     OK(ISDestroy(&rows));

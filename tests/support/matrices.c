@@ -1,5 +1,7 @@
 #include "support/matrices.h"
 
+#include "mat/mirror/mirror.h"
+
 const Shape shapes[] = {
     {SCATTERED, 0, 0, 0},        {SCATTERED, 1, 1, 3},       {SCATTERED, 2, 2, 3},      {SCATTERED, 40, 40, 0},
     {SCATTERED, 33, 33, 9},      {SCATTERED, 301, 97, 12},   {SCATTERED, 65, 410, 45},  {STENCIL, 1073, 1073, 29},
@@ -101,10 +103,11 @@ void DestroyMatTwins(Mat twins[SIDES])
   ON_BOTH (s) OK(MatDestroy(&twins[s]));
 }
 
-void ExpectSameAction(Mat actual, Mat expected, const char *file, int line)
+void ExpectSameAction(Mat actual, Mat expected, bool on_device, const char *file, int line)
 {
-  const Mat A[SIDES] = {expected, actual};
-  Vec       x[SIDES], y[SIDES];
+  const Mat        A[SIDES]   = {expected, actual};
+  const PetscInt64 multiplies = skua_counters.device_multiplies;
+  Vec              x[SIDES], y[SIDES];
 
   ON_BOTH (s) OK(MatCreateVecs(A[s], &x[s], &y[s]));
   ON_BOTH (s) Randomize(x[s], 91);
@@ -113,11 +116,12 @@ void ExpectSameAction(Mat actual, Mat expected, const char *file, int line)
   ON_BOTH (s) Randomize(y[s], 92);
   ON_BOTH (s) OK(MatMultTranspose(A[s], y[s], x[s]));
   ExpectSameVec(x[SKUA], x[PLAIN], 1e-12, file, line);
+  _assert_int_equal(skua_counters.device_multiplies - multiplies, on_device ? 2 : 0, file, line);
   DestroyTwins(x);
   DestroyTwins(y);
 }
 
-void ExpectSameMat(Mat actual, Mat expected, const char *file, int line)
+void ExpectSameMat(Mat actual, Mat expected, bool on_device, const char *file, int line)
 {
   const Mat          A[SIDES] = {expected, actual};
   PetscInt           first[SIDES], end[SIDES], count[SIDES];
@@ -135,7 +139,17 @@ void ExpectSameMat(Mat actual, Mat expected, const char *file, int line)
     }
     ON_BOTH (s) OK(MatRestoreRow(A[s], row, &count[s], &column[s], &value[s]));
   }
-  ExpectSameAction(actual, expected, file, line);
+  ExpectSameAction(actual, expected, on_device, file, line);
+}
+
+void ExpectMadeOnDevice(Mat A, const char *file, int line)
+{
+  SkuaLikeness likeness;
+
+  if (!skua_settings.separate) return;
+  _assert_true(SkuaMatIsAttached(A), "attached", file, line);
+  OK(SkuaMatCompare(A, &likeness));
+  _assert_true(likeness == SKUA_SAME, "made on the device", file, line);
 }
 
 void MirroredTwins(Shape shape, int seed, Mat twins[SIDES])

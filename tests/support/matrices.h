@@ -26,13 +26,21 @@ void MatTwins(Shape shape, int seed, Mat twins[SIDES]);
 void DestroyMatTwins(Mat twins[SIDES]);
 void Assemble(Mat A);
 
-/* By the products with random vectors, plain and transposed, which reach the device's copy. */
-#define ASSERT_SAME_ACTION(twins) ExpectSameAction((twins)[SKUA], (twins)[PLAIN], __FILE__, __LINE__)
-void ExpectSameAction(Mat actual, Mat expected, const char *file, int line);
+/* By multiplies of random vectors, plain and transposed. Those with the Skua twin must run on the device, and the others must not. */
+#define ASSERT_SAME_ACTION(twins) ExpectSameAction((twins)[SKUA], (twins)[PLAIN], true, __FILE__, __LINE__)
+void ExpectSameAction(Mat actual, Mat expected, bool on_device, const char *file, int line);
 
 /* That, and the same pattern and values on the host. */
-#define ASSERT_SAME_MAT(twins) ExpectSameMat((twins)[SKUA], (twins)[PLAIN], __FILE__, __LINE__)
-void ExpectSameMat(Mat actual, Mat expected, const char *file, int line);
+#define ASSERT_SAME_MAT(twins) ExpectSameMat((twins)[SKUA], (twins)[PLAIN], true, __FILE__, __LINE__)
+void ExpectSameMat(Mat actual, Mat expected, bool on_device, const char *file, int line);
+
+/* For a result of Skua's that has one of PETSc's types, and so multiplies on the host. */
+#define ASSERT_SAME_HOST_MAT(twins) ExpectSameMat((twins)[SKUA], (twins)[PLAIN], false, __FILE__, __LINE__)
+
+/* A has been made or edited on the device, so its mirror is up to date before any multiply. Where the device is the host, PETSc's own code
+   does that work by design, and nothing is asserted: a test then shows only that the result is Skua's, and that its mirror follows. */
+#define ASSERT_MADE_ON_DEVICE(A) ExpectMadeOnDevice(A, __FILE__, __LINE__)
+void ExpectMadeOnDevice(Mat A, const char *file, int line);
 
 /* Twins whose Skua half is on the device already, so that edits happen there. */
 void MirroredTwins(Shape shape, int seed, Mat twins[SIDES]);
