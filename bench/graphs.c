@@ -1,9 +1,9 @@
 #include "graphs.h"
 
-double Uniform(uint64_t key)
+PetscReal Uniform(uint64_t key)
 {
   for (int round = 0; round < 3; round++) key = (key ^ key >> 31 ^ 0x5bd1e995U) * 0xd6e8feb86659fd93U;
-  return (double)(key >> 11) * 0x1p-53;
+  return (PetscReal)(key >> 11) * 0x1p-53;
 }
 
 static PetscErrorCode NewGraph(PetscInt nodes, size_t room, Graph *graph)
@@ -25,7 +25,7 @@ PetscErrorCode FreeGraph(Graph *graph)
 }
 
 /* Joins the points that are within `radius`. There is one in each cell of a grid, up to `jitter` from its corner. */
-static PetscErrorCode JoinPoints(PetscInt m, double jitter, double radius, Graph *graph)
+static PetscErrorCode JoinPoints(PetscInt m, PetscReal jitter, PetscReal radius, Graph *graph)
 {
   const PetscInt nodes = m * m * m, reach = (PetscInt)(radius + jitter), most = (2 * reach + 1) * (2 * reach + 1) * (2 * reach + 1);
   const size_t   room = (size_t)nodes * (jitter ? 20 : most) + most;
@@ -36,7 +36,8 @@ static PetscErrorCode JoinPoints(PetscInt m, double jitter, double radius, Graph
   PetscCall(NewGraph(nodes, room, graph));
   PetscCall(PetscMalloc1(nodes, &point));
   for (PetscInt p = 0; p < nodes; p++)
-    for (PetscInt d = 0, rest = p; d < 3; d++, rest /= m) point[p][d] = (float)((double)(rest % m) + jitter * Uniform(3 * (uint64_t)p + d));
+    for (PetscInt d = 0, rest = p; d < 3; d++, rest /= m)
+      point[p][d] = (float)((PetscReal)(rest % m) + jitter * Uniform(3 * (uint64_t)p + d));
   for (PetscInt p = 0; p < nodes; p++) {
     const PetscInt x = p % m, y = p / m % m, z = p / m / m;
 

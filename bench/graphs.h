@@ -14,4 +14,4 @@ PetscErrorCode PowerLawGraph(PetscInt m, Graph *graph);
 PetscErrorCode FreeGraph(Graph *graph);
 
 /* In [0, 1). */
-double Uniform(uint64_t key);
+PetscReal Uniform(uint64_t key);

@@ -18,28 +18,28 @@ static PetscScalar Diffusion(const Graph *graph, PETSC_UNUSED PetscInt m, PetscI
   return a == b ? entry : entry / 4;
 }
 
-/* The integral of d_a N_p times d_b N_q over the grid, as a product of integrals of hat functions in one dimension. */
-static PetscScalar GradientProduct(PetscInt m, PetscInt p, PetscInt q, PetscInt a, PetscInt b)
+/* The integral of d_a N_p times d_b N_q over the grid, which has a factor for each axis: an integral of two hat functions. */
+static PetscScalar GradientIntegral(PetscInt m, PetscInt p, PetscInt q, PetscInt a, PetscInt b)
 {
-  PetscScalar product = 1;
+  PetscScalar integral = 1;
 
   for (PetscInt d = 0; d < 3; d++, p /= m, q /= m) {
     const PetscInt i = p % m, step = q % m - i, left = i > 0, right = i < m - 1;
 
-    if (d == a && d == b) product *= step ? -1 : left + right;
-    else if (d == a) product *= step ? -0.5 * step : 0.5 * (left - right);
-    else if (d == b) product *= step ? 0.5 * step : 0.5 * (left - right);
-    else product *= step ? 1.0 / 6 : (left + right) / 3.0;
+    if (d == a && d == b) integral *= step ? -1 : left + right;
+    else if (d == a) integral *= step ? -0.5 * step : 0.5 * (left - right);
+    else if (d == b) integral *= step ? 0.5 * step : 0.5 * (left - right);
+    else integral *= step ? 1.0 / 6 : (left + right) / 3.0;
   }
-  return product;
+  return integral;
 }
 
 /* With both Lame constants 1. The face z = 0 is held by stiff springs. */
 static PetscScalar Elasticity(PETSC_UNUSED const Graph *graph, PetscInt m, PetscInt p, PetscInt q, PetscInt a, PetscInt b)
 {
-  PetscScalar entry = GradientProduct(m, p, q, a, b) + GradientProduct(m, p, q, b, a);
+  PetscScalar entry = GradientIntegral(m, p, q, a, b) + GradientIntegral(m, p, q, b, a);
 
-  for (PetscInt d = 0; d < 3 && a == b; d++) entry += GradientProduct(m, p, q, d, d);
+  for (PetscInt d = 0; d < 3 && a == b; d++) entry += GradientIntegral(m, p, q, d, d);
   return entry + (p == q && a == b && p < m * m ? 10 : 0);
 }
 
