@@ -57,13 +57,13 @@ static const char use_another_build[] =
 static PetscErrorCode Start(int device, int threads)
 {
   const char *const otherwise = "See that the GPU works, that it has free memory, and that no other process holds it for itself";
-  const double      least_mib = ceil((double)skua_reduction_bytes() / (1 << 20));
+  const int         least_mib = (int)((skua_reduction_bytes() - 1) >> 20) + 1;
   skua_status       status    = skua_start(device, threads);
 
   PetscFunctionBegin;
   if (status == SKUA_OK) status = skua_reserve_reductions();
   PetscCheck(status != SKUA_OUT_OF_MEMORY, PETSC_COMM_SELF, PETSC_ERR_MEM,
-             "Skua has no room to start on %s device %d: %s. %s: Skua needs %g MiB before any vector or matrix", skua_backend(), device,
+             "Skua has no room to start on %s device %d: %s. %s: Skua needs %d MiB before any vector or matrix", skua_backend(), device,
              skua_failure_message(), SkuaMemoryRemedy(), least_mib);
   PetscCheck(status == SKUA_OK, PETSC_COMM_SELF, PETSC_ERR_GPU_RESOURCE, "Skua cannot start %s device %d: %s. %s", skua_backend(), device,
              skua_failure_message(), status == SKUA_WRONG_DEVICE ? use_another_build : otherwise);
@@ -107,6 +107,7 @@ PetscErrorCode SkuaGetStream(void **stream)
   PetscFunctionBegin;
   PetscCheck(stream, PETSC_COMM_SELF, PETSC_ERR_ARG_NULL, "The stream's address is NULL");
   PetscCall(SkuaDeviceStart());
+  SkuaCallDevice(NULL, skua_hand_over());
   SkuaCallDevice(NULL, skua_stream(stream));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
