@@ -1,5 +1,6 @@
 #include "interop/runtime/runtime.h"
 #include "interop/runtime/launch.hpp"
+#include "interop/runtime/simulated_selection.h"
 
 #include <cstdio>
 #include <future>
@@ -110,3 +111,8 @@ skua_status skua_wait_for_mark(void)
     vendor::wait_for(runtime.mark);
   });
 }
+
+#ifdef SKUA_SIMULATE_GPU
+int  skua_simulated_device(void) { return int(vendor::selection()) - 1; }
+void skua_select_simulated_device(int device) { vendor::select(Selection(device + 1)); }
+#endif
