@@ -34,19 +34,3 @@ skua_status skua_scale_at(skua_index n, const skua_index *index, skua_scalar fac
         n, KOKKOS_LAMBDA(int64_t i) { to[index[i]] = factor * from[index[i]]; });
   });
 }
-
-skua_status skua_indices_to_reals(skua_index n, const skua_index *from, skua_scalar *to)
-{
-  return guarded([&] {
-    for_each(
-        n, KOKKOS_LAMBDA(int64_t i) { to[i] = Scalar(from[i]); });
-  });
-}
-
-skua_status skua_reals_to_indices(skua_index n, const skua_scalar *from, skua_index *to)
-{
-  return guarded([&] {
-    for_each(
-        n, KOKKOS_LAMBDA(int64_t i) { to[i] = Index(from[i]); });
-  });
-}
