@@ -18,6 +18,12 @@ function(skua_compile_residual name)
   target_include_directories(${name} PRIVATE $<TARGET_PROPERTY:Skua::headers,INTERFACE_INCLUDE_DIRECTORIES>)
   # Every residual has the same arguments, and few use all.
   target_compile_options(${name} PRIVATE -Wno-unused-parameter)
+  # Unoptimised, a residual takes 20 times as long, and CMake's default is no build type. A project asks for something else with a
+  # build type that has flags, with -O in CMAKE_CXX_FLAGS, or with compile options, which come after this one.
+  string(TOUPPER "${CMAKE_BUILD_TYPE}" type)
+  if(NOT CMAKE_CONFIGURATION_TYPES AND NOT CMAKE_CXX_FLAGS_${type} AND NOT CMAKE_CXX_FLAGS MATCHES "(^| )-O")
+    target_compile_options(${name} BEFORE PRIVATE -O3)
+  endif()
   target_link_libraries(${name} PRIVATE Kokkos::kokkos)
   # A shared C++ library would be found before PETSc's own, which under conda is a newer one.
   target_link_options(${name} PRIVATE -static-libstdc++ -Wl,--exclude-libs,ALL -Wl,-Bsymbolic INTERFACE ${skua_link_options})

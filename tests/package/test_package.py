@@ -1,5 +1,6 @@
 """Installs the build in SKUA_BUILD, and uses it from outside as a user would."""
 
+import json
 import os
 import re
 import shlex
@@ -14,18 +15,18 @@ BUILD = Path(os.environ["SKUA_BUILD"])
 CG = ["-ksp_type", "cg", "-pc_type", "jacobi", "-skua_min_rows", "0", "-skua_view"]
 
 
-def run(*command, **settings):
-    result = subprocess.run([str(word) for word in command], capture_output=True, text=True, timeout=500, check=False, **settings)
+def run(*command: str | Path, env: dict[str, str] | None = None, cwd: Path | None = None) -> str:
+    result = subprocess.run([str(word) for word in command], capture_output=True, text=True, timeout=500, check=False, env=env, cwd=cwd)
     if result.returncode:
         raise AssertionError(f"{command} failed:\n{result.stdout}{result.stderr}")
     return result.stdout
 
 
 class Package(unittest.TestCase):
-    def setUp(self):
+    def setUp(self) -> None:
         self.folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
 
-    def use(self, prefix):
+    def use(self, prefix: Path) -> None:
         self.assertIn("rows on the device", run(prefix / "bin/skua-run", os.environ["SKUA_SOLVER"], *CG))
         self.assertIn(": ok", run(prefix / "bin/skua-run", "--check"))
 
@@ -37,14 +38,14 @@ class Package(unittest.TestCase):
         ours, theirs = (run(program).split() for program in (project / "build/reaction", BUILD / "examples/reaction"))
         self.assertAlmostEqual(float(ours[1]), float(theirs[1]), places=8)
 
-    def test_a_prefix_works_after_a_move_and_names_no_path_of_the_build(self):
+    def test_a_prefix_works_after_a_move_and_names_no_path_of_the_build(self) -> None:
         run("cmake", "--install", BUILD, "--prefix", self.folder / "first")
         prefix = (self.folder / "first").rename(self.folder / "moved here")
         self.use(prefix)
         for text in [*prefix.rglob("*.cmake"), *prefix.rglob("*.pc")]:
             self.assertNotIn(str(BUILD), text.read_text(), text)
 
-    def test_pkg_config_gives_the_flags_for_the_c_api(self):
+    def test_pkg_config_gives_the_flags_for_the_c_api(self) -> None:
         run("cmake", "--install", BUILD, "--prefix", self.folder)
         source = self.folder / "main.c"
         source.write_text(
@@ -56,7 +57,7 @@ class Package(unittest.TestCase):
         self.assertIn("skua: version", run(self.folder / "main", "-skua_view"))
 
     @unittest.skipUnless(shutil.which("dpkg-shlibdeps") and not os.environ.get("PETSC_DIR"), "a .deb needs dpkg-dev and Debian's PETSc")
-    def test_the_deb_depends_on_petsc_and_works_unpacked(self):
+    def test_the_deb_depends_on_petsc_and_works_unpacked(self) -> None:
         run("cpack", "--config", BUILD / "CPackConfig.cmake", "-B", self.folder, cwd=self.folder)
         (package,) = self.folder.glob("skua_*.deb")
         self.assertIn("libpetsc", run("dpkg-deb", "--field", package, "Depends"))
@@ -67,7 +68,7 @@ class Package(unittest.TestCase):
 class Paths(unittest.TestCase):
     """These only compile, so they need no GPU."""
 
-    def setUp(self):
+    def setUp(self) -> None:
         self.folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
         self.prefix, self.project = self.folder / "a prefix", self.folder / "a project"
         run("cmake", "--install", BUILD, "--prefix", self.prefix)
@@ -83,16 +84,34 @@ class Paths(unittest.TestCase):
             'skua_add_residual(both "foxes/the residual.c" "hares/the residual.c")\n'
         )
 
-    def configure(self, build):
+    def configure(self, build: Path) -> list[str | Path]:
         return ["cmake", "-S", self.project, "-B", build, "-G", "Ninja", f"-DCMAKE_PREFIX_PATH={self.prefix}"]
 
-    def test_residuals_may_have_spaces_in_their_paths_and_one_name(self):
+    def test_residuals_may_have_spaces_in_their_paths_and_one_name(self) -> None:
         run(*self.configure(self.folder / "build"))
         run("cmake", "--build", self.folder / "build")
         exported = run("nm", "--dynamic", "--defined-only", self.folder / "build/libboth.so").split()
         self.assertLessEqual({"foxes", "hares"}, set(exported))
 
-    def test_a_space_in_the_build_folder_is_refused_for_cuda_alone(self):
+    def test_a_residual_is_optimised_unless_the_project_asks_otherwise(self) -> None:
+        build = self.folder / "build"
+
+        def levels(build_type: str = "", flags: str = "") -> set[str]:
+            """The -O that counts, which is the last, in each of the residual's compile commands."""
+            settings = [f"-DCMAKE_BUILD_TYPE={build_type}", f"-DCMAKE_CXX_FLAGS={flags}", "-DCMAKE_EXPORT_COMPILE_COMMANDS=ON"]
+            run(*self.configure(build), *settings)
+            commands = json.loads((build / "compile_commands.json").read_text())
+            return {["none", *re.findall(r" (-O\w*)", entry["command"])][-1] for entry in commands}
+
+        self.assertEqual(levels(), {"-O3"})
+        self.assertEqual(levels("None", "-g"), {"-O3"})
+        self.assertEqual(levels("Debug"), {"none"})
+        self.assertEqual(levels(flags="-g -O1"), {"-O1"})
+        script = self.project / "CMakeLists.txt"
+        script.write_text(script.read_text().replace("skua_add_residual(", "add_compile_options(-O0)\nskua_add_residual("))
+        self.assertEqual(levels(), {"-O0"})
+
+    def test_a_space_in_the_build_folder_is_refused_for_cuda_alone(self) -> None:
         result = subprocess.run(self.configure(self.folder / "a build"), capture_output=True, text=True, check=False)
         cuda = bool(re.search(r"Kokkos: \S+ \(\S*CUDA", result.stdout))
         self.assertEqual(result.returncode != 0, cuda, result.stderr)
