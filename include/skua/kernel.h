@@ -6,7 +6,7 @@
 #include <stddef.h>
 
 /* Raised with any change to the structures below, so that a residual from another release is told to recompile. */
-enum { SKUA_KERNEL_ABI = 1 };
+enum { SKUA_KERNEL_ABI = 2 };
 
 typedef enum { SKUA_STAR, SKUA_BOX, SKUA_ELEMENT } SkuaStencil;
 
@@ -22,26 +22,31 @@ typedef struct {
   void *stream;
 
   /* On the host. */
-  const void   *constants;
-  const double *parameters;
+  const void        *constants;
+  const skua_scalar *parameters;
 
   /* On the device. Arrays of unknowns hold this rank's, then its ghosts. */
-  skua_index        sites;
-  const skua_index *nodes; /* of each site; negative for one beyond the boundary */
-  const double     *u, *u_dot, *auxiliary, *data;
-  int               auxiliary_size, data_size;
-  double            time, shift;
-  skua_index        grid_size[3], corner[3], extent[3];
+  skua_index         sites;
+  const skua_index  *nodes; /* of each site; negative for one beyond the boundary */
+  const skua_scalar *u, *u_dot, *auxiliary, *data;
+  int                auxiliary_size, data_size;
+  skua_real          time, shift;
+  skua_index         grid_size[3], corner[3], extent[3];
 
   /* A directional derivative is along `direction` and the parameter of this number; either may be absent. */
-  const double *direction;
-  int           parameter;
+  const skua_scalar *direction;
+  int                parameter;
 
   /* The outputs of each site; for a Jacobian, each with its derivatives. */
-  double *out;
+  skua_scalar *out;
+  int          is_jacobian;
+
+  /* A kernel that leaves a derivative infinite or NaN writes `number`, which is new for each launch, to this word on the device.
+     The repair kernel follows with the same launch, and ends at once unless it finds that number there. */
+  unsigned *needs_repair, number;
 } SkuaLaunch;
 
-/* Gives NULL, or why it failed. */
+/* Starts a kernel on the launch's stream, on this rank alone. Gives NULL, or why it failed, in text that the callee owns. */
 typedef const char *SkuaRun(const SkuaLaunch *launch);
 
 typedef struct {
@@ -49,7 +54,7 @@ typedef struct {
   const char *name, *(*backend)(void);
   SkuaShape   shape;
   size_t      constants_bytes;
-  SkuaRun    *values, *directional, *jacobian;
+  SkuaRun    *values, *directional, *jacobian, *repair;
 } SkuaKernel;
 
 #endif

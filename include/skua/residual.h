@@ -1,6 +1,6 @@
 /* The only header of a residual file, which skua_add_residual() compiles for the device. docs/residuals.md is the guide.
 
-   The file is C that is also C++. `Fad` is its type for whatever depends on the unknowns or the parameters: a double when F is
+   The file is C that is also C++. `Fad` is its type for whatever depends on the unknowns or the parameters: a plain number when F is
    computed, and a number with derivatives otherwise. A residual has the form
 
      SKUA_FN void f(const SkuaSite *at, const Constants *c, const Fad u[], const Fad u_dot[], const Fad p[], Fad f[]);
@@ -17,7 +17,7 @@
 #ifdef SKUA_RESIDUAL_PASS
   #include <skua/fad/pass.hpp>
 #else /* as plain C, for editors and linters */
-typedef double Fad;
+typedef skua_scalar Fad;
   #define SKUA_FN    static inline __attribute__((unused))
   #define SKUA_TABLE static const
   #define SKUA_UNROLL_LOOP
@@ -25,20 +25,21 @@ typedef double Fad;
 #endif
 
 typedef struct {
-  skua_index    index[3], size[3]; /* of a grid point, and of its grid; 0 and 1 in unused dimensions */
-  skua_index    element;           /* its number on this rank */
-  const double *data;              /* the element's */
-  double        time;
+  skua_index         index[3], size[3]; /* of a grid point, and of its grid; 0 and 1 in unused dimensions */
+  skua_index         element;           /* its number on this rank */
+  const skua_scalar *data;              /* the element's */
+  skua_real          time;
 
   /* For the functions below. */
-  SkuaShape         shape;
-  const skua_index *nodes;
-  const double     *auxiliary;
-  int               auxiliary_size;
+  SkuaShape          shape;
+  const skua_index  *nodes;
+  const skua_scalar *auxiliary;
+  int                auxiliary_size;
 } SkuaSite;
 
-/* The node of a point's stencil that lies (di, dj, dk) away. One outside the stencil has NaN for its unknowns, and one beyond
-   a boundary that is not periodic has zero. Give constants, so that the unknowns stay in registers. */
+/* The number, within the stencil of the grid point `at`, of the node that lies (di, dj, dk) points away. Its unknowns start at
+   u[number * fields]. One outside the stencil has NaN for its unknowns, and one beyond a boundary that is not periodic has zero.
+   Give constants for the offsets, so that the unknowns stay in registers. */
 SKUA_FN int SkuaNeighbor(const SkuaSite *at, int di, int dj, int dk)
 {
   const int offset[3] = {di, dj, dk}, width = at->shape.width;
@@ -56,18 +57,21 @@ SKUA_FN int SkuaNeighbor(const SkuaSite *at, int di, int dj, int dk)
   return at->shape.stencil == SKUA_BOX ? in_box : axes > 1 ? at->shape.nodes : in_star;
 }
 
-/* The fields of u or u_dot at that neighbour. */
+/* A pointer to that neighbour's fields in `u`, which is the residual's argument u or u_dot. */
 #define SKUA_AT(at, u, di, dj, dk) ((u) + SkuaNeighbor(at, di, dj, dk) * (at)->shape.fields)
 
-/* An auxiliary field at a neighbour, or at an element's unknown of that number. NaN if there is no such field. */
-SKUA_FN double SkuaAuxiliary(const SkuaSite *at, int node, int field)
+/* Field number `field` of the vector given to SkuaResidualSetAuxiliary(). For a grid point, `node` is a result of SkuaNeighbor(); for an
+   element, it is the number of one of its unknowns. Gives NaN if there is no such node or field. */
+SKUA_FN skua_scalar SkuaAuxiliary(const SkuaSite *at, int node, int field)
 {
   if (node < 0 || node >= at->shape.nodes || field < 0 || field >= at->auxiliary_size) return NAN;
   return at->nodes[node] < 0 ? 0 : at->auxiliary[(int64_t)at->nodes[node] * at->auxiliary_size + field];
 }
 
-/* These define the SkuaKernel `name`, which the program declares `extern const`. A point has `fields` outputs, and its
-   stencil is SKUA_STAR or SKUA_BOX. An element has one output for each of its unknowns, which is added to that unknown's equation. */
+/* These define the SkuaKernel `name`, which the program declares `extern const`, from the residual `function`. `Constants` is the type
+   of its second argument, and `parameters` the length of p. All numbers are constant expressions.
+   A grid point has `fields` unknowns and as many outputs; its stencil is SKUA_STAR or SKUA_BOX, and reaches `width` points each way.
+   An element has one output for each of its `unknowns`, which is added to that unknown's equation. */
 #define SKUA_POINT_RESIDUAL(name, function, Constants, dimension, fields, stencil, width, parameters) \
   SKUA_DEFINE_KERNEL(name, function, Constants, stencil, dimension, width, SKUA_STENCIL_NODES(stencil, dimension, 2 * (width) + 1), \
                      fields, fields, parameters)

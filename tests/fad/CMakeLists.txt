@@ -1,5 +1,5 @@
 skua_add_residual(test_residuals residuals.c)
-target_sources(skua_tests PRIVATE problems.c jacobian.c solvers.c)
+target_sources(skua_tests PRIVATE problems.c extremes.c jacobian.c solvers.c stepping.c)
 target_link_libraries(skua_tests PRIVATE test_residuals cavity_residual elasticity_residual reaction_residual)
 
 add_executable(fad_tests scalar.cpp)
@@ -8,6 +8,10 @@ target_link_libraries(fad_tests PRIVATE Skua::skua Kokkos::kokkos PkgConfig::CMO
 target_link_options(fad_tests PRIVATE -Wl,--exclude-libs,ALL)
 set_target_properties(fad_tests PROPERTIES CXX_VISIBILITY_PRESET hidden)
 skua_add_test(fad-scalar fad_tests)
+
+add_executable(fad_rules rules.cpp)
+target_link_libraries(fad_rules PRIVATE Skua::headers Kokkos::kokkos PkgConfig::CMOCKA)
+skua_add_test(fad-rules fad_rules)
 
 skua_add_residual(mistaken_residual mistake.c)
 set_target_properties(mistaken_residual PROPERTIES EXCLUDE_FROM_ALL ON)

@@ -52,6 +52,7 @@ TEST(the_jacobian_equals_finite_differences_in_the_frobenius_norm)
     AssertType(J, s == SKUA ? MATSEQAIJSKUA : MATSEQAIJ, s == SKUA ? MATMPIAIJSKUA : MATMPIAIJ);
     OK(SkuaResidualSetTime(problem.residual, 0.3, u_dot, shift));
     OK(SkuaResidualComputeJacobian(problem.residual, problem.u, J));
+    const PetscInt64 multiplies = skua_counters.device_multiplies;
     for (PetscInt column = 0; column < J->cmap->N; column++) {
       OK(VecSet(unit, 0));
       if (Rank() == 0) OK(VecSetValue(unit, column, 1, INSERT_VALUES));
@@ -63,6 +64,7 @@ TEST(the_jacobian_equals_finite_differences_in_the_frobenius_norm)
       OK(VecNorm(differenced, NORM_2, &norm));
       error = hypot(error, norm);
     }
+    assert_int_equal(skua_counters.device_multiplies - multiplies, s == SKUA ? J->cmap->N : 0);
     OK(MatNorm(J, NORM_FROBENIUS, &norm));
     if (!(error <= 1e-6 * norm && norm > 1)) fail_msg("problem %d: an error of %g in a norm of %g", number_ / SIDES, error, norm);
     OK(MatDestroy(&J));
@@ -215,6 +217,9 @@ TEST(a_residual_names_what_does_not_fit)
   SNES         snes;
 
   FAILS_WITH("test_line is for 1 dimensions, 1 fields and a star stencil of width 2", SkuaResidualCreateDMDA(grid.dm, &test_line, &r));
+  SkuaKernel outdated = test_spring;
+  outdated.abi--;
+  FAILS_WITH("Compile it again", SkuaResidualCreateElements(wrong, &outdated, 0, NULL, 0, NULL, &r));
   FAILS_WITH("is for elements", SkuaResidualCreateDMDA(grid.dm, &test_spring, &r));
   FAILS_WITH("Element 0 has unknown 9", SkuaResidualCreateElements(wrong, &test_spring, 1, (PetscInt[]){1, 9}, 0, NULL, &r));
   FAILS_WITH("takes a struct of 8 bytes", SkuaResidualSetConstants(grid.residual, grid.p, sizeof(grid.p)));

@@ -50,3 +50,44 @@ SKUA_FN void Spring(const SkuaSite *at, const Weights *c, const Fad u[], const F
 }
 
 SKUA_ELEMENT_RESIDUAL(test_spring, Spring, Weights, 2, 0);
+
+/* Expressions with an ordinary derivative, which the chain rule reaches by way of a zero, an infinity or a very large number. */
+SKUA_FN void Extremes(const SkuaSite *at, const Weights *c, const Fad u[], const Fad u_dot[], const Fad p[], Fad f[])
+{
+  Fad x[EXTREMES];
+
+  (void)at, (void)u_dot;
+  for (int i = 0; i < EXTREMES; i++) x[i] = u[i] + p[0];
+  f[0] = log(1 / (1 + exp(x[0])));
+  f[1] = fmax(sqrt(x[1]), 0.001);
+  f[2] = x[2] * sqrt(fabs(x[2]));
+  f[3] = 1 / (1 + exp(x[3]));
+  f[4] = tanh(x[4] / 0.001);
+  f[5] = p[0] * sqrt(x[5]);
+  f[6] = log(exp(x[6]));
+  f[7] = log(pow(1 + exp(x[7]), -1));
+  f[8] = x[8] / (1 + x[8] * exp(x[8]));
+  for (int i = 0; i < EXTREMES; i++) f[i] += c->weight * u[(i + 1) % EXTREMES];
+}
+
+SKUA_ELEMENT_RESIDUAL(test_extremes, Extremes, Weights, EXTREMES, 1);
+
+/* u_t = u_xx on a linear element whose length is its datum, with the consistent mass matrix. */
+SKUA_FN void Heat(const SkuaSite *at, const Weights *c, const Fad u[], const Fad u_dot[], const Fad p[], Fad f[])
+{
+  const double h = at->data[0];
+
+  (void)p;
+  for (int i = 0; i < 2; i++) f[i] = h / 6 * (2 * u_dot[i] + u_dot[1 - i]) + c->weight * (u[i] - u[1 - i]) / h;
+}
+
+SKUA_ELEMENT_RESIDUAL(test_heat, Heat, Weights, 2, 0);
+
+/* weight u_t + p u = 0, for one unknown. */
+SKUA_FN void Decay(const SkuaSite *at, const Weights *c, const Fad u[], const Fad u_dot[], const Fad p[], Fad f[])
+{
+  (void)at;
+  f[0] = c->weight * u_dot[0] + p[0] * u[0];
+}
+
+SKUA_ELEMENT_RESIDUAL(test_decay, Decay, Weights, 1, 1);

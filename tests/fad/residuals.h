@@ -4,3 +4,5 @@
 typedef struct {
   double weight;
 } Weights;
+
+enum { EXTREMES = 9 }; /* unknowns of test_extremes, which are more than a CPU takes at a time */

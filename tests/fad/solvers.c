@@ -47,7 +47,10 @@ TEST(the_residual_and_its_auxiliary_field_follow_coarsening_and_refinement)
       SNES         snes = NewNewton(&problem, *options, &own);
       Vec          solution;
 
+      const SkuaCounters before = skua_counters;
       assert_true(Newton(snes, problem.u) > 0);
+      if (s == SKUA && strstr(*options, "mg")) assert_true(skua_counters.device_multiplies > before.device_multiplies);
+      assert_int_equal(skua_counters.host_multiplies, before.host_multiplies);
       OK(SNESGetIterationNumber(snes, &steps));
       OK(SNESGetLinearSolveIterations(snes, &linear));
       OK(SNESGetSolution(snes, &solution));
@@ -87,6 +90,7 @@ TEST(ten_newton_steps_copy_no_more_for_more_iterations_and_leak_no_memory)
                    "-pc_type jacobi -ksp_type cg -ksp_convergence_test skip -snes_max_it 10 -snes_convergence_test skip -snes_linesearch_type basic",
                    &own);
 
+  const PetscInt64 multiplies = skua_counters.device_multiplies;
   OK(SNESGetKSP(snes, &ksp));
   for (int k = 0; k < 3; k++) {
     OK(PetscOptionsInsertString(own, options[k]));
@@ -98,6 +102,7 @@ TEST(ten_newton_steps_copy_no_more_for_more_iterations_and_leak_no_memory)
     OK(SNESGetIterationNumber(snes, &steps));
     assert_int_equal(steps, 10);
   }
+  assert_true(skua_counters.device_multiplies - multiplies >= 100);
   if (Ranks() == 1) assert_int_equal(copies[2], copies[1]);
   assert_int_equal(memory[2], memory[0]);
   DestroyNewton(&snes, &own);

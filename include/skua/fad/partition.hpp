@@ -58,9 +58,10 @@ using Local = typename detail::Local<T, Stride>::type;
 // Scalars of type T, perhaps const, in memory that someone else owns. Each is its value and then its derivatives, as in a SkuaFadArray.
 template <class T>
 struct Array {
-  std::conditional_t<std::is_const_v<T>, const double, double> *numbers;
-  int                                                           derivatives; // of each; N for a Fixed<N>, and 0 for plain numbers
+  std::conditional_t<std::is_const_v<T>, const skua_scalar, skua_scalar> *numbers;
+  int                                                                     derivatives; // of each; N for a Fixed<N>, and 0 for plain numbers
 
+  // The numbers of scalar i.
   KOKKOS_FORCEINLINE_FUNCTION auto *operator[](int64_t i) const { return numbers + i * (derivatives + 1); }
 };
 
@@ -72,6 +73,7 @@ KOKKOS_FORCEINLINE_FUNCTION int strips(const Array<T> &array)
   return std::is_same_v<const T, const Dynamic> && array.derivatives > together ? (array.derivatives + together - 1) / together : 1;
 }
 
+// The part of each scalar that a lane in [0, Stride) works on, in a strip in [0, strips()). Lanes never wait for each other.
 template <int Stride>
 struct Share {
   int lane, strip = 0;
@@ -79,6 +81,7 @@ struct Share {
   // The derivative that is this lane's k-th.
   KOKKOS_FORCEINLINE_FUNCTION int component(int k) const { return lane + Stride * (strip * strip_width + k); }
 
+  // How many derivatives of each of the array's scalars are in this share.
   template <class T>
   KOKKOS_FORCEINLINE_FUNCTION int size(const Array<T> &array) const
   {
@@ -86,21 +89,23 @@ struct Share {
     return std::is_same_v<const T, const Dynamic> && left > strip_width ? strip_width : left;
   }
 
+  // A copy of scalar i's value and of this share of its derivatives.
   template <class T>
   KOKKOS_FORCEINLINE_FUNCTION Local<std::remove_const_t<T>, Stride> load(const Array<T> &array, int64_t i) const
   {
-    using Result          = Local<std::remove_const_t<T>, Stride>;
-    const double *numbers = array[i];
-    Result        result;
+    using Result               = Local<std::remove_const_t<T>, Stride>;
+    const skua_scalar *numbers = array[i];
+    Result             result;
     if constexpr (std::is_arithmetic_v<T>) result = numbers[0];
     else result = Result(numbers[0], size(array), [&](int k) { return numbers[1 + component(k)]; });
     return result;
   }
 
+  // Writes this share of scalar i's derivatives. The first strip of lane 0 also writes its value.
   template <class T>
   KOKKOS_FORCEINLINE_FUNCTION void store(const Array<T> &array, int64_t i, const Local<T, Stride> &local) const
   {
-    double *numbers = array[i];
+    skua_scalar *numbers = array[i];
     if constexpr (std::is_arithmetic_v<T>) {
       if (component(0) == 0) numbers[0] = local;
     } else {

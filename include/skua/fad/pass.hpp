@@ -1,26 +1,31 @@
-// A residual file is compiled three times, with another Fad in each pass. Only <skua/residual.h> includes this.
+// A residual file is compiled four times, with another Fad in each pass. Only <skua/residual.h> includes this.
 #ifndef SKUA_FAD_PASS_HPP
 #define SKUA_FAD_PASS_HPP
 
 #include <skua/fad/partition.hpp>
 
-#define SKUA_PASS_VALUES      1
-#define SKUA_PASS_DIRECTIONAL 2
-#define SKUA_PASS_JACOBIAN    3
+#define SKUA_PASS_VALUES      1 // F
+#define SKUA_PASS_DIRECTIONAL 2 // J v and dF/dp, by the quick rules
+#define SKUA_PASS_JACOBIAN    3 // every derivative of every site, by the quick rules
+#define SKUA_PASS_REPAIR      4 // by the full rules, whatever pass 2 or 3 has left infinite or NaN
 
 #if defined(KOKKOS_ENABLE_CUDA) || defined(KOKKOS_ENABLE_HIP)
+  #define SKUA_RESIDUAL_ON_GPU 1
   // A lane for each derivative keeps the most in registers, and leaves no lane idle.
   #define SKUA_JACOBIAN_WIDTH 1
 #else
-  #define SKUA_JACOBIAN_WIDTH skua::fad::strip_width
+  #define SKUA_RESIDUAL_ON_GPU 0
+  #define SKUA_JACOBIAN_WIDTH  skua::fad::strip_width
 #endif
 
 #if SKUA_RESIDUAL_PASS == SKUA_PASS_VALUES
-using Fad = double;
+using Fad = skua_scalar;
 #elif SKUA_RESIDUAL_PASS == SKUA_PASS_DIRECTIONAL
-using Fad = skua::fad::Fixed<1>;
+using Fad = skua::fad::Scalar<skua::fad::storage::Quick<1>>;
+#elif SKUA_RESIDUAL_PASS == SKUA_PASS_JACOBIAN
+using Fad = skua::fad::Scalar<skua::fad::storage::Quick<SKUA_JACOBIAN_WIDTH>>;
 #else
-using Fad = skua::fad::Fixed<SKUA_JACOBIAN_WIDTH>;
+using Fad = skua::fad::Fixed<1>;
 #endif
 
 #if defined(__CUDA_ARCH__) || defined(__HIP_DEVICE_COMPILE__)

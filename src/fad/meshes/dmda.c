@@ -1,5 +1,5 @@
-/* Residuals on the points of a DMDA, and on the grids that are derived from it. */
-#include "fad/impl.h"
+/* Residuals on the points of a DMDA, and on the DMDAs that are coarsened or refined from it. */
+#include "fad/meshes/dmda.h"
 
 #include <petscdmda.h>
 #include <skua/residual.h>
@@ -108,20 +108,5 @@ PetscErrorCode SkuaResidualDerive(SkuaResidual source, DM from, DM to, PetscBool
   (*r)->source = source;
   PetscCall(SetGrid(*r, to));
   if (source->fields) PetscCall(CreateTransfer(*r, from, to, coarser));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-PetscErrorCode SkuaResidualUpdateAuxiliary(SkuaResidual r)
-{
-  PetscFunctionBegin;
-  if (!r->source) PetscFunctionReturn(PETSC_SUCCESS);
-  PetscCall(SkuaResidualUpdateAuxiliary(r->source));
-  const Vec from = r->source->fields;
-  if (!from) PetscFunctionReturn(PETSC_SUCCESS);
-  PetscCheck(r->transfer, PETSC_COMM_SELF, PETSC_ERR_ORDER, "Call SkuaResidualSetAuxiliary() before the grid is coarsened or refined");
-  if (r->source_state == from->hdr.state) PetscFunctionReturn(PETSC_SUCCESS);
-  PetscCall((r->transfer_scale ? MatMultTranspose : MatMult)(r->transfer, from, r->fields));
-  if (r->transfer_scale) PetscCall(VecPointwiseMult(r->fields, r->fields, r->transfer_scale));
-  r->source_state = from->hdr.state;
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -1,4 +1,5 @@
-/* Grid points and elements share one engine. Both are sites: each reads the unknowns at its nodes, and gives some outputs. */
+/* The SkuaResidual object, and the engine that grid points and elements share. Both are *sites*: each reads the unknowns at its *nodes*,
+   and gives some outputs. A DMDA's node is a grid point with all its fields, and an element's node is a single unknown. */
 #pragma once
 
 #include "halo/halo.h"
@@ -27,11 +28,11 @@ typedef struct {
 
 struct SkuaResidualObject {
   PETSCHEADER(SkuaResidualOps);
-  SkuaResidual source; /* of the grid that this one was derived from, which then has the physics */
+  SkuaResidual source; /* of the DMDA that this one's was coarsened or refined from, which then has the physics; or NULL */
   SkuaPhysics  physics;
 
   /* The mesh. Local nodes count the rank's own, then its ghosts. */
-  PetscLayout nodes;
+  PetscLayout nodes; /* the map of global nodes to ranks */
   PetscInt    ghost_count, *ghost_nodes;
   SkuaLaunch  mesh; /* the part of a launch that does not change */
   char       *matrix_type;
@@ -41,6 +42,7 @@ struct SkuaResidualObject {
   SkuaLocalField u, u_dot, direction, auxiliary;
   skua_pattern  *sum_of_outputs; /* of elements, for each local unknown */
   PetscScalar   *outputs, *derivatives;
+  unsigned      *needs_repair, launches; /* a word on the device, and the number of the last launch: see SkuaLaunch */
   SkuaAssembly   assembly;
   struct {
     PetscObjectId    id;
@@ -58,6 +60,7 @@ struct SkuaResidualObject {
   Mat              transfer;
   PetscObjectState source_state;
 
+  /* From SkuaResidualSetTime(); `rate` is u_dot. */
   PetscReal time, shift;
   Vec       rate;
 };
@@ -73,25 +76,35 @@ static inline SkuaShape SkuaResidualShape(SkuaResidual r)
   return SkuaResidualPhysics(r)->kernel->shape;
 }
 
-/* residual.c */
+/* residual.c. A new residual has no mesh yet. If `kernel` is NULL, the caller must give it a source. */
 PetscErrorCode SkuaResidualCheck(SkuaResidual r);
 PetscErrorCode SkuaResidualCreateEmpty(MPI_Comm comm, const SkuaKernel *kernel, SkuaResidual *r);
 
-/* mesh.c. `nodes` is each site's global nodes, and is renumbered in place. */
+/* nodes.c. `nodes` lists each site's global nodes, and is overwritten by their local numbers. */
 PetscErrorCode SkuaResidualSetMesh(SkuaResidual r, PetscInt own_nodes, PetscInt sites, PetscInt nodes[]);
+
+/* The star forest from the owners' entries to the ghosts, for a vector with `size` numbers for each node. The caller destroys it. */
 PetscErrorCode SkuaResidualCreateStarForest(SkuaResidual r, PetscInt size, PetscSF *sf);
-PetscErrorCode SkuaLocalFieldSetUp(SkuaResidual r, PetscInt size, SkuaLocalField *field);
+
+/* Fills a field from such a vector, as DMGlobalToLocal() would; and frees what it holds. */
 PetscErrorCode SkuaLocalFieldGather(SkuaResidual r, Vec v, PetscInt size, SkuaLocalField *field);
 PetscErrorCode SkuaLocalFieldReset(SkuaLocalField *field);
 
-/* grid.c */
-PetscErrorCode SkuaResidualDerive(SkuaResidual source, DM from, DM to, PetscBool coarser, SkuaResidual *r);
+/* auxiliary.c: transfers the source's auxiliary fields to this residual's grid, if they have changed. */
 PetscErrorCode SkuaResidualUpdateAuxiliary(SkuaResidual r);
 
-/* evaluate.c: fills in all of a launch but its direction and its output, and runs it. */
+/* evaluate.c. Checks that v has the residual's sizes; `name` is for the message. */
 PetscErrorCode SkuaResidualCheckVector(SkuaResidual r, Vec v, const char *name);
+
+/* The first gathers the state at u, and describes it in `launch`. The caller adds the output, and any direction, for the second. */
 PetscErrorCode SkuaResidualPrepare(SkuaResidual r, Vec u, SkuaLaunch *launch);
 PetscErrorCode SkuaResidualLaunch(SkuaResidual r, SkuaRun *run, SkuaLaunch *launch);
 
-/* matrix_free.c: moves a shell of SkuaResidualCreateMatrixFree() to u. Says whether J is one. */
+/* F as if the Dirichlet values were those that u has: the fixed unknowns' equations give zero. */
+PetscErrorCode SkuaResidualComputeFreeFunction(SkuaResidual r, Vec u, Vec f);
+
+/* For each fixed unknown i, to_i = from_i + factor value_i, where `from` may be NULL for zero. The other entries stay. */
+PetscErrorCode SkuaResidualSetFixedEntries(SkuaResidual r, Vec from, PetscScalar factor, Vec to);
+
+/* matrix_free.c: says whether J is a shell of SkuaResidualCreateMatrixFree(), and if so moves it to u. */
 PetscErrorCode SkuaMatrixFreeUpdate(SkuaResidual r, Vec u, Mat J, PetscBool *is_matrix_free);

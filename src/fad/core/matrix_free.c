@@ -1,6 +1,7 @@
 /* The Jacobian as a shell. It keeps copies of the state where it was taken, because solvers reuse their vectors. */
-#include "fad/impl.h"
+#include "fad/core/residual.h"
 
+/* The shell's context: where the Jacobian is taken. */
 typedef struct {
   SkuaResidual residual;
   Vec          u, rate;

@@ -1,9 +1,9 @@
 /* Which nodes a rank's sites read, and how their values get there. */
-#include "fad/impl.h"
+#include "fad/core/residual.h"
 
-static PetscBool IsGhost(PetscLayout layout, PetscInt node)
+static PetscBool IsGhost(PetscLayout map, PetscInt node)
 {
-  return (PetscBool)(node >= 0 && (node < layout->rstart || node >= layout->rend));
+  return (PetscBool)(node >= 0 && (node < map->rstart || node >= map->rend));
 }
 
 static PetscErrorCode FindGhosts(SkuaResidual r, size_t length, const PetscInt nodes[])
@@ -45,20 +45,19 @@ PetscErrorCode SkuaResidualSetMesh(SkuaResidual r, PetscInt own_nodes, PetscInt 
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* From the own entries to the ghosts, of a vector with `size` numbers for each node. */
 PetscErrorCode SkuaResidualCreateStarForest(SkuaResidual r, PetscInt size, PetscSF *sf)
 {
-  PetscLayout layout;
+  PetscLayout map;
   PetscInt   *ghosts;
 
   PetscFunctionBegin;
-  PetscCall(PetscLayoutCreateFromSizes(r->hdr.comm, size * r->nodes->n, size * r->nodes->N, 1, &layout));
+  PetscCall(PetscLayoutCreateFromSizes(r->hdr.comm, size * r->nodes->n, size * r->nodes->N, 1, &map));
   PetscCall(PetscMalloc1(size * r->ghost_count, &ghosts));
   for (PetscInt k = 0; k < size * r->ghost_count; k++) ghosts[k] = size * r->ghost_nodes[k / size] + k % size;
   PetscCall(PetscSFCreate(r->hdr.comm, sf));
-  PetscCall(PetscSFSetGraphLayout(*sf, layout, size * r->ghost_count, NULL, PETSC_OWN_POINTER, ghosts));
+  PetscCall(PetscSFSetGraphLayout(*sf, map, size * r->ghost_count, NULL, PETSC_OWN_POINTER, ghosts));
   PetscCall(PetscFree(ghosts));
-  PetscCall(PetscLayoutDestroy(&layout));
+  PetscCall(PetscLayoutDestroy(&map));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -71,7 +70,7 @@ PetscErrorCode SkuaLocalFieldReset(SkuaLocalField *field)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode SkuaLocalFieldSetUp(SkuaResidual r, PetscInt size, SkuaLocalField *field)
+static PetscErrorCode SetUpField(SkuaResidual r, PetscInt size, SkuaLocalField *field)
 {
   PetscSF sf;
 
@@ -93,7 +92,7 @@ PetscErrorCode SkuaLocalFieldGather(SkuaResidual r, Vec v, PetscInt size, SkuaLo
   PetscScalar *vd;
 
   PetscFunctionBegin;
-  PetscCall(SkuaLocalFieldSetUp(r, size, field));
+  PetscCall(SetUpField(r, size, field));
   PetscCall(SkuaVecOpen(v, SKUA_READ, &vd));
   if (field->halo) PetscCall(SkuaHaloForwardBegin(field->halo, vd));
   SkuaCallDevice(r, skua_start_copy(field->values, vd, (size_t)v->map->n * sizeof(*vd)));

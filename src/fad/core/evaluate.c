@@ -1,7 +1,8 @@
-/* What gives a vector: F, J v and dF/dp. */
-#include "fad/impl.h"
+/* Runs a residual's kernels, and computes the results that are vectors: F, J v and dF/dp. */
+#include "fad/core/residual.h"
 #include "interop/vector/elementwise.h"
 #include "interop/runtime/runtime.h"
+#include "interop/fad/dirichlet.h"
 #include "interop/fad/sites.h"
 
 PetscErrorCode SkuaResidualCheckVector(SkuaResidual r, Vec v, const char *name)
@@ -17,22 +18,21 @@ PetscErrorCode SkuaResidualCheckVector(SkuaResidual r, Vec v, const char *name)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* Sites see `factor` times the Dirichlet value in place of a fixed unknown. */
-static PetscErrorCode GatherUnknowns(SkuaResidual r, Vec v, const char *name, PetscScalar factor, SkuaLocalField *field)
+static PetscErrorCode GatherUnknowns(SkuaResidual r, Vec v, const char *name, SkuaLocalField *field)
 {
   PetscFunctionBegin;
   PetscCall(SkuaResidualCheckVector(r, v, name));
   PetscCall(SkuaLocalFieldGather(r, v, SkuaResidualShape(r).fields, field));
-  SkuaCallDevice(r, skua_fix_values(r->fixed.count, r->fixed.on_device, NULL, factor, r->fixed.values, field->values));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode SkuaResidualPrepare(SkuaResidual r, Vec u, SkuaLaunch *launch)
+/* SkuaResidualPrepare(), but for the Dirichlet values. */
+static PetscErrorCode GatherState(SkuaResidual r, Vec u, SkuaLaunch *launch)
 {
   PetscFunctionBegin;
   PetscCall(SkuaResidualCheck(r));
-  PetscCall(GatherUnknowns(r, u, "u", 1, &r->u));
-  if (r->rate) PetscCall(GatherUnknowns(r, r->rate, "u_dot", 0, &r->u_dot));
+  PetscCall(GatherUnknowns(r, u, "u", &r->u));
+  if (r->rate) PetscCall(GatherUnknowns(r, r->rate, "u_dot", &r->u_dot));
   PetscCall(SkuaResidualUpdateAuxiliary(r));
   if (r->fields) PetscCall(SkuaLocalFieldGather(r, r->fields, r->fields->map->N / r->nodes->N, &r->auxiliary));
   *launch                = r->mesh;
@@ -48,20 +48,46 @@ PetscErrorCode SkuaResidualPrepare(SkuaResidual r, Vec u, SkuaLaunch *launch)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode SkuaResidualLaunch(SkuaResidual r, SkuaRun *run, SkuaLaunch *launch)
+/* Sites see the Dirichlet values in place of the fixed unknowns. A time step moves u_dot by `shift` times as much as u, so the same is
+   done here. Then no site depends on a fixed unknown, and the shifted Jacobian is exact without their columns. */
+PetscErrorCode SkuaResidualPrepare(SkuaResidual r, Vec u, SkuaLaunch *launch)
 {
   PetscFunctionBegin;
-  if (!launch->sites) PetscFunctionReturn(PETSC_SUCCESS);
-  launch->device  = SkuaDeviceInUse();
-  launch->threads = SkuaDeviceThreads();
-  SkuaCallDevice(r, skua_stream(&launch->stream));
+  PetscCall(GatherState(r, u, launch));
+  SkuaCallDevice(
+      r, skua_impose_values(r->fixed.count, r->fixed.on_device, r->fixed.values, r->shift, r->u.values, r->rate ? r->u_dot.values : NULL));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode Start(SkuaResidual r, SkuaRun *run, const SkuaLaunch *launch)
+{
   const char *failure = run(launch);
+
+  PetscFunctionBegin;
   PetscCheck(!failure, PETSC_COMM_SELF, PETSC_ERR_GPU, "The kernel of %s failed: %s", r->hdr.type_name, failure);
   skua_count_launch();
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* The elements' outputs are the entries of a matrix with one column. A zero for every unknown follows them, so that none is left out. */
+PetscErrorCode SkuaResidualLaunch(SkuaResidual r, SkuaRun *run, SkuaLaunch *launch)
+{
+  const SkuaKernel *kernel = SkuaResidualPhysics(r)->kernel;
+
+  PetscFunctionBegin;
+  if (!launch->sites) PetscFunctionReturn(PETSC_SUCCESS);
+  if (!r->needs_repair) PetscCall(SkuaMallocCopy(r, 1, &r->launches, &r->needs_repair));
+  launch->needs_repair = r->needs_repair;
+  launch->number       = ++r->launches;
+  launch->device       = SkuaDeviceInUse();
+  launch->threads      = SkuaDeviceThreads();
+  SkuaCallDevice(r, skua_stream(&launch->stream));
+  PetscCall(Start(r, run, launch));
+  if (run != kernel->values) PetscCall(Start(r, kernel->repair, launch));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* Plans how the elements' outputs are added up for each local unknown, in a fixed order. That is the assembly of a matrix with one
+   column, whose entries are the outputs. A zero for every unknown follows them, so that one that no element has still gets a sum. */
 static PetscErrorCode SetUpSum(SkuaResidual r)
 {
   const PetscInt outputs = r->mesh.sites * SkuaResidualShape(r).outputs, unknowns = r->nodes->n + r->ghost_count;
@@ -83,7 +109,7 @@ static PetscErrorCode SetUpSum(SkuaResidual r)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* The sums take the place of the local u, which has been read. */
+/* Runs the elements, and adds their outputs into the owners' entries of `result`. The local u is no longer needed, and holds the sums. */
 static PetscErrorCode RunElements(SkuaResidual r, SkuaRun *run, SkuaLaunch *launch, PetscScalar *result)
 {
   const PetscInt own = r->nodes->n, outputs = r->mesh.sites * SkuaResidualShape(r).outputs;
@@ -100,7 +126,7 @@ static PetscErrorCode RunElements(SkuaResidual r, SkuaRun *run, SkuaLaunch *laun
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* The equation of a fixed unknown gets its entry of `from`, if any, plus `factor` times its Dirichlet value. */
+/* Runs a kernel into `result`. A fixed unknown's result is its entry of `from`, if any, plus `factor` times its Dirichlet value. */
 static PetscErrorCode Evaluate(SkuaResidual r, SkuaRun *run, SkuaLaunch *launch, Vec from, PetscScalar factor, Vec result)
 {
   PetscScalar *out, *fd = NULL;
@@ -128,13 +154,39 @@ PetscErrorCode SkuaResidualComputeFunction(SkuaResidual r, Vec u, Vec f)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+PetscErrorCode SkuaResidualComputeFreeFunction(SkuaResidual r, Vec u, Vec f)
+{
+  SkuaLaunch launch = {.sites = 0};
+
+  PetscFunctionBegin;
+  PetscCall(GatherState(r, u, &launch));
+  PetscCall(Evaluate(r, SkuaResidualPhysics(r)->kernel->values, &launch, NULL, 0, f));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode SkuaResidualSetFixedEntries(SkuaResidual r, Vec from, PetscScalar factor, Vec to)
+{
+  PetscScalar *fd = NULL, *td;
+
+  PetscFunctionBegin;
+  PetscCall(SkuaResidualCheckVector(r, to, "for the result"));
+  if (from) PetscCall(SkuaResidualCheckVector(r, from, "u"));
+  if (from) PetscCall(SkuaVecOpen(from, SKUA_READ, &fd));
+  PetscCall(SkuaVecOpen(to, SKUA_READ_WRITE, &td));
+  SkuaCallDevice(r, skua_fix_values(r->fixed.own, r->fixed.on_device, fd, factor, r->fixed.values, td));
+  PetscCall(SkuaVecClose(to, SKUA_READ_WRITE, &td));
+  if (from) PetscCall(SkuaVecClose(from, SKUA_READ, &fd));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 PetscErrorCode SkuaResidualApplyJacobian(SkuaResidual r, Vec u, Vec v, Vec y)
 {
   SkuaLaunch launch = {.sites = 0};
 
   PetscFunctionBegin;
   PetscCall(SkuaResidualPrepare(r, u, &launch));
-  PetscCall(GatherUnknowns(r, v, "v", 0, &r->direction));
+  PetscCall(GatherUnknowns(r, v, "v", &r->direction));
+  SkuaCallDevice(r, skua_fix_values(r->fixed.count, r->fixed.on_device, NULL, 0, r->fixed.values, r->direction.values));
   launch.direction = r->direction.values;
   PetscCall(Evaluate(r, SkuaResidualPhysics(r)->kernel->directional, &launch, v, 0, y));
   PetscFunctionReturn(PETSC_SUCCESS);

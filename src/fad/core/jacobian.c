@@ -1,5 +1,6 @@
-/* The assembled Jacobian. Every derivative of every site is an entry of one list, and a 1 for each fixed unknown ends it. */
-#include "fad/impl.h"
+/* The assembled Jacobian, made from one list of entries as in MatSetValuesCOO(). The list has every derivative of every site, and then
+   a 1 on the diagonal for each fixed unknown. Derivatives in a fixed unknown's row or column get the index -1, which drops them. */
+#include "fad/core/residual.h"
 #include "interop/vector/elementwise.h"
 #include "interop/fad/sites.h"
 
@@ -65,10 +66,11 @@ static PetscErrorCode Assemble(SkuaResidual r, Vec u, Mat J)
     PetscCall(SkuaMalloc(r, count, &r->derivatives));
     if (r->fixed.own) SkuaCallDevice(r, skua_fill_strided(r->fixed.own, 1, 1, r->derivatives + count - r->fixed.own));
   }
-  launch.out = r->derivatives;
+  launch.out         = r->derivatives;
+  launch.is_jacobian = 1;
   PetscCall(PetscLogEventBegin(skua_events.site_jacobians, r, 0, 0, 0));
   PetscCall(SkuaResidualLaunch(r, SkuaResidualPhysics(r)->kernel->jacobian, &launch));
-  PetscCall(SkuaSynchronize()); /* for the log; the write-back would wait anyway */
+  PetscCall(SkuaSynchronize()); /* for the log's time; copying J's values to the host would wait anyway */
   PetscCall(PetscLogEventEnd(skua_events.site_jacobians, r, 0, 0, 0));
   PetscCall(SkuaAssemblySetValues(r->assembly, J, r->derivatives, INSERT_VALUES));
   PetscCall(SkuaMatReassemble(J));
@@ -76,16 +78,16 @@ static PetscErrorCode Assemble(SkuaResidual r, Vec u, Mat J)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* A plain aij matrix borrows Skua's operations meanwhile. Without u, it only gets the pattern. */
+/* Makes J the Jacobian at u, or if u is NULL, only gives it the pattern. A plain aij matrix is attached for the length of the call. */
 static PetscErrorCode Fill(SkuaResidual r, Vec u, Mat J)
 {
-  const PetscBool borrows = (PetscBool)!SkuaMatIsAttached(J);
-  const PetscInt  rows    = SkuaResidualShape(r).fields * r->nodes->n;
+  const PetscBool is_plain = (PetscBool)!SkuaMatIsAttached(J);
+  const PetscInt  rows     = SkuaResidualShape(r).fields * r->nodes->n;
   PetscBool       is_aij;
 
   PetscFunctionBegin;
   PetscCall(PetscObjectTypeCompareAny((PetscObject)J, &is_aij, MATSEQAIJ, MATMPIAIJ, ""));
-  PetscCheck(is_aij || !borrows, PETSC_COMM_SELF, PETSC_ERR_SUP, "A Jacobian must be aij or aijskua, not %s",
+  PetscCheck(is_aij || !is_plain, PETSC_COMM_SELF, PETSC_ERR_SUP, "A Jacobian must be aij or aijskua, not %s",
              J->hdr.type_name ? J->hdr.type_name : "without a type");
   PetscCall(PetscLayoutSetUp(J->rmap));
   PetscCall(PetscLayoutSetUp(J->cmap));
@@ -95,7 +97,7 @@ static PetscErrorCode Fill(SkuaResidual r, Vec u, Mat J)
   PetscCall(SkuaMatAttach(J));
   PetscErrorCode error = GivePattern(r, J);
   if (!error && u) error = Assemble(r, u, J);
-  if (borrows) PetscCall(SkuaMatDetach(J));
+  if (is_plain) PetscCall(SkuaMatDetach(J));
   PetscCall(error);
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -1,5 +1,5 @@
 /* The SkuaResidual object, and its settings. */
-#include "fad/impl.h"
+#include "fad/core/residual.h"
 #include "interop/runtime/runtime.h"
 
 PetscErrorCode SkuaResidualCheck(SkuaResidual r)
@@ -10,7 +10,6 @@ PetscErrorCode SkuaResidualCheck(SkuaResidual r)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* Without a kernel, the caller gives it a source. */
 PetscErrorCode SkuaResidualCreateEmpty(MPI_Comm comm, const SkuaKernel *kernel, SkuaResidual *r)
 {
   PetscFunctionBegin;
@@ -42,7 +41,8 @@ PetscErrorCode SkuaResidualDestroy(SkuaResidual *residual)
   if (--r->hdr.refct > 0) PetscFunctionReturn(PETSC_SUCCESS);
   SkuaLocalField *const fields[] = {&r->u, &r->u_dot, &r->direction, &r->auxiliary};
   for (size_t k = 0; k < PETSC_STATIC_ARRAY_LENGTH(fields); k++) PetscCall(SkuaLocalFieldReset(fields[k]));
-  const void *const on_device[] = {r->mesh.nodes, r->mesh.data, r->outputs, r->derivatives, r->fixed.on_device, r->fixed.values};
+  const void *const on_device[] = {r->mesh.nodes,      r->mesh.data,    r->outputs,     r->derivatives,
+                                   r->fixed.on_device, r->fixed.values, r->needs_repair};
   for (size_t k = 0; k < PETSC_STATIC_ARRAY_LENGTH(on_device); k++) SkuaCallDevice(r, skua_free((void *)on_device[k]));
   skua_pattern_destroy(&r->sum_of_outputs);
   PetscCall(SkuaAssemblyDestroy(&r->assembly));
@@ -82,34 +82,6 @@ PetscErrorCode SkuaResidualSetParameters(SkuaResidual r, PetscInt count, const P
              "%s takes %d parameters, and was given %" PetscInt_FMT, physics->kernel->name, physics->kernel->shape.parameters,
              parameters ? count : 0);
   PetscCall(PetscArraycpy(physics->parameters, parameters, count));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-PetscErrorCode SkuaResidualSetAuxiliary(SkuaResidual r, Vec fields)
-{
-  PetscScalar *from, *to;
-
-  PetscFunctionBegin;
-  PetscCall(SkuaResidualCheck(r));
-  PetscCheck(fields, PETSC_COMM_SELF, PETSC_ERR_ARG_NULL, "The auxiliary vector is NULL");
-  const PetscInt size = r->nodes->N ? fields->map->N / r->nodes->N : 0;
-  PetscCheck(size > 0 && fields->map->N == size * r->nodes->N && fields->map->n == size * r->nodes->n, PETSC_COMM_SELF, PETSC_ERR_ARG_SIZ,
-             "The auxiliary vector has %" PetscInt_FMT " entries (%" PetscInt_FMT
-             " on this rank): no whole number for each of %" PetscInt_FMT " nodes (%" PetscInt_FMT ")",
-             fields->map->N, fields->map->n, r->nodes->N, r->nodes->n);
-  PetscCheck(!r->fields || r->fields->map->N == fields->map->N, PETSC_COMM_SELF, PETSC_ERR_ARG_SIZ,
-             "The number of auxiliary fields cannot change");
-  /* Not a reference or a duplicate: a DM's vector refers to the DM, which may refer to this residual, and neither would be freed. */
-  if (!r->fields) {
-    PetscCall(VecCreate(r->hdr.comm, &r->fields));
-    PetscCall(VecSetSizes(r->fields, fields->map->n, fields->map->N));
-    PetscCall(VecSetType(r->fields, VECSKUA));
-  }
-  PetscCall(SkuaVecOpen(fields, SKUA_READ, &from));
-  PetscCall(SkuaVecOpen(r->fields, SKUA_WRITE, &to));
-  SkuaCallDevice(r, skua_start_copy(to, from, (size_t)fields->map->n * sizeof(*to)));
-  PetscCall(SkuaVecClose(r->fields, SKUA_WRITE, &to));
-  PetscCall(SkuaVecClose(fields, SKUA_READ, &from));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

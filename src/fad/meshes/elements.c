@@ -1,5 +1,5 @@
 /* Residuals on the elements of any mesh, and their Dirichlet values. */
-#include "fad/impl.h"
+#include "fad/core/residual.h"
 
 PetscErrorCode SkuaResidualCreateElements(Vec u, const SkuaKernel *kernel, PetscInt elements, const PetscInt unknowns[], PetscInt data_size,
                                           const PetscScalar data[], SkuaResidual *residual)
@@ -53,7 +53,7 @@ static PetscErrorCode SpreadValues(SkuaResidual r, PetscInt count, const PetscIn
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* Other unknowns give the Jacobian another pattern. Other values alone, as in a load step, do not. */
+/* The Jacobian's pattern depends on which unknowns are fixed, but not on their values, which may change at every step. */
 static PetscErrorCode DropPatternIfOutdated(SkuaResidual r, PetscInt count, const PetscInt unknowns[])
 {
   PetscBool same = PETSC_FALSE;

@@ -1,0 +1,148 @@
+// The rules of differentiation at zeros, infinities and the ends of the range.
+#include <skua/fad/functions.hpp>
+
+#include <cfenv>
+#include <csetjmp>
+#include <cstdarg>
+#include <cstdint>
+
+extern "C" {
+#include <cmocka.h>
+}
+
+using namespace skua::fad;
+
+namespace {
+
+constexpr int trapped = FE_INVALID | FE_DIVBYZERO | FE_OVERFLOW; // by -fp_trap
+
+struct Outcome {
+  double derivative;
+  int    plain_exceptions, extra_exceptions; // of the same expression on plain numbers, and those beyond them
+};
+
+struct Seed {
+  double change;
+
+  KOKKOS_INLINE_FUNCTION double operator()(int /*k*/) const { return change; }
+};
+
+// The volatile variables keep the arithmetic between the calls that clear and read the flags.
+template <class T, class F>
+Outcome differentiate(F f, double x, double dx, double y = 0, double dy = 0)
+{
+  const volatile double in[] = {x, dx, y, dy};
+  volatile double       out[2];
+
+  std::feclearexcept(FE_ALL_EXCEPT);
+  out[0]          = f(in[0], in[2]);
+  const int plain = std::fetestexcept(trapped);
+  const T   z     = f(T(in[0], 1, Seed{in[1]}), T(in[2], 1, Seed{in[3]}));
+  out[0]          = z.value();
+  out[1]          = z.derivative(0);
+  return {out[1], plain, std::fetestexcept(trapped) & ~plain};
+}
+
+#define FUNCTION(expression) []([[maybe_unused]] auto x, [[maybe_unused]] auto y) { return expression; }
+
+void expect(Outcome outcome, double expected, const char *text)
+{
+  const bool right = outcome.derivative == expected || std::fabs(outcome.derivative / expected - 1) < 1e-12;
+  if (!right || outcome.extra_exceptions)
+    fail_msg("%s has the derivative %g for %g, and the extra exceptions %#x", text, outcome.derivative, expected, outcome.extra_exceptions);
+}
+
+#define CHECK(expression, at, expected) expect(differentiate<T>(FUNCTION(expression), at, 1), expected, #expression)
+
+// In these, y is a zero that does not vary.
+template <class T>
+void a_factor_of_zero_wins(void ** /*state*/)
+{
+  CHECK(fmax(sqrt(x), 0.001), 0, 0);
+  CHECK(fmax(y + 0.001, sqrt(x)), 0, 0);
+  CHECK(fmin(sqrt(x), 2), -1, 0);
+  CHECK(x * sqrt(fabs(x)), 0, 0);
+  CHECK(sqrt(fabs(x)) * x, 0, 0);
+  CHECK(0 * sqrt(x) + y * cbrt(x) + x, 0, 1);
+  CHECK(floor(sqrt(x)) + cos(y * sqrt(x)), 0, 0);
+  CHECK(y / (1 + sqrt(x)) + 0 / (1 + sqrt(x)), 0, 0);
+  CHECK(sqrt(x) / HUGE_VAL, 0, 0);
+  CHECK(1 / (1 + exp(x)), 720, 0);
+  CHECK(x / (1 + 2 * exp(x)), 720, 0);
+  CHECK(1 / hypot(exp(x), x), 720, 0);
+  CHECK(atan(exp(x)) + tanh(exp(x)) + erf(exp(x)) + exp(-exp(x)) + pow(exp(x), -2), 720, 0);
+  CHECK(exp(-1 / (x * x)), 0, 0);
+  CHECK(atan2(x, y), 0, 0);
+}
+
+template <class T>
+void a_slope_may_leave_the_range_if_the_derivative_does_not(void ** /*state*/)
+{
+  CHECK(log(1 / (1 + exp(x))), 400, -1);
+  CHECK(log((1 + y) / (1 + exp(x))), 400, -1);
+  CHECK(log(pow(1 + exp(x), -1)), 400, -1);
+  CHECK(log(1 / exp(x)), -400, -1);
+  CHECK(log(pow(exp(x), -1)), -400, -1);
+  CHECK(log(exp(x)), -720, 1);
+  CHECK(log10(exp(x)), 709.5, 1 / std::log(10));
+  CHECK(atan(exp(x)), 400, std::exp(-400));
+  CHECK(atan2(exp(x), 1), 400, std::exp(-400));
+  CHECK(x * 0x1p-1060 / 0x1p-1060, 1, 1);
+  CHECK(tanh(x / 0.001), 0.4, 0);
+  CHECK(tanh(x), 300, 4 * std::exp(-600));
+}
+
+template <class T>
+void an_infinite_derivative_stays_infinite(void ** /*state*/)
+{
+  CHECK(sqrt(x), 0, HUGE_VAL);
+  CHECK(sqrt(-x), 0, -HUGE_VAL);
+  CHECK(cbrt(x) + pow(x, 0.25), 0, HUGE_VAL);
+  CHECK(asin(x) - acos(x) + acosh(x), 1, HUGE_VAL);
+}
+
+constexpr double magnitudes[] = {0, 1e-310, 1e-200, 1e-20, 0.5, 1, 2, 30, 400, 709, 720, 1e20, 1e200, 1e308, HUGE_VAL, NAN};
+
+// Within its function's domain, a rule may only overflow, and only if the derivative does.
+template <class F>
+void sweep(F f, const char *text)
+{
+  for (const double a : magnitudes)
+    for (const double b : magnitudes)
+      for (int way = 0; way < 12; way++) {
+        const double  x = way & 1 ? -a : a, y = way & 2 ? -b : b;
+        const Outcome outcome = differentiate<Fixed<1>>(f, x, way / 4 == 1, y, way / 4 == 2);
+        const int     allowed = std::isinf(outcome.derivative) ? FE_OVERFLOW : 0;
+        if (outcome.plain_exceptions & FE_INVALID) continue;
+        if (outcome.extra_exceptions & ~allowed || (way < 4 && outcome.derivative != 0))
+          fail_msg("%s at (%g, %g), way %d, has the derivative %g and the extra exceptions %#x", text, x, y, way, outcome.derivative,
+                   outcome.extra_exceptions);
+      }
+}
+
+#define SWEEP(expression) sweep(FUNCTION(expression), #expression)
+
+void no_rule_raises_an_exception_that_its_function_does_not(void ** /*state*/)
+{
+  SWEEP(x + y), SWEEP(x - y), SWEEP(x * y), SWEEP(x / y), SWEEP(3 / x), SWEEP(x / 1e-310), SWEEP(x * HUGE_VAL);
+  SWEEP(sqrt(x)), SWEEP(cbrt(x)), SWEEP(exp(x)), SWEEP(exp2(x)), SWEEP(expm1(x));
+  SWEEP(log(x)), SWEEP(log2(x)), SWEEP(log10(x)), SWEEP(log1p(x));
+  SWEEP(sin(x)), SWEEP(cos(x)), SWEEP(tan(x)), SWEEP(asin(x)), SWEEP(acos(x)), SWEEP(atan(x));
+  SWEEP(sinh(x)), SWEEP(cosh(x)), SWEEP(tanh(x)), SWEEP(asinh(x)), SWEEP(acosh(x)), SWEEP(atanh(x));
+  SWEEP(erf(x)), SWEEP(erfc(x)), SWEEP(fabs(x)), SWEEP(floor(x)), SWEEP(ceil(x));
+  SWEEP(pow(x, y)), SWEEP(pow(x, 0.5)), SWEEP(pow(2, y)), SWEEP(atan2(x, y)), SWEEP(hypot(x, y)), SWEEP(fmin(x, y)), SWEEP(fmax(x, y));
+}
+
+} // namespace
+
+int main()
+{
+  const CMUnitTest tests[] = {
+      cmocka_unit_test(a_factor_of_zero_wins<Fixed<1>>),
+      cmocka_unit_test(a_factor_of_zero_wins<Dynamic>),
+      cmocka_unit_test(a_slope_may_leave_the_range_if_the_derivative_does_not<Fixed<1>>),
+      cmocka_unit_test(an_infinite_derivative_stays_infinite<Fixed<1>>),
+      cmocka_unit_test(no_rule_raises_an_exception_that_its_function_does_not),
+  };
+  return cmocka_run_group_tests(tests, nullptr, nullptr) != 0;
+}
