@@ -1,5 +1,6 @@
 /* Runs every TEST() on all ranks, or those that match -only PATTERN. */
-#include "support/harness.h"
+#include "interop/runtime/runtime.h"
+#include "support/vectors.h"
 
 #include <fnmatch.h>
 
@@ -9,17 +10,28 @@ static struct CMUnitTest tests[MOST_TESTS];
 static size_t            count;
 
 static SkuaSettings from_options;
+static int64_t      launches_before;
 
-static int RestoreSettings(PETSC_UNUSED void **state)
+static int BeginTest(PETSC_UNUSED void **state)
+{
+  launches_before  = skua_launches();
+  vectors_compared = false;
+  return 0;
+}
+
+/* A comparison in which the device did nothing would be one of PETSc with itself. */
+static int EndTest(PETSC_UNUSED void **state)
 {
   skua_settings = from_options;
+  if (vectors_compared && skua_launches() == launches_before) fail_msg("the test compares vectors, and launches no kernel");
   return 0;
 }
 
 void EnlistTest(struct CMUnitTest test)
 {
   if (count == MOST_TESTS) abort();
-  test.teardown_func = RestoreSettings;
+  test.setup_func    = BeginTest;
+  test.teardown_func = EndTest;
   tests[count++]     = test;
 }
 

@@ -91,7 +91,7 @@ static int Widen(struct dl_phdr_info *library, PETSC_UNUSED size_t size, void *c
 }
 
 /* PETSc may be several libraries. Each is found by a function whose address no program takes: that would move it to the program. */
-PetscBool SkuaIsForeign(SkuaSlot function)
+static PetscBool IsForeign(SkuaSlot function)
 {
   const SkuaSlot  anchors[] = {(SkuaSlot)VecStashGetInfo, (SkuaSlot)MatStashGetInfo, (SkuaSlot)DMGetCoarsenLevel,
                                (SkuaSlot)KSPSetUpOnBlocks};
@@ -108,11 +108,21 @@ PetscBool SkuaIsForeign(SkuaSlot function)
   return (PetscBool)(function != NULL);
 }
 
+/* A Fortran callback is reached through a function inside PETSc, which finds it on the object. Nothing tells that function from the others.
+ */
+PetscBool SkuaMayCallProgram(PetscObject object, SkuaSlot function)
+{
+  const PetscBool from_fortran =
+      (PetscBool)(object && (object->fortran_func_pointers || object->num_fortrancallback[PETSC_FORTRAN_CALLBACK_CLASS]));
+
+  return (PetscBool)(function && (from_fortran || IsForeign(function)));
+}
+
 PetscBool SkuaWouldOverrideForeign(const void *table, const void *overrides, size_t bytes)
 {
   const SkuaSlot *slot = table, *ours = overrides;
 
   for (size_t i = 0; i < bytes / sizeof(SkuaSlot); i++)
-    if (ours[i] && slot[i] != ours[i] && SkuaIsForeign(slot[i])) return PETSC_TRUE;
+    if (ours[i] && slot[i] != ours[i] && IsForeign(slot[i])) return PETSC_TRUE;
   return PETSC_FALSE;
 }

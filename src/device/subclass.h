@@ -19,10 +19,10 @@ PetscErrorCode SkuaObjectEnsureData(PetscObject object, const char *name, size_t
 /* A table of operations is an array of function pointers, as VecSetOperation() has it too. */
 typedef void (*SkuaSlot)(void);
 
-/* Whether a function is the program's, or another library's: neither PETSc's nor NULL. */
-PetscBool SkuaIsForeign(SkuaSlot function);
+/* Whether a function that was set on the object may run code from outside PETSc: the program's, or another library's. Both may be NULL. */
+PetscBool SkuaMayCallProgram(PetscObject object, SkuaSlot function);
 
-/* Whether any of the slots that `overrides` sets holds such a function, other than the override. */
+/* Whether any of the slots that `overrides` sets holds a function from outside PETSc, other than the override. */
 PetscBool SkuaWouldOverrideForeign(const void *table, const void *overrides, size_t bytes);
 
 /* Fills in the slots that `overrides` sets. */

@@ -3,7 +3,6 @@
 
 #include "halo/halo.h"
 
-/* scatter.c */
 typedef struct SkuaScatterData *SkuaScatter;
 
 /* For a star forest whose units are `width` numbers. Creating and applying are collective. */
@@ -13,6 +12,3 @@ PetscErrorCode SkuaScatterDestroy(SkuaScatter *scatter);
 /* From roots to leaves, or the reverse. Without `add`, the reverse is possible only if no entry leaves its rank. */
 PetscBool      SkuaScatterIsLocal(SkuaScatter scatter);
 PetscErrorCode SkuaScatterApply(SkuaScatter scatter, PetscBool reverse, PetscBool add, const PetscScalar *from, PetscScalar *to);
-
-/* forests.c: makes every star forest look for vectors that have promised it their arrays. */
-PetscErrorCode SkuaRegisterStarForests(void);

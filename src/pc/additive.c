@@ -1,9 +1,10 @@
 /* Preconditioners that add up independent solves on parts of a rank's unknowns. PETSc's own code for them works on host arrays:
    block Jacobi's with several blocks a rank, and the additive field split's. */
 #include "interop/vector/gather.h"
-#include "switch/switch.h"
+#include "pc/pc.h"
+#include "vec/borrow/adoption.h"
 
-#define PARTS "Skua_PCParts"
+#include <petsc/private/kspimpl.h>
 
 typedef struct {
   KSP       ksp;   /* the preconditioner's */
@@ -12,28 +13,37 @@ typedef struct {
 } Part;
 
 typedef struct {
-  PetscInt count; /* 0 if the preconditioner is not of this kind */
-  Part     part[];
+  struct _PCOps standard;
+  PetscBool     found; /* the parts are looked for at the first application on the device */
+  PetscInt      count; /* 0 if a part has unknowns of other ranks */
+  Part         *part;
 } Parts;
+
+static const SkuaWrapper wrapper;
 
 static PetscErrorCode ClearParts(void *data)
 {
   Parts *parts = data;
 
   PetscFunctionBegin;
-  for (Part *part = parts->part; part < parts->part + parts->count; part++) {
+  for (; parts->count; parts->count--) {
+    Part *part = &parts->part[parts->count - 1];
+
     PetscCall(SkuaFree(part->index));
     PetscCall(VecDestroy(&part->b));
     PetscCall(VecDestroy(&part->x));
   }
+  PetscCall(PetscFree(parts->part));
+  parts->found = PETSC_FALSE;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode CreateParts(PC pc, PetscInt count, Parts **parts)
+static PetscErrorCode CreateParts(PetscInt count, Parts *parts)
 {
   PetscFunctionBegin;
-  PetscCall(SkuaObjectCreateData((PetscObject)pc, PARTS, sizeof(Parts) + (size_t)count * sizeof(Part), ClearParts, parts));
-  (*parts)->count = count;
+  PetscCall(ClearParts(parts));
+  PetscCall(PetscCalloc1(count, &parts->part));
+  parts->count = count;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -51,16 +61,16 @@ static PetscErrorCode SetPart(KSP ksp, const PetscInt global[], PetscInt first, 
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode FindBlocks(PC pc, Parts **parts)
+static PetscErrorCode FindBlocks(PC pc, Parts *parts)
 {
   PetscInt count, first = 0;
   KSP     *blocks;
 
   PetscFunctionBegin;
   PetscCall(PCBJacobiGetSubKSP(pc, &count, NULL, &blocks));
-  PetscCall(CreateParts(pc, count, parts));
-  for (PetscInt k = 0; k < (*parts)->count; first += blocks[k++]->pc->pmat->rmap->n)
-    PetscCall(SetPart(blocks[k], NULL, first, &(*parts)->part[k]));
+  PetscCall(CreateParts(count, parts));
+  for (PetscInt k = 0; k < parts->count; first += blocks[k++]->pc->pmat->rmap->n)
+    PetscCall(SetPart(blocks[k], NULL, first, &parts->part[k]));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -76,33 +86,26 @@ static PetscErrorCode IsOwn(PC pc, PetscInt split, PetscBool *own)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode FindSplits(PC pc, Parts **parts)
+static PetscErrorCode FindSplits(PC pc, Parts *parts)
 {
   SKUA_HOST_SCOPED KSP *splits = NULL;
   const PetscInt       *global;
-  PCCompositeType       type;
   PetscInt              count = 0;
   PetscBool             own   = PETSC_TRUE;
   IS                    is;
 
   PetscFunctionBegin;
-  PetscCall(PCFieldSplitGetType(pc, &type));
-  if (type == PC_COMPOSITE_ADDITIVE) PetscCall(PCFieldSplitGetSubKSP(pc, &count, &splits));
+  PetscCall(PCFieldSplitGetSubKSP(pc, &count, &splits));
   for (PetscInt k = 0; k < count; k++) PetscCall(IsOwn(pc, k, &own));
   PetscCall(SkuaOnAllRanks(pc->pmat, &own));
-  PetscCall(CreateParts(pc, own ? count : 0, parts));
-  for (PetscInt k = 0; k < (*parts)->count; k++) {
+  PetscCall(CreateParts(own ? count : 0, parts));
+  for (PetscInt k = 0; k < parts->count; k++) {
     PetscCall(PCFieldSplitGetISByIndex(pc, k, &is));
     PetscCall(ISGetIndices(is, &global));
-    PetscCall(SetPart(splits[k], global, pc->pmat->rmap->rstart, &(*parts)->part[k]));
+    PetscCall(SetPart(splits[k], global, pc->pmat->rmap->rstart, &parts->part[k]));
     PetscCall(ISRestoreIndices(is, &global));
   }
   PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-PetscErrorCode SkuaPCForgetParts(PC pc)
-{
-  return PetscObjectCompose((PetscObject)pc, PARTS, NULL);
 }
 
 static PetscErrorCode AddSolution(PC pc, const Part *part, PetscBool transposed, Vec x, Vec y)
@@ -111,8 +114,8 @@ static PetscErrorCode AddSolution(PC pc, const Part *part, PetscBool transposed,
   PetscScalar   *whole, *own;
 
   PetscFunctionBegin;
-  PetscCall(SkuaVecSetMode(part->b, SKUA_AWAKE));
-  PetscCall(SkuaVecSetMode(part->x, SKUA_AWAKE));
+  PetscCall(SkuaVecAdopt(part->b));
+  PetscCall(SkuaVecAdopt(part->x));
   PetscCall(SkuaVecOpen(x, SKUA_READ, &whole));
   PetscCall(SkuaVecOpen(part->b, SKUA_WRITE, &own));
   SkuaCallDevice(pc, skua_gather(n, part->index, whole, own));
@@ -130,24 +133,73 @@ static PetscErrorCode AddSolution(PC pc, const Part *part, PetscBool transposed,
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* A single block goes through local vectors, which need no help unless it is transposed. A block's solver that wants a guess takes it
-   from y, which only PETSc's code does. */
-PetscErrorCode SkuaPCApplyParts(PC pc, PetscBool transposed, Vec x, Vec y, PetscBool *done)
+/* Whether the preconditioner is, at present, one that is applied here. A single block goes through local vectors, which need no help unless
+   it is transposed. A part's solver that wants a guess finds it only in PETSc's own code. */
+static PetscErrorCode FindParts(PC pc, PetscBool transposed, Parts *parts, PetscBool *additive)
 {
-  const PetscBool has_blocks = (PetscBool)!strcmp(pc->hdr.type_name, PCBJACOBI);
-  Parts          *parts      = NULL;
-  PetscInt        count      = 0;
+  PCCompositeType type  = PC_COMPOSITE_ADDITIVE;
+  PetscInt        count = 0;
+  PetscBool       has_blocks;
 
   PetscFunctionBegin;
-  if (has_blocks) PetscCall(PCBJacobiGetSubKSP(pc, &count, NULL, NULL));
-  *done = PETSC_FALSE;
-  if (count == 1 && !transposed) PetscFunctionReturn(PETSC_SUCCESS);
-  PetscCall(SkuaObjectGetData((PetscObject)pc, PARTS, (void **)&parts));
-  if (!parts && strcmp(pc->hdr.type_name, PCASM) != 0) PetscCall(has_blocks ? FindBlocks(pc, &parts) : FindSplits(pc, &parts));
-  *done = (PetscBool)(parts && parts->count);
-  for (PetscInt k = 0; *done && has_blocks && k < parts->count; k++) *done = parts->part[k].ksp->guess_zero;
-  if (!*done) PetscFunctionReturn(PETSC_SUCCESS);
-  PetscCall(VecSet(y, 0));
-  for (PetscInt k = 0; k < parts->count; k++) PetscCall(AddSolution(pc, &parts->part[k], transposed, x, y));
+  PetscCall(PetscObjectTypeCompare((PetscObject)pc, PCBJACOBI, &has_blocks));
+  PetscCall(has_blocks ? PCBJacobiGetSubKSP(pc, &count, NULL, NULL) : PCFieldSplitGetType(pc, &type));
+  *additive = (PetscBool)(type == PC_COMPOSITE_ADDITIVE && (count != 1 || transposed));
+  if (!*additive) PetscFunctionReturn(PETSC_SUCCESS);
+  if (!parts->found) PetscCall(has_blocks ? FindBlocks(pc, parts) : FindSplits(pc, parts));
+  parts->found = PETSC_TRUE;
+  *additive    = (PetscBool)(parts->count > 0);
+  for (PetscInt k = 0; k < parts->count; k++)
+    if (!parts->part[k].ksp->guess_zero) *additive = PETSC_FALSE;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode Apply(PC pc, PetscBool transposed, Vec x, Vec y)
+{
+  PetscBool additive = PETSC_FALSE;
+  Parts    *parts;
+
+  PetscFunctionBegin;
+  PetscCall(SkuaGetWrapperData(pc, &wrapper, &parts));
+  if (SkuaVecGetRegime().awake && SkuaVecIsAttached(x) && SkuaVecIsAttached(y)) PetscCall(FindParts(pc, transposed, parts, &additive));
+  if (!additive) PetscCall((transposed ? parts->standard.applytranspose : parts->standard.apply)(pc, x, y));
+  else {
+    PetscCall(VecSet(y, 0));
+    for (PetscInt k = 0; k < parts->count; k++) PetscCall(AddSolution(pc, &parts->part[k], transposed, x, y));
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode PCApply_Additive(PC pc, Vec x, Vec y)
+{
+  return Apply(pc, PETSC_FALSE, x, y);
+}
+
+static PetscErrorCode PCApplyTranspose_Additive(PC pc, Vec x, Vec y)
+{
+  return Apply(pc, PETSC_TRUE, x, y);
+}
+
+/* Block Jacobi chooses its other operations here. */
+static PetscErrorCode PCSetUp_Additive(PC pc)
+{
+  Parts *parts;
+
+  PetscFunctionBegin;
+  PetscCall(SkuaGetWrapperData(pc, &wrapper, &parts));
+  if (!pc->setupcalled || pc->flag != SAME_NONZERO_PATTERN) PetscCall(ClearParts(parts));
+  PetscCall(parts->standard.setup(pc));
+  PetscCall(SkuaRewrap(pc));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static const struct _PCOps operations = {.setup = PCSetUp_Additive, .apply = PCApply_Additive, .applytranspose = PCApplyTranspose_Additive};
+static const SkuaWrapper   wrapper    = {SKUA_WRAPPER(operations, Parts), .clear = ClearParts};
+
+PetscErrorCode SkuaWrapAdditive(void)
+{
+  PetscFunctionBegin;
+  PetscCall(SkuaWrapType(&PCList, PCBJACOBI, &wrapper));
+  PetscCall(SkuaWrapType(&PCList, PCFIELDSPLIT, &wrapper));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

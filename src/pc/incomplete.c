@@ -1,114 +1,163 @@
 /* PCILU and PCICC take Skua's factors by default. The blocks of a parallel matrix and borrowed matrices are named seqaij, so the
    matrix's type cannot decide that. */
-#include "switch/switch.h"
-
-#define STATE "Skua_PCIncomplete"
+#include "mat/factor/factor.h"
+#include "pc/pc.h"
+#include "vec/borrow/adoption.h"
 
 typedef struct {
-  PetscErrorCode (*setup)(PC), (*view)(PC, PetscViewer); /* PETSc's */
-  PetscBool by_default;                                  /* the program named no package. PETSc fills that in during the first set-up. */
+  struct _PCOps standard;
+  PetscBool     by_default; /* the program had named no package by the first set-up, in which PETSc fills one in */
 } Incomplete;
 
-static PetscErrorCode (*standard_create[2])(PC); /* ILU, ICC */
+static const SkuaWrapper wrapper;
 
-static PetscErrorCode GetState(PC pc, Incomplete **state)
-{
-  return SkuaObjectEnsureData((PetscObject)pc, STATE, sizeof(**state), NULL, state);
-}
-
-/* Whether it is Skua's package, or has yet to choose. */
+/* Whether the package is Skua's, or is left to Skua. */
 static PetscErrorCode MayUseDevice(PC pc, Incomplete *state, PetscBool *may)
 {
   MatSolverType package;
 
   PetscFunctionBegin;
   PetscCall(PCFactorGetMatSolverType(pc, &package));
-  if (!pc->setupcalled && !package) state->by_default = PETSC_TRUE;
-  else if (!pc->setupcalled || (package && strcmp(package, MATSOLVERPETSC) != 0 && strcmp(package, MATSOLVERSKUA) != 0))
-    state->by_default = PETSC_FALSE;
-  *may = (PetscBool)(state->by_default || (package && !strcmp(package, MATSOLVERSKUA)));
+  const PetscBool is_skuas = (PetscBool)(package && !strcmp(package, MATSOLVERSKUA));
+  if (!package) state->by_default = PETSC_TRUE;
+  else if (!is_skuas && strcmp(package, MATSOLVERPETSC) != 0) state->by_default = PETSC_FALSE;
+  *may = (PetscBool)(state->by_default || is_skuas);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode SkuaPCLocateFactor(PC pc, SkuaObstacleKind *kind)
+/* By the settings alone. */
+static PetscErrorCode GetFitOfSettings(PC pc, SkuaIncompleteFit *fit)
 {
-  PetscBool   on_device, in_place, narrow = PETSC_FALSE, is_aij;
+  PetscBool   may = PETSC_FALSE, in_place, is_aij;
   PetscInt    levels;
   Incomplete *state;
-  Mat         F;
 
   PetscFunctionBegin;
-  PetscCall(GetState(pc, &state));
-  PetscCall(MayUseDevice(pc, state, &on_device));
+  PetscCall(SkuaGetWrapperData(pc, &wrapper, &state));
+  if (state) PetscCall(MayUseDevice(pc, state, &may));
   PetscCall(PCFactorGetLevels(pc, &levels));
   PetscCall(PCFactorGetUseInPlace(pc, &in_place));
   PetscCall(PetscObjectTypeCompareAny((PetscObject)pc->pmat, &is_aij, MATSEQAIJ, MATSEQAIJSKUA, ""));
-  if (levels > 0 || in_place || !is_aij) on_device = PETSC_FALSE;
-  else if (on_device && pc->setupcalled && skua_settings.separate && pc->pmat->rmap->n) {
-    PetscCall(PCFactorGetMatrix(pc, &F));
-    PetscCall(SkuaFactorLocate(F, &on_device, &narrow));
-  }
-  *kind = on_device ? SKUA_NO_OBSTACLE : narrow ? SKUA_NARROW : levels > 0 ? SKUA_FILL : SKUA_HOST_PRECONDITIONER;
+  *fit = levels > 0 ? SKUA_INCOMPLETE_FILLED : may && !in_place && is_aij ? SKUA_INCOMPLETE_FITS : SKUA_INCOMPLETE_UNSUITED;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* For any name but seqaij, PCILU changes its shift. */
+/* Where the device is the host, PETSc's own factor is the one to use. */
+static PetscBool HasFactorToPlace(PC pc)
+{
+  return (PetscBool)(pc->setupcalled && skua_settings.separate && pc->pmat->rmap->n);
+}
+
+PetscErrorCode SkuaPCIncompleteGetFit(PC pc, PetscBool anew, SkuaIncompleteFit *fit)
+{
+  const PetscBool changed = (PetscBool)(pc->pmat->hdr.state != pc->matstate);
+  SkuaFactorPlace place;
+  Mat             F;
+
+  PetscFunctionBegin;
+  PetscCall(GetFitOfSettings(pc, fit));
+  if (*fit != SKUA_INCOMPLETE_FITS || anew || !HasFactorToPlace(pc)) PetscFunctionReturn(PETSC_SUCCESS);
+  if (changed && !pc->reusepreconditioner && pc->pmat->nonzerostate != pc->matnonzerostate) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(PCFactorGetMatrix(pc, &F));
+  /* A factor that is kept from older values cannot be made again. */
+  PetscCall(SkuaFactorLocate(F, changed && pc->reusepreconditioner ? NULL : pc->pmat, &place));
+  if (place == SKUA_FACTOR_NARROW) *fit = SKUA_INCOMPLETE_NARROW;
+  if (place == SKUA_FACTOR_UNSUITED) *fit = SKUA_INCOMPLETE_UNSUITED;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode MoveFactor(PC pc, PetscBool *moved)
+{
+  SkuaIncompleteFit fit;
+  SkuaFactorPlace   place;
+  Mat               F;
+
+  PetscFunctionBegin;
+  *moved = PETSC_FALSE;
+  if (!HasFactorToPlace(pc)) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(PCFactorGetMatrix(pc, &F));
+  PetscCall(SkuaFactorLocate(F, NULL, &place));
+  if (place == SKUA_FACTOR_ON_DEVICE) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(GetFitOfSettings(pc, &fit));
+  if (fit == SKUA_INCOMPLETE_FITS) PetscCall(SkuaFactorLocate(F, pc->pmat, &place));
+  *moved = (PetscBool)(place == SKUA_FACTOR_MOVABLE);
+  if (*moved) PetscCall(SkuaFactorMoveToDevice(F, pc->pmat));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* PETSc never factors again after a failure. One for an Inf or NaN is Skua's own, and must not outlast the values that caused it. */
+static PetscErrorCode ForgetNonFiniteFactor(PC pc)
+{
+  Mat F;
+
+  PetscFunctionBegin;
+  if (!pc->setupcalled || pc->failedreason != PC_FACTOR_OTHER) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(PCFactorGetMatrix(pc, &F));
+  PetscCall(MatFactorClearError(F));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* The matrix passes for seqaij meanwhile, because PCILU changes its shift for any other name. */
 static PetscErrorCode PCSetUp_Incomplete(PC pc)
 {
   SkuaFactorDefault choice = SKUA_FACTOR_ON_HOST;
   SkuaDisguise      disguise;
   Incomplete       *state;
-  PetscBool         may;
+  PetscBool         may, moved;
 
   PetscFunctionBegin;
-  PetscCall(GetState(pc, &state));
+  PetscCall(SkuaGetWrapperData(pc, &wrapper, &state));
+  PetscCall(ForgetNonFiniteFactor(pc));
   PetscCall(MayUseDevice(pc, state, &may));
   if (may && SkuaMatHasSkuaVectors(pc->pmat)) choice = SKUA_FACTOR_AS_SKUA;
-  else if (may && SkuaCurrentNesting() == SKUA_INSIDE_DEVICE) choice = SKUA_FACTOR_AS_PETSC;
-  const SkuaFactorDefault before = SkuaFactorSetDefault(choice);
+  else if (may && SkuaVecGetRegime().awake) choice = SKUA_FACTOR_AS_PETSC;
+  if (choice != SKUA_FACTOR_ON_HOST && pc->flag == SAME_NONZERO_PATTERN) PetscCall(MoveFactor(pc, &moved));
+  PetscCall(SkuaMatSetFactorDefault(pc->pmat, choice));
   PetscCall(SkuaMatHideName(pc->pmat, &disguise));
-  const PetscErrorCode error = state->setup(pc);
+  const PetscErrorCode error = state->standard.setup(pc);
   PetscCall(SkuaMatUndisguise(&disguise));
-  SkuaFactorSetDefault(before);
+  PetscCall(SkuaMatSetFactorDefault(pc->pmat, SKUA_FACTOR_ON_HOST));
   PetscCall(error);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* A view changes only if the program asked for the package. */
+PetscErrorCode SkuaPCIncompleteMoveToDevice(PC pc)
+{
+  PetscBool   moved = PETSC_FALSE;
+  Incomplete *state;
+
+  PetscFunctionBegin;
+  PetscCall(SkuaGetWrapperData(pc, &wrapper, &state));
+  if (state && pc->pmat->hdr.state == pc->matstate) PetscCall(MoveFactor(pc, &moved));
+  if (!moved) PetscFunctionReturn(PETSC_SUCCESS);
+  pc->flag = SAME_NONZERO_PATTERN;
+  PetscCall(PCSetUp_Incomplete(pc));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* A view names the package "skua" only if the program asked for it. */
 static PetscErrorCode PCView_Incomplete(PC pc, PetscViewer viewer)
 {
   Incomplete *state;
+  Mat         F = NULL;
 
   PetscFunctionBegin;
-  PetscCall(GetState(pc, &state));
-  SkuaFactorHideName(state->by_default);
-  const PetscErrorCode error = state->view(pc, viewer);
-  SkuaFactorHideName(PETSC_FALSE);
+  PetscCall(SkuaGetWrapperData(pc, &wrapper, &state));
+  if (pc->setupcalled && state->by_default) PetscCall(PCFactorGetMatrix(pc, &F));
+  if (F) PetscCall(SkuaFactorHideName(F, PETSC_TRUE));
+  const PetscErrorCode error = state->standard.view(pc, viewer);
+  if (F) PetscCall(SkuaFactorHideName(F, PETSC_FALSE));
   PetscCall(error);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode PCCreate_Incomplete(PC pc)
+static const struct _PCOps operations = {.setup = PCSetUp_Incomplete, .view = PCView_Incomplete};
+static const SkuaWrapper   wrapper    = {SKUA_WRAPPER(operations, Incomplete)};
+
+PetscErrorCode SkuaWrapIncomplete(void)
 {
-  Incomplete *state;
-
   PetscFunctionBegin;
-  PetscCall(standard_create[!strcmp(pc->hdr.type_name, PCICC)](pc));
-  PetscCall(GetState(pc, &state));
-  *state         = (Incomplete){pc->ops->setup, pc->ops->view, PETSC_FALSE};
-  pc->ops->setup = PCSetUp_Incomplete;
-  pc->ops->view  = PCView_Incomplete;
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-PetscErrorCode SkuaRegisterIncomplete(void)
-{
-  const PCType types[] = {PCILU, PCICC};
-
-  PetscFunctionBegin;
-  for (int k = 0; k < 2; k++) {
-    PetscCall(PetscFunctionListFind(PCList, types[k], &standard_create[k]));
-    PetscCall(PCRegister(types[k], PCCreate_Incomplete));
-  }
+  PetscCall(SkuaWrapType(&PCList, PCILU, &wrapper));
+  PetscCall(SkuaWrapType(&PCList, PCICC, &wrapper));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

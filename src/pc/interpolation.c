@@ -1,18 +1,19 @@
 /* A DMDA with several fields interpolates with a MAIJ matrix, which multiplies on the host. Over aijskua it is written out
    instead, as PETSc does for its own GPU types. */
-#include "switch/solver.h"
+#include "pc/pc.h"
 
 #include <petsc/private/dmimpl.h>
 
-static PetscErrorCode (*standard_create)(DM);
-static PetscErrorCode (*standard_interpolation)(DM, DM, Mat *, Vec *);
+static const SkuaWrapper wrapper;
 
 static PetscErrorCode DMCreateInterpolation_Skua(DM coarse, DM fine, Mat *P, Vec *scale)
 {
-  Mat of_one_field, whole;
+  const struct _DMOps *standard;
+  Mat                  of_one_field, whole;
 
   PetscFunctionBegin;
-  PetscCall(standard_interpolation(coarse, fine, P, NULL));
+  PetscCall(SkuaGetWrapperData(coarse, &wrapper, &standard));
+  PetscCall(standard->createinterpolation(coarse, fine, P, NULL));
   PetscCall(MatMAIJGetAIJ(*P, &of_one_field));
   if (of_one_field != *P && SkuaMatIsAttached(of_one_field)) {
     PetscCall(SkuaMatCreateRepeated(of_one_field, (*P)->rmap->N / of_one_field->rmap->N, &whole));
@@ -23,19 +24,10 @@ static PetscErrorCode DMCreateInterpolation_Skua(DM coarse, DM fine, Mat *P, Vec
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode DMCreate_Skua(DM dm)
-{
-  PetscFunctionBegin;
-  PetscCall(standard_create(dm));
-  standard_interpolation       = dm->ops->createinterpolation;
-  dm->ops->createinterpolation = DMCreateInterpolation_Skua;
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
+static const struct _DMOps operations = {.createinterpolation = DMCreateInterpolation_Skua};
+static const SkuaWrapper   wrapper    = {SKUA_WRAPPER(operations, struct _DMOps)};
 
-PetscErrorCode SkuaRegisterGridInterpolation(void)
+PetscErrorCode SkuaWrapGridInterpolation(void)
 {
-  PetscFunctionBegin;
-  PetscCall(PetscFunctionListFind(DMList, DMDA, &standard_create));
-  PetscCall(DMRegister(DMDA, DMCreate_Skua));
-  PetscFunctionReturn(PETSC_SUCCESS);
+  return SkuaWrapType(&DMList, DMDA, &wrapper);
 }

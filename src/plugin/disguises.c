@@ -1,55 +1,40 @@
-/* Some of PETSc's algorithms compare a matrix's type with "seqaij" or "mpiaij". For any other name they refuse or
-   crash. Each is registered again, with a constructor that makes it see aijskua as aij. */
-#include "mat/mat.h"
+/* Some of PETSc's algorithms compare a matrix's type with "seqaij" or "mpiaij". For any other name they refuse or crash. Each is wrapped,
+   so that it sees aijskua as aij. */
+#include "pc/pc.h"
 #include "plugin/plugin.h"
 
-#include <petsc/private/pcimpl.h>
-
-/* Defines Create_NAME(), which constructs an OBJECT as PETSc does, and wraps its operation SLOT in a disguise of MATRIX. */
-#define DISGUISED(NAME, OBJECT, SLOT, MATRIX, PARAMETERS, ARGUMENTS) \
-  static PetscErrorCode (*standard_create_##NAME)(OBJECT); \
-  static PetscErrorCode(*standard_run_##NAME) PARAMETERS; \
+/* Defines the wrapper NAME, which disguises the object's MATRIX during the operation SLOT of the table OPS. */
+#define DISGUISING(NAME, OPS, SLOT, MATRIX, PARAMETERS, ...) \
+  static const SkuaWrapper NAME; \
 \
   static PetscErrorCode Run_##NAME PARAMETERS \
   { \
-    SkuaDisguise disguise; \
+    const struct OPS *standard; \
+    SkuaDisguise      disguise; \
 \
     PetscFunctionBegin; \
+    PetscCall(SkuaGetWrapperData(object, &NAME, &standard)); \
     PetscCall(SkuaMatDisguise(object->MATRIX, &disguise)); \
-    const PetscErrorCode error = standard_run_##NAME ARGUMENTS; \
+    const PetscErrorCode error = standard->SLOT(__VA_ARGS__); \
     PetscCall(SkuaMatUndisguise(&disguise)); \
     PetscCall(error); \
     PetscFunctionReturn(PETSC_SUCCESS); \
   } \
 \
-  static PetscErrorCode Create_##NAME(OBJECT object) \
-  { \
-    PetscFunctionBegin; \
-    PetscCall(standard_create_##NAME(object)); \
-    standard_run_##NAME = object->ops->SLOT; \
-    object->ops->SLOT   = Run_##NAME; \
-    PetscFunctionReturn(PETSC_SUCCESS); \
-  }
+  static const struct OPS  NAME##_operations = {.SLOT = Run_##NAME}; \
+  static const SkuaWrapper NAME              = {SKUA_WRAPPER(NAME##_operations, struct OPS)};
 
-DISGUISED(cp, PC, setup, pmat, (PC object), (object))
-DISGUISED(tfs, PC, setup, pmat, (PC object), (object))
-DISGUISED(jp, MatColoring, apply, mat, (MatColoring object, ISColoring *colors), (object, colors))
-DISGUISED(greedy, MatColoring, apply, mat, (MatColoring object, ISColoring *colors), (object, colors))
-DISGUISED(hem, MatCoarsen, apply, graph, (MatCoarsen object), (object))
-
-#define REGISTER(NAME, LIST, ADD) \
-  do { \
-    PetscCall(PetscFunctionListFind(LIST, #NAME, &standard_create_##NAME)); \
-    if (standard_create_##NAME) PetscCall(ADD(#NAME, Create_##NAME)); \
-  } while (0)
+DISGUISING(preconditioner, _PCOps, setup, pmat, (PC object), object)
+DISGUISING(coloring, _MatColoringOps, apply, mat, (MatColoring object, ISColoring *colors), object, colors)
+DISGUISING(coarsening, _MatCoarsenOps, apply, graph, (MatCoarsen object), object)
 
 PetscErrorCode SkuaRegisterDisguises(void)
 {
   PetscFunctionBegin;
-  REGISTER(cp, PCList, PCRegister);
-  REGISTER(tfs, PCList, PCRegister);
-  REGISTER(jp, MatColoringList, MatColoringRegister);
-  REGISTER(greedy, MatColoringList, MatColoringRegister);
-  REGISTER(hem, MatCoarsenList, MatCoarsenRegister);
+  PetscCall(SkuaWrapType(&PCList, PCCP, &preconditioner));
+  PetscCall(SkuaWrapType(&PCList, PCTFS, &preconditioner));
+  PetscCall(SkuaWrapType(&MatColoringList, MATCOLORINGJP, &coloring));
+  PetscCall(SkuaWrapType(&MatColoringList, MATCOLORINGGREEDY, &coloring));
+  PetscCall(SkuaWrapType(&MatCoarsenList, MATCOARSENHEM, &coarsening));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

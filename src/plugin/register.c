@@ -1,8 +1,9 @@
 /* Registers Skua with PETSc. This can run inside PetscInitialize(), so it creates no object and starts no device. */
 #include "grid/grid.h"
-#include "mat/mat.h"
+#include "mat/factor/factor.h"
+#include "pc/pc.h"
 #include "plugin/plugin.h"
-#include "switch/solver.h"
+#include "switch/switch.h"
 
 static PetscBool registered;
 
@@ -28,7 +29,8 @@ PetscErrorCode SkuaInitializePackage(void)
   PetscCall(SkuaMatRegister());
   PetscCall(SkuaFactorRegister());
   PetscCall(SkuaGridRegister());
-  PetscCall(SkuaSolverRegister());
+  PetscCall(SkuaPCRegister());
+  PetscCall(SkuaSwitchRegister());
   PetscCall(SkuaRegisterDisguises());
   PetscCall(PetscRegisterFinalize(SkuaFinalizePackage));
   registered = PETSC_TRUE;

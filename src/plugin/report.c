@@ -2,7 +2,7 @@
 #include "device/device.h"
 #include "interop/runtime/runtime.h"
 #include "plugin/plugin.h"
-#include "switch/solver.h"
+#include "switch/switch.h"
 
 PetscErrorCode SkuaReport(void)
 {

@@ -1,31 +1,50 @@
-/* A program may keep a pointer to x's array, as a NumPy view does, and read it in a monitor. Nothing tells Skua whether it does. */
-#include "switch/switch.h"
+/* A program may keep a pointer to x's array, as a NumPy view does, and read it in a monitor. Nothing tells Skua whether it does. So for the
+   length of a solve, each of the program's callbacks is replaced by one that first brings x to the host. */
+#include "switch/impl.h"
 
-static SkuaCallbacks *innermost;
+#define CALLBACKS "Skua_KSPCallbacks"
 
-/* Runs CALL, one of ksp's own callbacks, with the program's vectors on the host. */
-#define ON_HOST(CALL) \
-  const SkuaCallbacks *own = innermost; \
-  SkuaVisit            visit; \
-\
-  PetscFunctionBegin; \
-  while (own->ksp != ksp) own = own->outer; \
-  PetscCall(SkuaVisitsExposeVectors()); \
-  SkuaVisitBegin(&visit, PETSC_FALSE, PETSC_TRUE); \
-  SkuaVecWakeAll(PETSC_FALSE); \
-  const PetscErrorCode error = own->CALL; \
-  PetscCall(SkuaVisitEnd(&visit)); \
-  PetscCall(error); \
-  PetscFunctionReturn(PETSC_SUCCESS)
+/* The program's own. */
+typedef struct {
+  PetscErrorCode (*monitor[MAXKSPMONITORS])(KSP, PetscInt, PetscReal, void *);
+  PetscErrorCode (*converged)(KSP, PetscInt, PetscReal, KSPConvergedReason *, void *);
+} Callbacks;
+
+/* If not, the program uses PETSc's calls, which fetch what they need. Its callback then stays on the solve's side. */
+static PetscBool MayHoldPointers(void)
+{
+  return (PetscBool)(skua_settings.switched_on && !skua_settings.trust_state);
+}
+
+static PetscErrorCode BeginCallback(KSP ksp, SkuaVisit *visit, const Callbacks **own)
+{
+  PetscFunctionBegin;
+  PetscCall(SkuaObjectGetData((PetscObject)ksp, CALLBACKS, (void **)own));
+  if (MayHoldPointers()) PetscCall(SkuaVisitsExposeVectors());
+  PetscCall(SkuaVisitBegin(visit, ksp->pc, (PetscBool)(!MayHoldPointers() && skua_switch.visit->leader), SKUA_NOT_SOLVING));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
 
 static PetscErrorCode Converged(KSP ksp, PetscInt iteration, PetscReal norm, KSPConvergedReason *reason, void *context)
 {
-  ON_HOST(converged(ksp, iteration, norm, reason, context));
+  const Callbacks *own;
+  SkuaVisit        visit;
+
+  PetscFunctionBegin;
+  PetscCall(BeginCallback(ksp, &visit, &own));
+  PetscCall(SkuaVisitEnd(&visit, own->converged(ksp, iteration, norm, reason, context)));
+  PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 static PetscErrorCode Monitor(int k, KSP ksp, PetscInt iteration, PetscReal norm, void *context)
 {
-  ON_HOST(monitor[k](ksp, iteration, norm, context));
+  const Callbacks *own;
+  SkuaVisit        visit;
+
+  PetscFunctionBegin;
+  PetscCall(BeginCallback(ksp, &visit, &own));
+  PetscCall(SkuaVisitEnd(&visit, own->monitor[k](ksp, iteration, norm, context)));
+  PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 /* A monitor is not told its place in the list, and its context must stay the program's. */
@@ -44,29 +63,39 @@ MONITOR(4)
 static PetscErrorCode (*const monitors[])(KSP, PetscInt, PetscReal, void *) = {Monitor0, Monitor1, Monitor2, Monitor3, Monitor4};
 _Static_assert(PETSC_STATIC_ARRAY_LENGTH(monitors) == MAXKSPMONITORS, "one for each of PETSc's");
 
-void SkuaWrapCallbacks(KSP ksp, SkuaCallbacks *callbacks)
+static PetscErrorCode Replace(KSP ksp, Callbacks **own)
 {
-  *callbacks = (SkuaCallbacks){.outer = innermost, .ksp = ksp};
-  innermost  = callbacks;
-  if (!skua_settings.switched_on || skua_settings.trust_state || !SkuaVisitsHoldVectors()) return;
+  PetscFunctionBegin;
   for (int k = 0; k < ksp->numbermonitors; k++) {
-    if (!SkuaIsForeign((SkuaSlot)ksp->monitor[k])) continue;
-    callbacks->monitor[k] = ksp->monitor[k];
-    ksp->monitor[k]       = monitors[k];
-    callbacks->any        = PETSC_TRUE;
+    if (!SkuaMayCallProgram((PetscObject)ksp, (SkuaSlot)ksp->monitor[k])) continue;
+    PetscCall(SkuaObjectEnsureData((PetscObject)ksp, CALLBACKS, sizeof(**own), NULL, own));
+    (*own)->monitor[k] = ksp->monitor[k];
+    ksp->monitor[k]    = monitors[k];
   }
-  if (ksp->converged == KSPConvergedDefault || ksp->converged == KSPConvergedSkip || !SkuaIsForeign((SkuaSlot)ksp->converged)) return;
-  callbacks->converged = ksp->converged;
-  ksp->converged       = Converged;
-  callbacks->any       = PETSC_TRUE;
+  if (ksp->converged == KSPConvergedDefault || ksp->converged == KSPConvergedSkip) PetscFunctionReturn(PETSC_SUCCESS);
+  if (!SkuaMayCallProgram((PetscObject)ksp, (SkuaSlot)ksp->converged)) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(SkuaObjectEnsureData((PetscObject)ksp, CALLBACKS, sizeof(**own), NULL, own));
+  (*own)->converged = ksp->converged;
+  ksp->converged    = Converged;
+  PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-void SkuaUnwrapCallbacks(const SkuaCallbacks *callbacks)
+static void PutBack(KSP ksp, const Callbacks *own)
 {
-  const KSP ksp = callbacks->ksp;
-
-  innermost = callbacks->outer;
   for (int k = 0; k < MAXKSPMONITORS; k++)
-    if (ksp->monitor[k] == monitors[k]) ksp->monitor[k] = callbacks->monitor[k];
-  if (ksp->converged == Converged) ksp->converged = callbacks->converged;
+    if (ksp->monitor[k] == monitors[k]) ksp->monitor[k] = own->monitor[k];
+  if (ksp->converged == Converged) ksp->converged = own->converged;
+}
+
+PetscErrorCode SkuaSolveWithCallbacks(KSP ksp, PetscErrorCode (*solve)(KSP), PetscBool *copied)
+{
+  Callbacks *own = NULL;
+
+  PetscFunctionBegin;
+  if (SkuaAnyVisitIsOnDevice()) PetscCall(Replace(ksp, &own));
+  const PetscErrorCode error = solve(ksp);
+  if (own) PutBack(ksp, own);
+  *copied = (PetscBool)(own && MayHoldPointers());
+  PetscCall(error);
+  PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -1,5 +1,5 @@
 /* What ran where, and why: the solvers' lines of -skua_view, and the warnings that take their place without it. */
-#include "switch/switch.h"
+#include "switch/impl.h"
 
 enum { TEXT_LENGTH = 384 };
 
@@ -9,19 +9,21 @@ static const PetscInt most_vectors_a_solve = 8;
 struct SkuaEntry {
   SkuaEntry *next;
   char       solver[TEXT_LENGTH], reason[TEXT_LENGTH];
-  PetscBool  on_device;
+  PetscBool  on_device, has_prefix;
   PetscInt64 solves;
   PetscInt   most_rows;
 };
 
-static SkuaEntry *entries;
-static PetscBool  warned;
-
-/* Of the largest outermost solve that stayed on the host. */
 static struct {
-  PetscInt rows;
-  char     reason[TEXT_LENGTH];
-} largest;
+  SkuaEntry *entries;
+  PetscBool  warned;
+
+  /* Of the largest outermost solve that stayed on the host. */
+  struct {
+    PetscInt rows;
+    char     reason[TEXT_LENGTH];
+  } largest;
+} journal;
 
 static const char *Prefix(PetscObject object)
 {
@@ -64,7 +66,7 @@ static void Describe(KSP ksp, char text[TEXT_LENGTH])
 
 PetscErrorCode SkuaJournalFind(KSP ksp, PetscBool on_device, SkuaObstacle obstacle, SkuaEntry **entry)
 {
-  SkuaEntry wanted = {.on_device = on_device}, **link = &entries;
+  SkuaEntry wanted = {.on_device = on_device, .has_prefix = (PetscBool)(*Prefix((PetscObject)ksp) != '\0')}, **link = &journal.entries;
 
   PetscFunctionBegin;
   Describe(ksp, wanted.solver);
@@ -86,25 +88,34 @@ void SkuaJournalCount(SkuaEntry *entry, KSP ksp)
   entry->most_rows = PetscMax(entry->most_rows, ksp->vec_rhs->map->N);
 }
 
-PetscErrorCode SkuaJournalWatchTraffic(KSP ksp, SkuaObstacle obstacle, PetscBool has_callbacks, PetscInt64 moved)
+PetscInt64 SkuaJournalSolves(PetscBool on_device)
+{
+  PetscInt64 solves = 0;
+
+  for (const SkuaEntry *e = journal.entries; e; e = e->next)
+    if (e->on_device == on_device && !e->has_prefix) solves += e->solves;
+  return solves;
+}
+
+PetscErrorCode SkuaJournalWatchTraffic(KSP ksp, SkuaObstacle obstacle, PetscBool callbacks_copied, PetscInt64 moved)
 {
   const PetscLayout rows = ksp->vec_rhs->map;
   char              solver[TEXT_LENGTH], reason[TEXT_LENGTH];
 
   PetscFunctionBegin;
-  if (obstacle.kind && rows->N > largest.rows) {
-    largest.rows = rows->N;
-    Explain(obstacle, largest.reason);
+  if (obstacle.kind && rows->N > journal.largest.rows) {
+    journal.largest.rows = rows->N;
+    Explain(obstacle, journal.largest.reason);
   }
-  if (warned || !rows->n || ksp->its < 2 || moved / rows->n <= most_vectors_a_solve || moved / rows->n < ksp->its)
+  if (journal.warned || !rows->n || ksp->its < 2 || moved / rows->n <= most_vectors_a_solve || moved / rows->n < ksp->its)
     PetscFunctionReturn(PETSC_SUCCESS);
-  warned = PETSC_TRUE;
+  journal.warned = PETSC_TRUE;
   Describe(ksp, solver);
   Explain(obstacle, reason);
   PetscCall(PetscFPrintf(PETSC_COMM_WORLD, skua_settings.view ? PETSC_STDOUT : PETSC_STDERR,
                          "skua: warning: %s copies vectors in every iteration: %s\n", solver,
                          *reason ? reason
-                         : has_callbacks
+                         : callbacks_copied
                              ? "a monitor or a convergence test may read the solution's array; if none does, try -skua_trust_state"
                              : "-skua_view shows what runs on the host"));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -113,7 +124,7 @@ PetscErrorCode SkuaJournalWatchTraffic(KSP ksp, SkuaObstacle obstacle, PetscBool
 PetscErrorCode SkuaJournalView(void)
 {
   PetscFunctionBegin;
-  for (const SkuaEntry *e = entries; e; e = e->next) {
+  for (const SkuaEntry *e = journal.entries; e; e = e->next) {
     if (!e->solves) continue;
     PetscCall(PetscPrintf(PETSC_COMM_WORLD, "skua: %s: %lld solve%s of up to %" PetscInt_FMT " rows on the %s%s%s\n", e->solver,
                           (long long)e->solves, e->solves == 1 ? "" : "s", e->most_rows, e->on_device ? "device" : "host",
@@ -127,7 +138,7 @@ PetscErrorCode SkuaJournalView(void)
 
 const char *SkuaJournalWhyUnused(void)
 {
-  return largest.rows                ? largest.reason
+  return journal.largest.rows        ? journal.largest.reason
          : skua_settings.switched_on ? "the program made no linear solve"
                                      : "no object took its types; try -skua";
 }
@@ -135,11 +146,11 @@ const char *SkuaJournalWhyUnused(void)
 PetscErrorCode SkuaJournalClear(void)
 {
   PetscFunctionBegin;
-  for (SkuaEntry *entry; (entry = entries);) {
-    entries = entry->next;
+  for (SkuaEntry *entry; (entry = journal.entries);) {
+    journal.entries = entry->next;
     PetscCall(PetscFree(entry));
   }
-  warned       = PETSC_FALSE;
-  largest.rows = 0;
+  journal.warned       = PETSC_FALSE;
+  journal.largest.rows = 0;
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -1,5 +1,6 @@
 /* A solve pays on the device only if its iterations stay there. So one part that runs on the host keeps all of it on the host. */
-#include "switch/switch.h"
+#include "mat/borrow/borrow.h"
+#include "switch/impl.h"
 
 #include <petsc/private/pcmgimpl.h>
 
@@ -99,20 +100,29 @@ static PetscErrorCode FindInLevels(PC pc, SkuaObstacle *obstacle)
     if (level->smoothu != level->smoothd) PetscCall(FindInSmoother(level->smoothu, (PetscBool)(l == mg->nlevels - 1), obstacle));
     PetscCall(FindInMatrix(level->interpolate, obstacle));
     PetscCall(FindInMatrix(level->restrct, obstacle));
-    if (level->residual != PCMGResidualDefault && SkuaIsForeign((SkuaSlot)level->residual)) Note(obstacle, SKUA_OWN_RESIDUAL, pc);
+    if (level->residual != PCMGResidualDefault && SkuaMayCallProgram((PetscObject)level->A, (SkuaSlot)level->residual))
+      Note(obstacle, SKUA_OWN_RESIDUAL, pc);
   }
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+/* A split that has just been made a Schur split has no solvers to show before its next set-up. */
 static PetscErrorCode FindInSplits(PC pc, SkuaObstacle *obstacle)
 {
-  PetscInt count;
-  KSP     *splits;
+  SKUA_HOST_SCOPED KSP *splits = NULL;
+  PCCompositeType       type;
+  const Mat            *blocks;
+  PetscInt              count;
+  Mat                   complement = NULL;
 
   PetscFunctionBegin;
+  PetscCall(PCFieldSplitGetType(pc, &type));
+  if (type == PC_COMPOSITE_SCHUR) PetscCall(PCFieldSplitSchurGetS(pc, &complement));
+  if (type == PC_COMPOSITE_SCHUR && !complement) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(PCFieldSplitGetSubKSP(pc, &count, &splits));
   for (PetscInt k = 0; k < count; k++) PetscCall(FindInSolver(splits[k], obstacle));
-  PetscCall(PetscFree(splits));
+  PetscCall(SkuaPCFieldSplitGetBlocks(pc, &count, &blocks));
+  for (PetscInt k = 0; k < count; k++) PetscCall(FindInMatrix(blocks[k], obstacle));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -144,13 +154,15 @@ static PetscErrorCode FindInInnerSolver(PC pc, SkuaObstacle *obstacle)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode FindInFactor(PC pc, SkuaObstacle *obstacle)
+static PetscErrorCode FindInFactor(PC pc, PetscBool anew, SkuaObstacle *obstacle)
 {
-  SkuaObstacleKind kind = SKUA_NO_OBSTACLE;
+  SkuaIncompleteFit fit = SKUA_INCOMPLETE_FITS;
 
   PetscFunctionBegin;
-  PetscCall(SkuaPCLocateFactor(pc, &kind));
-  Note(obstacle, kind, pc);
+  PetscCall(SkuaPCIncompleteGetFit(pc, anew, &fit));
+  if (fit == SKUA_INCOMPLETE_NARROW) Note(obstacle, SKUA_NARROW, pc);
+  if (fit == SKUA_INCOMPLETE_FILLED) Note(obstacle, SKUA_FILL, pc);
+  if (fit == SKUA_INCOMPLETE_UNSUITED) Note(obstacle, SKUA_HOST_PRECONDITIONER, pc);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -167,7 +179,8 @@ static PetscErrorCode FindInRelaxation(PC pc, SkuaObstacle *obstacle)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode FindInPreconditioner(PC pc, SkuaObstacle *obstacle)
+/* With `anew`, the parts are about to be replaced, and so do not count. */
+static PetscErrorCode FindInPreconditioner(PC pc, PetscBool anew, SkuaObstacle *obstacle)
 {
   PetscErrorCode (*find_in_parts)(PC, SkuaObstacle *) = NULL;
 
@@ -180,53 +193,113 @@ static PetscErrorCode FindInPreconditioner(PC pc, SkuaObstacle *obstacle)
   else if (pc->hdr.type_name && !IsOneOf(pc, " none jacobi pbjacobi ilu icc sor ")) Note(obstacle, SKUA_HOST_PRECONDITIONER, pc);
   PetscCall(FindInMatrix(pc->mat, obstacle));
   if (pc->pmat != pc->mat && !IsOneOf(pc, " none ")) PetscCall(FindInMatrix(pc->pmat, obstacle));
-  if (pc->pmat && !obstacle->kind && IsOneOf(pc, " ilu icc ")) PetscCall(FindInFactor(pc, obstacle));
+  if (pc->pmat && !obstacle->kind && IsOneOf(pc, " ilu icc ")) PetscCall(FindInFactor(pc, anew, obstacle));
   if (pc->pmat && !obstacle->kind && IsOneOf(pc, " sor ")) PetscCall(FindInRelaxation(pc, obstacle));
-  if (find_in_parts && pc->setupcalled && !obstacle->kind) PetscCall(find_in_parts(pc, obstacle));
+  if (find_in_parts && pc->setupcalled && !anew && !obstacle->kind) PetscCall(find_in_parts(pc, obstacle));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 /* These methods work on the host arrays, or call another library. */
+static PetscBool IsHostMethod(KSP ksp)
+{
+  return IsOneOf(ksp, " agmres fbcgsr fetidp hpddm ibcgs pipecg2 python tsirm ");
+}
+
 static PetscErrorCode FindInSolver(KSP ksp, SkuaObstacle *obstacle)
 {
   PetscFunctionBegin;
-  if (IsOneOf(ksp, " agmres fbcgsr fetidp hpddm ibcgs pipecg2 python tsirm ")) Note(obstacle, SKUA_HOST_METHOD, ksp);
-  if (ksp->pc && !obstacle->kind) PetscCall(FindInPreconditioner(ksp->pc, obstacle));
+  if (IsHostMethod(ksp)) Note(obstacle, SKUA_HOST_METHOD, ksp);
+  if (ksp->pc && !obstacle->kind) PetscCall(FindInPreconditioner(ksp->pc, PETSC_FALSE, obstacle));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode FindInVectors(KSP ksp, SkuaObstacle *obstacle)
+{
+  PetscFunctionBegin;
+  PetscCall(SkuaVecForEachPart(ksp->vec_sol, FindInVector, obstacle));
+  PetscCall(SkuaVecForEachPart(ksp->vec_rhs, FindInVector, obstacle));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* `copies` says whether the solver would have to copy b and x for itself. If so, it needs -skua and enough rows. */
+static SkuaObstacleKind Screen(Mat A, PetscBool copies)
+{
+  if (copies && !skua_settings.switched_on) return SKUA_SWITCHED_OFF;
+  if (!A || A->rmap->N < 0 || A->rmap->size < 1) return SKUA_TOO_FEW_ROWS;
+  return copies && A->rmap->N / A->rmap->size < skua_settings.min_rows ? SKUA_TOO_FEW_ROWS : SKUA_NO_OBSTACLE;
+}
+
+static SkuaMethod Describe(KSP ksp)
+{
+  return (SkuaMethod){PETSC_TRUE, IsHostMethod(ksp), IsOneOf(ksp, " preonly none "), ksp->max_it};
+}
+
+/* Whether a solve does too little to earn its copies of b and x. */
+static PetscBool IsBrief(PC pc, SkuaMethod method)
+{
+  if (IsOneOf(pc, " mg gamg fieldsplit ksp ")) return PETSC_FALSE;
+  return (PetscBool)(method.single_step ||
+                     (SkuaCurrentNesting() == SKUA_INSIDE_HOST && method.most_iterations <= most_smoother_iterations));
+}
+
+/* Whether the program has put the solver on the device itself, by its types. Its parts then go there even without -skua. */
+static PetscBool HasSkuaTypes(KSP ksp)
+{
+  return (PetscBool)(ksp->pc && SkuaMatHasSkuaVectors(ksp->pc->mat) && (!ksp->vec_sol || SkuaVecGetMode(ksp->vec_sol) == SKUA_NAMED));
+}
+
+PetscErrorCode SkuaKSPFindObstacle(KSP ksp, SkuaObstacle *obstacle)
+{
+  const PetscBool copies = (PetscBool)(SkuaCurrentNesting() != SKUA_INSIDE_DEVICE && !HasSkuaTypes(ksp));
+
+  PetscFunctionBegin;
+  *obstacle = (SkuaObstacle){SKUA_NO_OBSTACLE, NULL};
+  Note(obstacle, Screen(ksp->pc ? ksp->pc->mat : NULL, copies), ksp);
+  if (!obstacle->kind) PetscCall(FindInSolver(ksp, obstacle));
+  if (obstacle->kind) PetscFunctionReturn(PETSC_SUCCESS);
+  if (copies && IsBrief(ksp->pc, Describe(ksp))) Note(obstacle, SKUA_TOO_LITTLE_WORK, ksp);
+  PetscCall(FindInVectors(ksp, obstacle));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 PetscErrorCode SkuaPCFindObstacle(PC pc, SkuaObstacle *obstacle)
 {
   *obstacle = (SkuaObstacle){SKUA_NO_OBSTACLE, NULL};
-  return FindInPreconditioner(pc, obstacle);
+  return FindInPreconditioner(pc, PETSC_FALSE, obstacle);
 }
 
-/* Whether a solve does too little to earn its copies of b and x. */
-static PetscBool IsBrief(KSP ksp, SkuaNesting nesting)
+PetscErrorCode SkuaKSPNoteMethod(KSP ksp)
 {
-  if (IsOneOf(ksp->pc, " mg gamg fieldsplit ksp ")) return PETSC_FALSE;
-  return (PetscBool)(IsOneOf(ksp, " preonly none ") || (nesting == SKUA_INSIDE_HOST && ksp->max_it <= most_smoother_iterations));
-}
-
-PetscBool SkuaKSPHasSkuaTypes(KSP ksp)
-{
-  return (PetscBool)(ksp->pc && SkuaMatHasSkuaVectors(ksp->pc->mat) && (!ksp->vec_sol || SkuaVecGetMode(ksp->vec_sol) == SKUA_NAMED));
-}
-
-PetscErrorCode SkuaKSPFindObstacle(KSP ksp, SkuaNesting nesting, SkuaObstacle *obstacle)
-{
-  const Mat       A      = ksp->pc ? ksp->pc->mat : NULL;
-  const PetscBool copies = (PetscBool)(nesting != SKUA_INSIDE_DEVICE && !SkuaKSPHasSkuaTypes(ksp));
+  SkuaObstacle of_vectors = {SKUA_NO_OBSTACLE, NULL};
+  SkuaSolver  *solver;
 
   PetscFunctionBegin;
-  *obstacle = (SkuaObstacle){SKUA_NO_OBSTACLE, NULL};
-  if (copies && !skua_settings.switched_on) Note(obstacle, SKUA_SWITCHED_OFF, ksp);
-  else if (!A || A->rmap->N < 0 || A->rmap->size < 1 || (copies && A->rmap->N / A->rmap->size < skua_settings.min_rows))
-    Note(obstacle, SKUA_TOO_FEW_ROWS, ksp);
-  else PetscCall(FindInSolver(ksp, obstacle));
-  if (obstacle->kind) PetscFunctionReturn(PETSC_SUCCESS);
-  if (copies && IsBrief(ksp, nesting)) Note(obstacle, SKUA_TOO_LITTLE_WORK, ksp);
-  PetscCall(SkuaVecForEachPart(ksp->vec_sol, FindInVector, obstacle));
-  PetscCall(SkuaVecForEachPart(ksp->vec_rhs, FindInVector, obstacle));
+  if (!ksp->pc) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(SkuaPCGetSolver(ksp->pc, &solver));
+  solver->method = Describe(ksp);
+  if (skua_settings.switched_on) PetscCall(FindInVectors(ksp, &of_vectors));
+  if (of_vectors.kind) solver->method.host_only = PETSC_TRUE;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* A program that sets a preconditioner up before any method has seen it, as deal.II does, usually goes on to solve with it. A wrong guess
+   costs time and nothing else, since the solve decides again. */
+PetscErrorCode SkuaPCExpectsDevice(PC pc, PetscBool anew, PetscBool *on_device)
+{
+  const SkuaNesting nesting  = SkuaCurrentNesting();
+  const PetscBool   named    = SkuaMatHasSkuaVectors(pc->pmat);
+  const PetscBool   copies   = (PetscBool)(nesting != SKUA_INSIDE_DEVICE && !named);
+  SkuaObstacle      obstacle = {SKUA_NO_OBSTACLE, NULL};
+  SkuaSolver       *solver;
+
+  PetscFunctionBegin;
+  *on_device = PETSC_FALSE;
+  if (Screen(pc->mat, copies)) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(SkuaPCGetSolver(pc, &solver));
+  const SkuaMethod method = solver->method;
+  if (method.host_only && !named) PetscFunctionReturn(PETSC_SUCCESS);
+  if (copies && (method.known ? IsBrief(pc, method) : nesting == SKUA_INSIDE_HOST)) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(FindInPreconditioner(pc, anew, &obstacle));
+  *on_device = (PetscBool)!obstacle.kind;
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -1,19 +1,14 @@
-#include "halo/scatter.h"
-#include "switch/switch.h"
+#include "switch/impl.h"
 
-#include <petscdm.h>
+#include <petscsf.h>
 
-PetscErrorCode SkuaSolverRegister(void)
+PetscErrorCode SkuaSwitchRegister(void)
 {
   PetscFunctionBegin;
-  PetscCall(PCInitializePackage());
   PetscCall(KSPInitializePackage());
-  PetscCall(DMInitializePackage());
-  PetscCall(SkuaRegisterPointBlockJacobi());
-  PetscCall(SkuaRegisterStarForests());
-  PetscCall(SkuaRegisterIncomplete());
-  PetscCall(SkuaRegisterGridInterpolation());
-  PetscCall(SkuaRegisterKSPHooks());
-  PetscCall(SkuaRegisterPCHooks());
+  PetscCall(PetscSFInitializePackage());
+  PetscCall(SkuaWrapMethods());
+  PetscCall(SkuaWrapPreconditioners());
+  PetscCall(SkuaWrapScatters());
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -1,5 +1,5 @@
 /* -skua_verify. The solver's own norm will not do for the comparison: it may be preconditioned, and it drifts from the true one. */
-#include "switch/switch.h"
+#include "switch/impl.h"
 
 /* Of the size of the terms in b - A x. Rounding stays a thousand times below it, even in rows of a million entries. */
 static const PetscReal tolerance = 1e-10;
@@ -40,20 +40,13 @@ typedef struct {
   PetscReal on_device, on_host, difference, of_terms;
 } Norms;
 
-static PetscErrorCode Measure(KSP ksp, Norms *norms)
+/* On plain copies of b and x, and of the device's residual. It overwrites x. */
+static PetscErrorCode MeasureOnHost(KSP ksp, Vec b, Vec x, Vec on_device, Norms *norms)
 {
   PetscReal of_b;
-  Vec       on_device, r, b, x;
+  Vec       r;
 
   PetscFunctionBegin;
-  PetscCall(VecDuplicate(ksp->vec_rhs, &on_device));
-  PetscCall(Multiply(ksp, ksp->vec_sol, on_device));
-  PetscCall(VecAYPX(on_device, -1, ksp->vec_rhs));
-  PetscCall(VecNorm(on_device, NORM_2, &norms->on_device));
-  PetscCall(SkuaVecForEachPart(on_device, MakePlain, NULL));
-
-  PetscCall(CopyToHost(ksp->vec_rhs, &b));
-  PetscCall(CopyToHost(ksp->vec_sol, &x));
   PetscCall(CopyToHost(b, &r));
   PetscCall(Multiply(ksp, x, r));
   PetscCall(VecAYPX(r, -1, b));
@@ -66,8 +59,26 @@ static PetscErrorCode Measure(KSP ksp, Norms *norms)
   PetscCall(VecNorm(r, NORM_2, &norms->of_terms));
   PetscCall(VecNorm(b, NORM_2, &of_b));
   norms->of_terms += of_b;
-  PetscCall(VecDestroy(&on_device));
   PetscCall(VecDestroy(&r));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode Measure(KSP ksp, Norms *norms)
+{
+  SkuaVisit visit;
+  Vec       on_device, b, x;
+
+  PetscFunctionBegin;
+  PetscCall(VecDuplicate(ksp->vec_rhs, &on_device));
+  PetscCall(Multiply(ksp, ksp->vec_sol, on_device));
+  PetscCall(VecAYPX(on_device, -1, ksp->vec_rhs));
+  PetscCall(VecNorm(on_device, NORM_2, &norms->on_device));
+  PetscCall(SkuaVecForEachPart(on_device, MakePlain, NULL));
+  PetscCall(CopyToHost(ksp->vec_rhs, &b));
+  PetscCall(CopyToHost(ksp->vec_sol, &x));
+  PetscCall(SkuaVisitBegin(&visit, ksp->pc, PETSC_FALSE, SKUA_SOLVING));
+  PetscCall(SkuaVisitEnd(&visit, MeasureOnHost(ksp, b, x, on_device, norms)));
+  PetscCall(VecDestroy(&on_device));
   PetscCall(VecDestroy(&b));
   PetscCall(VecDestroy(&x));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -80,7 +91,7 @@ PetscErrorCode SkuaVerifySolve(KSP ksp)
   PetscBool          inexact;
 
   PetscFunctionBegin;
-  /* These give a slightly different product each time. */
+  /* These give a slightly different result each time. */
   PetscCall(PetscObjectTypeCompareAny((PetscObject)ksp->pc->mat, &inexact, MATSCHURCOMPLEMENT, MATMFFD, MATSHELL, MATPYTHON, ""));
   if (inexact || ksp->reason == KSP_DIVERGED_PC_FAILED) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(Measure(ksp, &norms));

@@ -1,5 +1,6 @@
 /* Element-wise operations. Like PETSc's own, they do not read a vector whose factor is zero, so a NaN in it goes away. */
 #include "interop/vector/elementwise.h"
+#include "vec/borrow/adoption.h"
 #include "vec/impl.h"
 
 /* An operation of elementwise.h, on vectors. */
@@ -16,6 +17,8 @@ static PetscErrorCode Assign(Vec out, Formula f)
   PetscScalar  **in        = (PetscScalar **)operation.in;
 
   PetscFunctionBegin;
+  PetscCall(SkuaVecAdoptOperand(out));
+  for (int k = 0; k < SKUA_MOST_INPUTS; k++) PetscCall(SkuaVecAdoptOperand(f.in[k]));
   for (int k = 0; k < SKUA_MOST_INPUTS && f.in[k]; k++) PetscCall(SkuaVecOpen(f.in[k], SKUA_READ, &in[k]));
   PetscCall(SkuaVecOpen(out, SKUA_WRITE, &operation.out));
   /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): an input that is also `out` is not the NULL that ends the list */

@@ -2,14 +2,14 @@
 #include "interop/vector/elementwise.h"
 #include "vec/vec.h"
 
-PetscErrorCode SkuaVecCheckSizes(Vec v, PetscLayout layout, const char *name, const char *what)
+PetscErrorCode SkuaVecCheckSizes(Vec v, PetscLayout map, const char *name, const char *what)
 {
   PetscFunctionBegin;
   PetscCheck(v, PETSC_COMM_SELF, PETSC_ERR_ARG_NULL, "The vector %s is NULL", name);
-  PetscCheck(v->map->n == layout->n && v->map->N == layout->N, PETSC_COMM_SELF, PETSC_ERR_ARG_SIZ,
+  PetscCheck(v->map->n == map->n && v->map->N == map->N, PETSC_COMM_SELF, PETSC_ERR_ARG_SIZ,
              "The vector %s has %" PetscInt_FMT " entries (%" PetscInt_FMT " on this rank), but the matrix has %" PetscInt_FMT
              " %s (%" PetscInt_FMT ")",
-             name, v->map->N, v->map->n, layout->N, what, layout->n);
+             name, v->map->N, v->map->n, map->N, what, map->n);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -29,7 +29,7 @@ static PetscErrorCode Restore(Vec v, SkuaAccess access, PetscScalar **array)
 {
   PetscFunctionBegin;
   PetscValidHeaderSpecific(v, VEC_CLASSID, 1);
-  PetscCheck(array && (*array || !v->map->n), PETSC_COMM_SELF, PETSC_ERR_ARG_NULL, "Give back the array that was lent, once");
+  PetscCheck(array && (*array || !v->map->n), PETSC_COMM_SELF, PETSC_ERR_ARG_NULL, "Restore the array that you got, once");
   PetscCall(SkuaVecClose(v, access, array));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -13,47 +13,43 @@ typedef enum {
 } SkuaValid;
 
 typedef struct Vec_Skua {
+  Vec          vector; /* whose state this is */
   PetscScalar *device; /* allocated at first use, and only where memory is separate */
   SkuaValid    valid;
   int          transfers; /* of the whole array, either way */
 
   /* While someone else holds the host array, it is kept up to date; if they may write, it alone is trusted. */
-  PetscInt  readers, writers;
-  PetscBool placed;
-  PetscInt  promises[2]; /* of the host array, for reading and for writing, that have not been kept */
+  PetscInt  readers, writers; /* between VecGetArray() or VecGetArrayRead() and the restore */
+  PetscBool placed;           /* by VecPlaceArray() */
+  PetscBool shared;           /* adopted, though the program may have a pointer to the array */
 
   /* A sub-vector or local vector is a window on `base`, and has no data of its own meanwhile. */
   Vec              base;
   PetscInt         offset;
   PetscObjectState state_when_opened;
 
-  /* Of an adopted vector, which is in a list of them all. */
-  Vec              adopted; /* itself */
-  struct Vec_Skua *next, **link;
-  Vec              local_form; /* which shares its host array, if it has ghosts */
+  /* Of an adopted vector. */
+  struct SkuaWorkspace *workspace;    /* NULL if its solver is gone */
+  struct Vec_Skua      *next, **link; /* in the workspace's list */
+  Vec                   local_form;   /* which shares its host array, if it has ghosts */
 
   struct _VecOps standard;
 } Vec_Skua;
 
 PetscErrorCode SkuaVecGetState(Vec v, Vec_Skua **state);
 
-/* Switches between all of Skua's operations, and only those that keep the two arrays in step. */
-void SkuaVecSetOperations(Vec v, const Vec_Skua *state, PetscBool awake);
-
-/* Whether v has the latter, and whether the former would replace an operation that the program has set. */
+/* A vector with state always has the operations that keep its two arrays in step. Awake, it has Skua's others too. */
+void      SkuaVecSetAwake(const Vec_Skua *state, PetscBool awake);
 PetscBool SkuaVecHasState(Vec v);
+
+/* Whether attaching v would replace an operation that the program has set. */
 PetscBool SkuaVecIsCustomized(Vec v);
 
-/* Takes v off the list of adopted vectors, if it is on it. */
-PetscErrorCode SkuaVecDisown(Vec_Skua *state);
+/* Whether v's type is one of Skua's by name. */
+PetscBool SkuaVecIsNamed(Vec v);
 
-/* ghosts.c: makes a ghosted vector's local form fetch the entries before it lends its array, or no longer. */
-PetscErrorCode SkuaVecWatchLocalForm(Vec v, Vec_Skua *state);
-PetscErrorCode SkuaVecUnwatchLocalForm(Vec_Skua *state);
-
-/* Whether v's type is one of Skua's by name. If so, the second gives w that name. */
-PetscBool      SkuaVecIsNamed(Vec v);
-PetscErrorCode SkuaVecInheritName(Vec v, Vec w);
+/* Makes the standard vector w what the attached vector v is: of type skua, or adopted. */
+PetscErrorCode SkuaVecAttachLike(Vec v, Vec w);
 
 /* Where v's entries lie on the host, valid or not. */
 PetscErrorCode SkuaVecFindHostArray(Vec v, PetscScalar **array);
@@ -67,7 +63,7 @@ typedef struct {
 } SkuaVecHeader;
 
 /* Each file's part of the table of operations. */
-extern const struct _VecOps SkuaVecStorageOps, SkuaVecWindowOps, SkuaVecPromiseOps, SkuaVecArithmeticOps, SkuaVecReductionOps;
+extern const struct _VecOps SkuaVecStorageOps, SkuaVecWindowOps, SkuaVecLazyArrayOps, SkuaVecArithmeticOps, SkuaVecReductionOps;
 
 /* Frees the MPI operations that reductions made. */
 PetscErrorCode SkuaVecFinalizeReductions(void);

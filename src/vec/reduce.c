@@ -4,7 +4,9 @@
 #include "vec/impl.h"
 
 /* MPI's own maximum may drop a NaN, and a sum of squares may overflow. */
-static MPI_Op nan_max = MPI_OP_NULL, nan_hypot = MPI_OP_NULL;
+static struct {
+  MPI_Op max, hypot;
+} joins = {MPI_OP_NULL, MPI_OP_NULL};
 
 static void NanMax(void *in, void *inout, int *count, PETSC_UNUSED MPI_Datatype *type)
 {
@@ -26,18 +28,18 @@ static void NanHypot(void *in, void *inout, int *count, PETSC_UNUSED MPI_Datatyp
 static PetscErrorCode CreateMpiOps(void)
 {
   PetscFunctionBegin;
-  if (nan_max != MPI_OP_NULL) PetscFunctionReturn(PETSC_SUCCESS);
-  PetscCallMPI(MPI_Op_create(NanMax, 1, &nan_max));
-  PetscCallMPI(MPI_Op_create(NanHypot, 1, &nan_hypot));
+  if (joins.max != MPI_OP_NULL) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCallMPI(MPI_Op_create(NanMax, 1, &joins.max));
+  PetscCallMPI(MPI_Op_create(NanHypot, 1, &joins.hypot));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 PetscErrorCode SkuaVecFinalizeReductions(void)
 {
   PetscFunctionBegin;
-  if (nan_max == MPI_OP_NULL) PetscFunctionReturn(PETSC_SUCCESS);
-  PetscCallMPI(MPI_Op_free(&nan_max));
-  PetscCallMPI(MPI_Op_free(&nan_hypot));
+  if (joins.max == MPI_OP_NULL) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCallMPI(MPI_Op_free(&joins.max));
+  PetscCallMPI(MPI_Op_free(&joins.hypot));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -100,7 +102,7 @@ static PetscErrorCode VecDotNorm2_Skua(Vec s, Vec t, PetscScalar *dot, PetscScal
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode Reduce(Vec x, skua_status (*kernel)(skua_index, const double *, double *), int flops, PetscReal *result)
+static PetscErrorCode Reduce(Vec x, skua_status (*kernel)(skua_index, const skua_scalar *, skua_real *), int flops, PetscReal *result)
 {
   PetscScalar *xd;
 
@@ -132,7 +134,7 @@ PetscErrorCode SkuaJoinNorms(MPI_Comm comm, NormType type, PetscReal *norm)
   PetscFunctionBegin;
   PetscCall(CreateMpiOps());
   if (type == NORM_1 || type == NORM_1_AND_2) PetscCall(JoinRanks(comm, norm++, 1, MPIU_REAL, MPI_SUM));
-  if (type != NORM_1) PetscCall(JoinRanks(comm, norm, 1, MPIU_REAL, type == NORM_INFINITY ? nan_max : nan_hypot));
+  if (type != NORM_1) PetscCall(JoinRanks(comm, norm, 1, MPIU_REAL, type == NORM_INFINITY ? joins.max : joins.hypot));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -173,7 +175,7 @@ static PetscErrorCode Locate(Vec x, skua_extreme extreme, PetscReal nothing, Pet
   PetscCall(SkuaVecClose(x, SKUA_READ, &xd));
   best = sign * mine;
   PetscCall(CreateMpiOps());
-  PetscCall(JoinRanks(x->hdr.comm, &best, 1, MPIU_REAL, nan_max));
+  PetscCall(JoinRanks(x->hdr.comm, &best, 1, MPIU_REAL, joins.max));
   *value = x->map->N ? sign * best : nothing;
   if (!index) PetscFunctionReturn(PETSC_SUCCESS);
   *index = x->map->n && (mine == *value || isnan(mine)) ? x->map->rstart + at : x->map->N;

@@ -35,6 +35,12 @@ PetscErrorCode SkuaVecFindHostArray(Vec v, PetscScalar **array)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+/* Whether someone may write to the host array at any time, without telling. */
+static PetscBool IsExposed(const Vec_Skua *state)
+{
+  return (PetscBool)(state->writers || state->placed || state->shared);
+}
+
 static size_t Bytes(Vec v)
 {
   return (size_t)v->map->n * sizeof(PetscScalar);
@@ -94,7 +100,7 @@ static PetscErrorCode UpdateDevice(const Home *home)
     PetscCall(BeforeTransfer(home->owner, state));
     PetscCall(SkuaCopyToDevice(state->device, home->host, Bytes(home->owner)));
   }
-  if (!state->writers && !state->placed) state->valid = state->valid == SKUA_ZERO_UNWRITTEN ? SKUA_ON_DEVICE : SKUA_ON_BOTH;
+  if (!IsExposed(state)) state->valid = state->valid == SKUA_ZERO_UNWRITTEN ? SKUA_ON_DEVICE : SKUA_ON_BOTH;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -105,7 +111,7 @@ static PetscErrorCode NoteDeviceWrite(const Home *home)
 
   PetscFunctionBegin;
   state->valid = skua_settings.separate ? SKUA_ON_DEVICE : SKUA_ON_HOST;
-  if (state->writers || state->placed) PetscCall(SkuaVecMoveToHost(home->owner, state));
+  if (IsExposed(state)) PetscCall(SkuaVecMoveToHost(home->owner, state));
   else if (state->readers) PetscCall(UpdateHost(home->owner, state));
   else if (skua_settings.poison && was_valid)
     for (PetscInt i = 0; i < home->owner->map->n; i++) home->host[i] = NAN;
@@ -186,7 +192,7 @@ PetscErrorCode SkuaVecClose(Vec v, SkuaAccess access, PetscScalar **array)
     PetscCall(NoteDeviceWrite(&home));
     /* MatMult() and some vector functions leave this to the type; a cached norm would go stale. */
     PetscCall(PetscObjectStateIncrease((PetscObject)v));
-  } else if (home.state->writers || home.state->placed) SkuaCallDevice(v, skua_flush());
+  } else if (IsExposed(home.state)) SkuaCallDevice(v, skua_flush());
   *array = NULL;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -218,7 +224,7 @@ static PetscErrorCode VecGetArrayRead_Skua(Vec v, const PetscScalar **array)
 }
 
 /* Programs do restore with the wrong one of the two functions, which a standard vector forgives. They also write through
-   a pointer that was only lent for reading, and say so here. */
+   a pointer that was only given for reading, and say so here. */
 static PetscErrorCode VecRestoreArray_Skua(Vec v, PETSC_UNUSED PetscScalar **array)
 {
   Home home;

@@ -1,6 +1,7 @@
 /* The types seqskua and mpiskua: PETSc's standard vectors, with operations overridden. */
 #include "device/lock.h"
-#include "vec/impl.h"
+#include "vec/borrow/adoption.h"
+#include "vec/borrow/local_form.h"
 
 /* A CPU-only PETSc has no field for a subclass's data, so it hangs on the vector under this name. */
 #define STATE "Skua_Vec"
@@ -17,25 +18,35 @@ static const struct _VecOps TypeOps = {
     .destroy       = VecDestroy_Skua,
 };
 
-/* A vector that is asleep has the first two. */
-static const struct _VecOps *const parts[] = {&TypeOps,           &SkuaVecStorageOps,    &SkuaVecWindowOps,
-                                              &SkuaVecPromiseOps, &SkuaVecArithmeticOps, &SkuaVecReductionOps};
-enum { PARTS_ASLEEP = 2, PARTS = PETSC_STATIC_ARRAY_LENGTH(parts) };
+/* The files' parts of the table of operations, joined. */
+static struct {
+  struct _VecOps always, while_awake;
+} overrides;
+
+static void JoinOverrides(void)
+{
+  const struct _VecOps *const always[]      = {&TypeOps, &SkuaVecStorageOps};
+  const struct _VecOps *const while_awake[] = {&SkuaVecWindowOps, &SkuaVecLazyArrayOps, &SkuaVecArithmeticOps, &SkuaVecReductionOps};
+
+  for (size_t i = 0; i < PETSC_STATIC_ARRAY_LENGTH(always); i++) SkuaOverride(&overrides.always, always[i], sizeof(struct _VecOps));
+  for (size_t i = 0; i < PETSC_STATIC_ARRAY_LENGTH(while_awake); i++)
+    SkuaOverride(&overrides.while_awake, while_awake[i], sizeof(struct _VecOps));
+}
+
+void SkuaVecSetAwake(const Vec_Skua *state, PetscBool awake)
+{
+  if (awake) SkuaOverride(state->vector->ops, &overrides.while_awake, sizeof(struct _VecOps));
+  else SkuaRevert(state->vector->ops, &overrides.while_awake, &state->standard, sizeof(struct _VecOps));
+}
 
 static void RevertOps(Vec v, const Vec_Skua *state)
 {
-  for (int i = 0; i < PARTS; i++) SkuaRevert(v->ops, parts[i], &state->standard, sizeof(*v->ops));
+  SkuaVecSetAwake(state, PETSC_FALSE);
+  SkuaRevert(v->ops, &overrides.always, &state->standard, sizeof(*v->ops));
   v->petscnative = PETSC_TRUE;
 }
 
-void SkuaVecSetOperations(Vec v, const Vec_Skua *state, PetscBool awake)
-{
-  for (int i = PARTS_ASLEEP; i < PARTS; i++)
-    if (awake) SkuaOverride(v->ops, parts[i], sizeof(*v->ops));
-    else SkuaRevert(v->ops, parts[i], &state->standard, sizeof(*v->ops));
-}
-
-/* These two go by slots that neither users nor PETSc swap. */
+/* These two tell by slots that neither programs nor PETSc replace. */
 PetscBool SkuaVecHasState(Vec v)
 {
   return (PetscBool)(v->ops->getarray == SkuaVecStorageOps.getarray);
@@ -48,9 +59,8 @@ PetscBool SkuaVecIsAttached(Vec v)
 
 PetscBool SkuaVecIsCustomized(Vec v)
 {
-  for (int i = 0; i < PARTS; i++)
-    if (SkuaWouldOverrideForeign(v->ops, parts[i], sizeof(*v->ops))) return PETSC_TRUE;
-  return PETSC_FALSE;
+  return (PetscBool)(SkuaWouldOverrideForeign(v->ops, &overrides.always, sizeof(*v->ops)) ||
+                     SkuaWouldOverrideForeign(v->ops, &overrides.while_awake, sizeof(*v->ops)));
 }
 
 PetscErrorCode SkuaVecGetState(Vec v, Vec_Skua **state)
@@ -69,9 +79,11 @@ PetscErrorCode SkuaVecAttach(Vec v)
   if (SkuaVecHasState(v)) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(SkuaDeviceStart());
   PetscCall(PetscNew(&state));
+  state->vector   = v;
   state->standard = *v->ops;
   PetscCall(SkuaObjectSetData((PetscObject)v, STATE, state));
-  for (int i = 0; i < PARTS; i++) SkuaOverride(v->ops, parts[i], sizeof(*v->ops));
+  SkuaOverride(v->ops, &overrides.always, sizeof(*v->ops));
+  SkuaVecSetAwake(state, PETSC_TRUE);
   v->petscnative = PETSC_FALSE; /* or VecRestoreArrayRead() would not call us */
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -83,13 +95,13 @@ PetscErrorCode SkuaVecAssumeZero(Vec v)
   PetscFunctionBegin;
   if (!SkuaVecHasState(v)) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(SkuaVecGetState(v, &state));
-  if (state->valid == SKUA_ON_HOST && !state->placed && !state->writers) state->valid = SKUA_ZERO_ON_HOST;
+  if (state->valid == SKUA_ON_HOST && !state->placed && !state->writers && !state->shared) state->valid = SKUA_ZERO_ON_HOST;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* Clearing a large host array costs more than many kernels, and a work vector never uses it. So PETSc is shown an empty layout
+/* Clearing a large host array costs more than many kernels, and a work vector never uses it. So PETSc is shown an empty map
    while it makes the vector, which then gets an array that nothing has touched. Gives NULL where that does not pay. */
-static PetscErrorCode CreateEmptyLayout(PetscLayout real, PetscLayout *empty)
+static PetscErrorCode CreateEmptyMap(PetscLayout real, PetscLayout *empty)
 {
   const PetscInt least_entries = 1 << 14; /* on each rank, on average */
 
@@ -131,31 +143,37 @@ static PetscErrorCode Rename(Vec v, VecType on_one_rank, VecType on_several)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode SkuaVecInheritName(Vec v, Vec w)
+PetscErrorCode SkuaVecAttachLike(Vec v, Vec w)
 {
-  return SkuaVecIsNamed(v) ? Rename(w, VECSEQSKUA, VECMPISKUA) : PETSC_SUCCESS;
+  PetscFunctionBegin;
+  if (SkuaVecIsNamed(v)) {
+    PetscCall(SkuaVecAttach(w));
+    PetscCall(Rename(w, VECSEQSKUA, VECMPISKUA));
+  } else PetscCall(SkuaVecAdopt(w));
+  PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 /* PETSc's duplicates copy the operations and the type's name, so they are shown a standard vector. */
-static PetscErrorCode DuplicateAsStandard(Vec v, Vec_Skua *state, PetscLayout layout, Vec *w)
+static PetscErrorCode DuplicateAsStandard(Vec v, Vec_Skua *state, PetscLayout map, Vec *w)
 {
-  const struct _VecOps ops  = *v->ops;
-  char *const          name = v->hdr.type_name;
-  const PetscLayout    real = v->map;
+  const struct _VecOps ops     = *v->ops;
+  char *const          name    = v->hdr.type_name;
+  const PetscLayout    real    = v->map;
+  const PetscBool      ghosted = (PetscBool)(state->local_form != NULL);
   PetscBool            sequential;
 
   PetscFunctionBegin;
   PetscCall(PetscObjectBaseTypeCompare((PetscObject)v, VECSEQ, &sequential));
-  PetscCall(SkuaVecUnwatchLocalForm(state));
+  PetscCall(SkuaVecUnwrapLocalForm(state));
   RevertOps(v, state);
-  v->map                     = layout;
+  v->map                     = map;
   v->hdr.type_name           = sequential ? VECSEQ : VECMPI;
   const PetscErrorCode error = state->standard.duplicate(v, w);
   v->hdr.type_name           = name;
   v->map                     = real;
   v->petscnative             = PETSC_FALSE;
   *v->ops                    = ops;
-  PetscCall(SkuaVecWatchLocalForm(v, state));
+  if (ghosted) PetscCall(SkuaVecWrapLocalForm(state));
   PetscCall(error);
   if (!SkuaVecHasState(*w)) PetscCall(PetscObjectCompose((PetscObject)*w, STATE, NULL));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -169,13 +187,12 @@ static PetscErrorCode VecDuplicate_Skua(Vec v, Vec *w)
 
   PetscFunctionBegin;
   PetscCall(SkuaVecGetState(v, &state));
-  /* Ghosts lie after the entries, and a DM may make the duplicate without a look at the layout. */
-  if (state->adopted) PetscCall(PetscObjectQuery((PetscObject)v, "__PETSc_dm", &dm));
-  if (SkuaVecIsAttached(v) && !state->local_form && !dm) PetscCall(CreateEmptyLayout(v->map, &empty));
+  /* Ghosts lie after the entries, and a DM may make the duplicate without a look at the map. */
+  if (!SkuaVecIsNamed(v)) PetscCall(PetscObjectQuery((PetscObject)v, "__PETSc_dm", &dm));
+  if (SkuaVecIsAttached(v) && !state->local_form && !dm) PetscCall(CreateEmptyMap(v->map, &empty));
   PetscCall(DuplicateAsStandard(v, state, empty ? empty : v->map, w));
   if (!SkuaVecIsAttached(v)) PetscFunctionReturn(PETSC_SUCCESS);
-  PetscCall(SkuaVecInheritName(v, *w));
-  PetscCall(SkuaVecIsNamed(v) ? SkuaVecAttach(*w) : SkuaVecSetMode(*w, SKUA_AWAKE));
+  PetscCall(SkuaVecAttachLike(v, *w));
   PetscCall(SkuaVecAssumeZero(*w));
   if (empty) PetscCall(GiveUnwrittenArray(*w, v->map));
   PetscCall(PetscLayoutDestroy(&empty));
@@ -259,7 +276,7 @@ static PetscErrorCode Construct(Vec v, VecType standard, VecType name)
   PetscCall(PetscFunctionListFind(VecList, standard, &construct));
   PetscCall(PetscObjectQuery((PetscObject)v, KEPT, (PetscObject *)&kept));
   PetscCall(PetscLayoutSetUp(v->map));
-  if (!kept && !v->hdr.type_name) PetscCall(CreateEmptyLayout(v->map, &empty)); /* not if it has had values */
+  if (!kept && !v->hdr.type_name) PetscCall(CreateEmptyMap(v->map, &empty)); /* not if it has had values */
   if (empty) {
     real   = v->map;
     v->map = empty;
@@ -301,6 +318,7 @@ static PetscErrorCode VecCreate_Skua(Vec v)
 PetscErrorCode SkuaVecRegister(void)
 {
   PetscFunctionBegin;
+  JoinOverrides();
   PetscCall(VecRegister(VECSKUA, VecCreate_Skua));
   PetscCall(VecRegister(VECSEQSKUA, VecCreate_SeqSkua));
   PetscCall(VecRegister(VECMPISKUA, VecCreate_MPISkua));

@@ -1,4 +1,5 @@
 /* Sub-vectors and local vectors. They are windows on their vector, so that its entries stay where they are. */
+#include "vec/borrow/adoption.h"
 #include "vec/impl.h"
 
 static PetscErrorCode OpenWindow(Vec w, Vec base, PetscInt offset)
@@ -16,7 +17,8 @@ static PetscErrorCode OpenWindow(Vec w, Vec base, PetscInt offset)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* By what was done when it was taken: w may have been adopted since. */
+/* Whether w is a window is read from its state, and not from its operations: if it was plain when it was taken it got the host array,
+   and a solver may have adopted it since. */
 static PetscErrorCode CloseWindow(Vec w, Vec base, PetscBool *was_window)
 {
   Vec_Skua *state = NULL;
@@ -70,8 +72,7 @@ static PetscErrorCode VecGetSubVector_Skua(Vec v, IS is, Vec *sub)
   PetscCallMPI(MPI_Comm_size(comm, &size));
   if (size == 1) PetscCall(VecCreateSeqWithArray(comm, block_size, n, NULL, sub));
   else PetscCall(VecCreateMPIWithArray(comm, block_size, n, total, NULL, sub));
-  PetscCall(SkuaVecAttach(*sub));
-  PetscCall(SkuaVecInheritName(v, *sub));
+  PetscCall(SkuaVecAttachLike(v, *sub));
   PetscCall(OpenWindow(*sub, v, n ? offset : 0));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -94,12 +95,19 @@ static PetscErrorCode VecRestoreSubVector_Skua(Vec v, IS is, Vec *sub)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* A local vector of another type gets the host array. */
+/* Inside a solve it is block Jacobi's, which has no array of its own. */
+static PetscErrorCode AdoptLocalVector(Vec w)
+{
+  return SkuaVecGetRegime().solving ? SkuaVecAdopt(w) : PETSC_SUCCESS;
+}
+
+/* A local vector that is not attached gets the host array. */
 static PetscErrorCode VecGetLocalVector_Skua(Vec v, Vec w)
 {
   PetscScalar *array;
 
   PetscFunctionBegin;
+  PetscCall(AdoptLocalVector(w));
   if (SkuaVecIsAttached(w)) PetscCall(OpenWindow(w, v, 0));
   else {
     PetscCall(VecGetArray(v, &array));
@@ -113,6 +121,7 @@ static PetscErrorCode VecGetLocalVectorRead_Skua(Vec v, Vec w)
   const PetscScalar *array;
 
   PetscFunctionBegin;
+  PetscCall(AdoptLocalVector(w));
   if (SkuaVecIsAttached(w)) PetscCall(OpenWindow(w, v, 0));
   else {
     PetscCall(VecGetArrayRead(v, &array));

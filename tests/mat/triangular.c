@@ -59,7 +59,7 @@ static bool CanBeSwept(PetscInt middle_row[3], const PetscInt *row_order, const 
 
   OK(skua_schedule_create(&(skua_ordering){.pattern = {3, 3, 5, start, column, NULL}, .row = row_order, .column = column_order},
                           &schedule));
-  const bool can = skua_schedule_summarize(schedule).has_diagonal;
+  const bool can = skua_schedule_summarize(schedule).is_usable;
   skua_schedule_destroy(&schedule);
   return can;
 }
@@ -185,4 +185,30 @@ TEST(an_infinite_penalty_on_the_diagonal_still_factors)
   ASSERT_TWINS(x);
   DestroyTwins(x);
   DestroyMatTwins(A);
+}
+
+/* As when a time step is rejected, and tried again. */
+TEST(a_solver_recovers_from_a_factor_of_nan)
+{
+  const char *const  factors[] = {"-pc_type ilu", "-pc_type icc"};
+  KSPConvergedReason reason;
+  Vec                x;
+
+  if (Ranks() > 1 || !skua_settings.separate) skip();
+  FOR_EACH (options, factors) {
+    Mat A = SpoiledLaplacian(8, NAN), mended = SpoiledLaplacian(8, -1);
+    KSP ksp = NewSolver(A, *options);
+
+    for (int again = 0; again < 2; again++) {
+      if (again) OK(MatCopy(mended, A, SAME_NONZERO_PATTERN));
+      OK(KSPSetOperators(ksp, A, A));
+      Solve(ksp, &x);
+      OK(KSPGetConvergedReason(ksp, &reason));
+      assert_int_equal(reason, again ? KSP_CONVERGED_RTOL : KSP_DIVERGED_PC_FAILED);
+      OK(VecDestroy(&x));
+    }
+    DestroySolver(&ksp);
+    OK(MatDestroy(&A));
+    OK(MatDestroy(&mended));
+  }
 }

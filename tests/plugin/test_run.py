@@ -108,6 +108,11 @@ class Report(unittest.TestCase):
         self.assertRegex(warning, "a monitor .* try -skua_trust_state")
         self.assertEqual(self.warnings(*CG, "-monitor", "-skua_trust_state", *SEPARATE), [])
 
+    def test_multigrids_coarsest_level_gets_no_warning_however_large_its_share(self):
+        gamg = ["-n", "216", "-ksp_type", "cg", "-pc_type", "gamg", "-pc_gamg_coarse_eq_limit", "100", "-ksp_rtol", "1e-12"]
+        for ranks in (1, 2, 3):
+            self.assertEqual(self.warnings(*gamg, "-mg_levels_pc_type", "jacobi", *SEPARATE, ranks=ranks), [])
+
     def test_a_negative_size_is_refused(self):
         self.assertIn("-skua_min_rows -1 is negative", run(SOLVER, "-skua_min_rows", "-1").stderr)
 

@@ -31,7 +31,9 @@ TEST(gamg_follows_new_values)
       if (round) OK(VecDestroy(&x[s]));
       OK(MatShift(A[s], 0.05));
       OK(MatScale(A[s], 3));
-      iterations[s] = Solve(ksp, &x[s]);
+      const PetscInt64 before = skua_counters.device_multiplies;
+      iterations[s]           = Solve(ksp, &x[s]);
+      assert_int_equal(skua_counters.device_multiplies > before, s == SKUA);
     }
     DestroySolver(&ksp);
   }

@@ -18,9 +18,18 @@ static void AssertOnDevice(Mat A, const char *options)
 static void AssertOnHost(Mat A, const char *options)
 {
   const int64_t      launches = skua_launches();
-  const SkuaCounters cost     = AssertSameSwitchedSolve(A, options);
+  const PetscInt64   copies   = Copies();
+  KSP                ksp      = NewSolver(A, options);
+  KSPConvergedReason reason;
+  Vec                x;
 
-  if (cost.to_device.copies || skua_launches() != launches) fail_msg("the device was used with %s", options);
+  Switch(SKUA);
+  Solve(ksp, &x);
+  OK(KSPGetConvergedReason(ksp, &reason));
+  assert_true(reason > 0);
+  if (Copies() != copies || skua_launches() != launches) fail_msg("the device was used with %s", options);
+  OK(VecDestroy(&x));
+  DestroySolver(&ksp);
 }
 
 static void AssertIterationsMoveOnlyHalos(Mat A, const char *options)
@@ -164,6 +173,7 @@ TEST(the_switch_covers_the_blocks_of_a_nested_matrix)
 {
   const char *const splits[] = {
       "-pc_type jacobi", "-pc_type fieldsplit -fieldsplit_pc_type jacobi -fieldsplit_0_pc_type jacobi -fieldsplit_1_pc_type jacobi",
+      "-pc_type fieldsplit -pc_fieldsplit_type additive",
       "-ksp_type fgmres -pc_type fieldsplit -pc_fieldsplit_type schur -fieldsplit_0_pc_type jacobi -fieldsplit_1_pc_type jacobi"};
   Mat blocks[4], A;
 
@@ -172,9 +182,12 @@ TEST(the_switch_covers_the_blocks_of_a_nested_matrix)
   OK(MatScale(blocks[2], -0.02));
   OK(MatCreateNest(PETSC_COMM_WORLD, 2, NULL, 2, NULL, blocks, &A));
   FOR_EACH (options, splits) AssertOnDevice(A, *options);
-  AssertIterationsMoveOnlyHalos(A, splits[0]);
+  FOR_EACH (options, splits) AssertIterationsMoveOnlyHalos(A, *options);
   OK(MatNestSetVecType(A, VECNEST));
-  AssertOnDevice(A, splits[0]);
+  FOR_EACH (options, splits) {
+    AssertOnDevice(A, *options);
+    AssertIterationsMoveOnlyHalos(A, *options);
+  }
   OK(MatDestroy(&A));
   for (int k = 0; k < 4; k++) OK(MatDestroy(&blocks[k]));
 }

@@ -1,6 +1,7 @@
 /* What a program can see under -skua: nothing. */
 #include "support/solves.h"
 
+#include <dlfcn.h>
 #include <petsc/private/kspimpl.h>
 #include <petsc/private/matimpl.h>
 #include <petsc/private/vecimpl.h>
@@ -38,8 +39,8 @@ static void Finish(Program *p)
   OK(MatDestroy(&p->A));
 }
 
-/* Runs `script` without the switch and with it, and compares the program's arrays. Gives the multiplies on the device. */
-static PetscInt64 AssertSameArrays(const char *options, void (*script)(Program *))
+/* Runs `script` without the switch and with it, and compares the program's arrays. The device must have multiplied. */
+static void AssertSameArrays(const char *options, void (*script)(Program *))
 {
   static Program   p[SIDES];
   const PetscInt64 before = skua_counters.device_multiplies;
@@ -52,7 +53,7 @@ static PetscInt64 AssertSameArrays(const char *options, void (*script)(Program *
   for (PetscInt i = 0; i < ROWS; i++) ExpectClose(p[SKUA].solution[i], p[PLAIN].solution[i], 1e-8, 1, __FILE__, __LINE__);
   for (PetscInt i = 0; i < 20; i++) ExpectClose(p[SKUA].seen[i], p[PLAIN].seen[i], 1e-10, 1, __FILE__, __LINE__);
   assert_true(p[PLAIN].solution[0] != 0 && isfinite(p[PLAIN].solution[0]));
-  return skua_counters.device_multiplies - before;
+  assert_true(skua_counters.device_multiplies > before);
 }
 
 static PetscScalar *ValuesBehindItsBack(Mat A)
@@ -114,7 +115,7 @@ static void EditInPlace(Program *p)
 
 TEST(arrays_edited_in_place_between_solves_are_seen)
 {
-  assert_true(AssertSameArrays(cg, EditInPlace) > 0);
+  AssertSameArrays(cg, EditInPlace);
 }
 
 static void ChangeThePattern(Program *p)
@@ -128,7 +129,7 @@ static void ChangeThePattern(Program *p)
 
 TEST(a_new_pattern_between_solves_is_seen)
 {
-  assert_true(AssertSameArrays(cg, ChangeThePattern) > 0);
+  AssertSameArrays(cg, ChangeThePattern);
 }
 
 TEST(trusting_the_state_misses_such_an_edit_and_verify_says_so)
@@ -173,8 +174,53 @@ static void TestConvergence(Program *p)
 
 TEST(callbacks_may_read_the_solution_through_a_pointer)
 {
-  assert_true(AssertSameArrays(cg, Monitor) > 0);
-  assert_true(AssertSameArrays(cg, TestConvergence) > 0);
+  AssertSameArrays(cg, Monitor);
+  AssertSameArrays(cg, TestConvergence);
+}
+
+/* As a Fortran program calls them: all arguments by address, and the status last. */
+typedef void FortranSetter(KSP *, void (*)(void), void *, void (*)(void), PetscErrorCode *);
+
+static void FortranMonitor(KSP *ksp, const PetscInt *iteration, const PetscReal *norm, void *program, PetscErrorCode *error)
+{
+  *error = ReadThroughPointer(*ksp, *iteration, *norm, program);
+}
+
+static void FortranTest(KSP *ksp, const PetscInt *iteration, const PetscReal *norm, KSPConvergedReason *reason, void *program,
+                        PetscErrorCode *error)
+{
+  *error = StopOnPointer(*ksp, *iteration, *norm, reason, program);
+}
+
+static void FortranDestroy(PETSC_UNUSED void *program, PetscErrorCode *error)
+{
+  *error = PETSC_SUCCESS;
+}
+
+static void SolveFromFortran(Program *p, const char *setter, void (*callback)(void))
+{
+  PetscErrorCode error = PETSC_SUCCESS;
+
+  ((FortranSetter *)dlsym(RTLD_DEFAULT, setter))(&p->ksp, callback, p, (void (*)(void))FortranDestroy, &error);
+  OK(error);
+  OK(KSPSolve(p->ksp, p->b, p->x));
+}
+
+static void MonitorFromFortran(Program *p)
+{
+  SolveFromFortran(p, "kspmonitorset_", (void (*)(void))FortranMonitor);
+}
+
+static void TestFromFortran(Program *p)
+{
+  SolveFromFortran(p, "kspsetconvergencetest_", (void (*)(void))FortranTest);
+}
+
+TEST(fortran_callbacks_may_read_the_solution_through_a_pointer)
+{
+  if (!dlsym(RTLD_DEFAULT, "kspmonitorset_")) skip(); /* this PETSc has no Fortran interface */
+  AssertSameArrays(cg, MonitorFromFortran);
+  AssertSameArrays(cg, TestFromFortran);
 }
 
 TEST(petscs_own_monitors_copy_nothing)
@@ -195,7 +241,7 @@ static void SolveTransposed(Program *p)
 
 TEST(a_transposed_solve_is_petscs)
 {
-  assert_true(AssertSameArrays("-ksp_type gmres -pc_type jacobi", SolveTransposed) > 0);
+  AssertSameArrays("-ksp_type gmres -pc_type jacobi", SolveTransposed);
 }
 
 /* Rows that sum to zero, as with Neumann conditions. */
@@ -222,7 +268,7 @@ static void SolveSingular(Program *p)
 
 TEST(a_null_space_is_removed_on_the_device)
 {
-  assert_true(AssertSameArrays(cg, SolveSingular) > 0);
+  AssertSameArrays(cg, SolveSingular);
 }
 
 /* y = (A + I) x, as a script with NumPy views would have it: y's array is taken first, and used last. */
@@ -281,7 +327,7 @@ static void PreconditionWithShell(Program *p)
 
 TEST(a_solve_inside_a_shell_preconditioner_runs_on_the_device)
 {
-  assert_true(AssertSameArrays(cg, PreconditionWithShell) > 0);
+  AssertSameArrays(cg, PreconditionWithShell);
 }
 
 static PetscErrorCode MultiplyByTwo(PETSC_UNUSED Mat A, Vec x, Vec y)
@@ -289,15 +335,36 @@ static PetscErrorCode MultiplyByTwo(PETSC_UNUSED Mat A, Vec x, Vec y)
   return VecAXPBY(y, 2, 0, x);
 }
 
-static void ReplaceTheMultiply(Program *p)
-{
-  OK(MatSetOperation(p->A, MATOP_MULT, (void (*)(void))MultiplyByTwo));
-  OK(KSPSolve(p->ksp, p->b, p->x));
-}
-
 TEST(an_operation_that_the_program_has_set_is_kept)
 {
-  assert_int_equal(AssertSameArrays(cg, ReplaceTheMultiply), 0);
+  static Program p;
+
+  Start(&p, SKUA, cg);
+  OK(MatSetOperation(p.A, MATOP_MULT, (void (*)(void))MultiplyByTwo));
+  OK(KSPSolve(p.ksp, p.b, p.x));
+  for (PetscInt i = 0; i < p.n; i++) ExpectClose(p.solution[i], p.load[i] / 2, 1e-8, 1, __FILE__, __LINE__);
+  Finish(&p);
+}
+
+/* The solver meets this vector only as an operand. */
+static void ScaleThroughPointer(Program *p)
+{
+  static PetscScalar factors[ROWS];
+  Vec                scale;
+
+  for (PetscInt i = 0; i < p->n; i++) factors[i] = 1;
+  OK(VecCreateMPIWithArray(PETSC_COMM_WORLD, 1, p->n, ROWS, factors, &scale));
+  OK(PCSetDiagonalScale(p->ksp->pc, scale));
+  OK(KSPSetTolerances(p->ksp, 1e-10, PETSC_DEFAULT, PETSC_DEFAULT, 5));
+  OK(KSPSolve(p->ksp, p->b, p->x));
+  factors[0] = 1.5;
+  OK(KSPSolve(p->ksp, p->b, p->x));
+  OK(VecDestroy(&scale));
+}
+
+TEST(a_vector_that_the_program_gave_the_solver_may_be_edited_in_place)
+{
+  AssertSameArrays("-ksp_type gmres -pc_type jacobi", ScaleThroughPointer);
 }
 
 static PetscScalar FirstOfLocalForm(Vec v)
@@ -335,5 +402,35 @@ static void SolveGhosted(Program *p)
 
 TEST(ghosted_vectors_and_their_local_forms_stay_in_step)
 {
-  assert_true(AssertSameArrays(cg, SolveGhosted) > 0);
+  AssertSameArrays(cg, SolveGhosted);
+}
+
+TEST(a_local_form_and_its_duplicates_may_outlive_the_solvers_vector)
+{
+  static Program p;
+  PetscScalar   *array, own[ROWS + 1] = {0};
+  Vec            local, kept[2], *several;
+
+  Start(&p, SKUA, cg);
+  SolveGhosted(&p);
+  OK(VecGhostGetLocalForm(p.ksp->work[0], &local));
+  assert_false(local->petscnative);
+  OK(PetscObjectReference((PetscObject)local));
+  kept[0] = local;
+  OK(VecDuplicate(local, &kept[1]));
+  OK(VecDuplicateVecs(local, 2, &several));
+  OK(VecGhostRestoreLocalForm(p.ksp->work[0], &local));
+  Finish(&p);
+
+  OK(VecPlaceArray(kept[0], own)); /* its array went with the vector */
+  const Vec survivors[] = {kept[0], kept[1], several[1]};
+  FOR_EACH (v, survivors) {
+    assert_true((*v)->petscnative && !(*v)->ops->getarray);
+    OK(VecSet(*v, 2));
+    OK(VecGetArray(*v, &array));
+    ASSERT_CLOSE(array[0], 2, 0);
+    OK(VecRestoreArray(*v, &array));
+  }
+  for (int k = 0; k < 2; k++) OK(VecDestroy(&kept[k]));
+  OK(VecDestroyVecs(2, &several));
 }

@@ -61,9 +61,17 @@ static void LayeredTwins(PetscInt level_rows, PetscInt per_row, Mat A[SIDES])
 
 enum { TRANSPOSED = 1, MAY_COPY = 2, AGAIN = 4 };
 
-/* Applies the preconditioner twice. The second time, no vector may cross the bus. With AGAIN, the matrix changes in between. */
-static void AssertSameAction(Mat A[SIDES], const char *options, int how, double tolerance)
+/* Where the device is the host, factors and sweeps are PETSc's own, and there is nothing to compare. */
+static void NeedSeparateMemory(void)
 {
+  if (!skua_settings.separate) skip();
+}
+
+/* Applies the preconditioner twice to a vector that is on the device. The second time, no vector may cross the bus; with MAY_COPY, this
+   tells whether none did. With AGAIN, the matrix changes in between. */
+static bool AssertSameAction(Mat A[SIDES], const char *options, int how, double tolerance)
+{
+  bool           stayed = false;
   PCFailedReason reason[SIDES];
   Vec            x[SIDES], y[SIDES];
 
@@ -82,7 +90,8 @@ static void AssertSameAction(Mat A[SIDES], const char *options, int how, double 
       MoveToDevice(x[s]);
       const PetscInt64 moved = skua_counters.vector_entries;
       OK(how & TRANSPOSED ? PCApplyTranspose(pc, x[s], y[s]) : PCApply(pc, x[s], y[s]));
-      if (time && !(how & MAY_COPY) && skua_counters.vector_entries != moved) fail_msg("vectors are copied with %s", options);
+      stayed = skua_counters.vector_entries == moved;
+      if (time && !(how & MAY_COPY) && !stayed) fail_msg("vectors are copied with %s", options);
     }
     OK(PCGetFailedReason(pc, &reason[s]));
     DestroySolver(&ksp);
@@ -93,6 +102,7 @@ static void AssertSameAction(Mat A[SIDES], const char *options, int how, double 
   if (succeeded) ASSERT_SAME_VEC(y[SKUA], y[PLAIN], tolerance);
   DestroyTwins(x);
   DestroyTwins(y);
+  return stayed;
 }
 
 #define BLOCKS "-pc_type bjacobi "
@@ -104,6 +114,7 @@ TEST(incomplete_factors_act_as_petscs)
                                  BLOCKS "-sub_pc_type icc -sub_pc_factor_mat_ordering_type nd"};
   Mat               A[3][SIDES];
 
+  NeedSeparateMemory();
   MatTwins(grid, 1, A[0]);
   RandomSquareTwins((Shape){SCATTERED, 3000, 3000, 24}, 12, A[1]);
   InodeTwins(A[2]);
@@ -113,7 +124,7 @@ TEST(incomplete_factors_act_as_petscs)
       AssertSameAction(A[k], factors[f], AGAIN, 1e-12);
       if (f % 2 == 0) AssertSameAction(A[k], factors[f], TRANSPOSED, 1e-12);
     }
-    AssertSameAction(A[k], BLOCKS "-sub_pc_factor_levels 1", MAY_COPY, 1e-12);
+    assert_false(AssertSameAction(A[k], BLOCKS "-sub_pc_factor_levels 1", MAY_COPY, 1e-12)); /* Skua's vectors, in PETSc's factor */
     DestroyMatTwins(A[k]);
   }
 }
@@ -124,6 +135,7 @@ TEST(factors_and_sweeps_are_petscs_however_rows_share_a_warp)
   const PetscInt sizes[][2] = {{9001, 6}, {701, 12}, {701, 24}, {701, 48}, {701, 96}, {701, 192}};
   Mat            A[SIDES];
 
+  NeedSeparateMemory();
   FOR_EACH (size, sizes) {
     LayeredTwins((*size)[0], (*size)[1], A);
     AssertSameAction(A, BLOCKS "-sub_pc_type ilu", AGAIN, 1e-12);
@@ -140,6 +152,7 @@ TEST(incomplete_factors_shift_as_petscs_do)
                                 BLOCKS "-sub_pc_factor_shift_type inblocks -sub_pc_factor_zeropivot 1.2 -sub_pc_factor_shift_amount 3"};
   Mat               A[SIDES];
 
+  NeedSeparateMemory();
   RandomSquareTwins(grid, -2.5, A);
   FOR_EACH (options, shifts) AssertSameAction(A, *options, 0, 1e-7);
   DestroyMatTwins(A);
@@ -151,6 +164,7 @@ TEST(a_zero_pivot_gets_petscs_report)
   PetscInt  row[SIDES];
   Mat       A[SIDES], F;
 
+  NeedSeparateMemory();
   MatTwins(grid, 1, A);
   ON_BOTH (s) {
     OK(MatSetValue(A[s], 0, 0, 1e-20, INSERT_VALUES));
@@ -160,8 +174,9 @@ TEST(a_zero_pivot_gets_petscs_report)
   for (int s = PLAIN; s < SIDES && Ranks() == 1; s++) {
     KSP ksp    = NewSolver(A[s], "-pc_type ilu -pc_factor_shift_type none"),
         strict = NewSolver(A[s], "-pc_factor_shift_type none -ksp_error_if_not_converged");
-    PCFailedReason reason;
-    PC             pc;
+    PCFailedReason  reason;
+    SkuaFactorPlace place;
+    PC              pc;
 
     FAILS_WITH("Zero pivot row 0 value 1e-20", KSPSetUp(strict));
     DestroySolver(&strict);
@@ -170,6 +185,8 @@ TEST(a_zero_pivot_gets_petscs_report)
     OK(PCGetFailedReason(pc, &reason));
     assert_int_equal(reason, PC_FACTOR_NUMERIC_ZEROPIVOT);
     OK(PCFactorGetMatrix(pc, &F));
+    OK(SkuaFactorLocate(F, NULL, &place));
+    assert_int_equal(place == SKUA_FACTOR_ON_DEVICE, s == SKUA);
     OK(MatFactorGetErrorZeroPivot(F, &pivot[s], &row[s]));
     assert_true(row[s] == row[PLAIN] && pivot[s] == pivot[PLAIN]);
     DestroySolver(&ksp);
@@ -179,20 +196,20 @@ TEST(a_zero_pivot_gets_petscs_report)
 
 static PetscBool FactorIsOnDevice(Mat A, const char *options, const char *expected_package)
 {
-  KSP           ksp = NewSolver(A, options);
-  MatSolverType package;
-  PetscBool     on_device, narrow;
-  Mat           F;
-  PC            pc;
+  KSP             ksp = NewSolver(A, options);
+  MatSolverType   package;
+  SkuaFactorPlace place;
+  Mat             F;
+  PC              pc;
 
   OK(KSPSetUp(ksp));
   OK(KSPGetPC(ksp, &pc));
   OK(PCFactorGetMatSolverType(pc, &package));
   assert_string_equal(package, expected_package);
   OK(PCFactorGetMatrix(pc, &F));
-  OK(SkuaFactorLocate(F, &on_device, &narrow));
+  OK(SkuaFactorLocate(F, NULL, &place));
   DestroySolver(&ksp);
-  return on_device;
+  return (PetscBool)(place == SKUA_FACTOR_ON_DEVICE);
 }
 
 TEST(skuas_package_is_the_default_for_its_type_and_under_the_switch)
@@ -207,11 +224,42 @@ TEST(skuas_package_is_the_default_for_its_type_and_under_the_switch)
   assert_false(FactorIsOnDevice(A[SKUA], "-pc_factor_mat_solver_type petsc", "petsc"));
   assert_false(FactorIsOnDevice(A[PLAIN], "", "petsc"));
   assert_false(FactorIsOnDevice(chain[SKUA], "", "skua"));
-  AssertSameAction(chain, "", MAY_COPY, 1e-13);
+  assert_false(AssertSameAction(chain, "", MAY_COPY, 1e-13));
   Switch(SKUA);
   assert_true(FactorIsOnDevice(A[PLAIN], "", "petsc"));
   DestroyMatTwins(A);
   DestroyMatTwins(chain);
+}
+
+/* Each rank has the block [[0, 1], [1, 2]], with the 0 stored. Swapping its columns gives a triangle, so ILU(0) is exact. */
+TEST(ilu_can_reorder_for_a_nonzero_diagonal)
+{
+  const PetscInt     own[] = {2 * Rank(), 2 * Rank() + 1};
+  const PetscScalar *solution;
+  Mat                A;
+  Vec                x, b;
+
+  NeedSeparateMemory();
+  OK(MatCreateAIJ(PETSC_COMM_WORLD, 2, 2, PETSC_DETERMINE, PETSC_DETERMINE, 2, NULL, 0, NULL, &A));
+  OK(MatSetValues(A, 2, own, 2, own, (PetscScalar[]){0, 1, 1, 2}, INSERT_VALUES));
+  Assemble(A);
+  OK(MatCreateVecs(A, &x, &b));
+  OK(VecSetValues(b, 2, own, (PetscScalar[]){1, 3}, INSERT_VALUES));
+  OK(VecAssemblyBegin(b));
+  OK(VecAssemblyEnd(b));
+  Switch(SKUA);
+  const SkuaCounters before = skua_counters;
+  KSP                ksp    = NewSolver(A, BLOCKS "-ksp_max_it 1 -sub_pc_factor_nonzeros_along_diagonal");
+  OK(KSPSolve(ksp, b, x));
+  assert_true(skua_counters.device_multiplies > before.device_multiplies);
+  assert_int_equal(skua_counters.vector_entries - before.vector_entries, 4); /* b and x */
+  OK(VecGetArrayRead(x, &solution));
+  for (int i = 0; i < 2; i++) ASSERT_CLOSE(solution[i], 1, 1e-14);
+  OK(VecRestoreArrayRead(x, &solution));
+  DestroySolver(&ksp);
+  OK(VecDestroy(&x));
+  OK(VecDestroy(&b));
+  OK(MatDestroy(&A));
 }
 
 TEST(the_halves_of_icc_are_petscs)
@@ -220,6 +268,7 @@ TEST(the_halves_of_icc_are_petscs)
   Mat               A[SIDES];
   Vec               x[SIDES], y[SIDES];
 
+  NeedSeparateMemory();
   if (Ranks() > 1) skip();
   MatTwins(grid, 1, A);
   FOR_EACH (options, orderings) {
@@ -230,8 +279,11 @@ TEST(the_halves_of_icc_are_petscs)
       OK(KSPGetPC(ksp, &pc));
       OK(MatCreateVecs(A[s], &x[s], &y[s]));
       Randomize(x[s], 1);
+      MoveToDevice(x[s]);
+      const PetscInt64 moved = skua_counters.vector_entries;
       OK(PCApplySymmetricLeft(pc, x[s], y[s]));
       OK(PCApplySymmetricRight(pc, y[s], x[s]));
+      assert_int_equal(skua_counters.vector_entries, moved);
       DestroySolver(&ksp);
     }
     ASSERT_TWINS(y);
@@ -248,6 +300,7 @@ TEST(sweeps_are_petscs_with_and_without_inodes)
   Mat       A[3][SIDES];
   Vec       b[SIDES], x[SIDES];
 
+  NeedSeparateMemory();
   MatTwins(grid, 1, A[0]);
   RandomSquareTwins((Shape){SCATTERED, 3000, 3000, 24}, 12, A[1]);
   InodeTwins(A[2]);
@@ -391,8 +444,10 @@ TEST(a_triangular_solve_gives_the_same_bits_each_time)
 TEST(every_sample_is_factored_and_relaxed_as_by_petsc)
 {
   PetscInt rows, columns;
+  int      tried = 0, on_device = 0;
   Mat      A[SIDES];
 
+  NeedSeparateMemory();
   FOR_EACH_SAMPLE (A) {
     OK(MatGetSize(A[PLAIN], &rows, &columns));
     if (rows != columns || rows > 5000) continue;
@@ -400,7 +455,9 @@ TEST(every_sample_is_factored_and_relaxed_as_by_petsc)
     AssertSameAction(A, BLOCKS "-sub_pc_factor_shift_type none", MAY_COPY, 1e-7);
     AssertSameAction(A, BLOCKS "-sub_pc_type icc", MAY_COPY, 1e-7);
     ON_BOTH (s) OK(MatShift(A[s], 4));
-    AssertSameAction(A, BLOCKS, MAY_COPY | TRANSPOSED, 1e-9);
-    AssertSameAction(A, "-pc_type sor", MAY_COPY, 1e-9);
+    on_device += AssertSameAction(A, BLOCKS, MAY_COPY | TRANSPOSED, 1e-9);
+    on_device += AssertSameAction(A, "-pc_type sor", MAY_COPY, 1e-9);
+    tried += 2;
   }
+  assert_true(2 * on_device >= tried); /* the others are narrow */
 }

@@ -2,6 +2,8 @@
 
 const PetscInt lengths[] = {0, 1, 2, 31, 32, 33, 1025, 400009};
 
+bool vectors_compared;
+
 static Vec NewVec(VecType type, PetscInt length)
 {
   Vec v;
@@ -69,6 +71,7 @@ void ExpectSameVec(Vec actual, Vec expected, double tolerance, const char *file,
   PetscInt           n, expected_n;
   double             scale = 0;
 
+  vectors_compared = true;
   OK(VecGetLocalSize(actual, &n));
   OK(VecGetLocalSize(expected, &expected_n));
   _assert_int_equal(n, expected_n, file, line);

@@ -26,6 +26,9 @@ void MoveToDevice(Vec v);
 #define ASSERT_TWINS(twins)                          ASSERT_SAME_VEC((twins)[SKUA], (twins)[PLAIN], 1e-13)
 void ExpectSameVec(Vec actual, Vec expected, double tolerance, const char *file, int line);
 
+/* Whether the present test has done that. */
+extern bool vectors_compared;
+
 void AssertType(void *object, const char *on_one_rank, const char *on_several);
 
 /* Copies in both directions so far, on this rank. */

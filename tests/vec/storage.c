@@ -59,7 +59,7 @@ TEST(reading_on_the_device_leaves_the_host_copy_valid)
 
   OK(SkuaVecGetDeviceArrayRead(v, &read));
   OK(SkuaVecGetDeviceArrayWrite(seen, &array));
-  OK(skua_start_copy(array, read, (size_t)LocalSize(v) * sizeof(*array)));
+  OK(skua_elementwise(LocalSize(v), &(skua_operation){.formula = SKUA_COPY, .in = {read}, .out = array}));
   OK(SkuaVecRestoreDeviceArrayWrite(seen, &array));
   OK(SkuaVecRestoreDeviceArrayRead(v, &read));
   const PetscInt64 before = Copies();

@@ -14,10 +14,10 @@ typedef struct {
   bool              upper_only; /* the matrix is the symmetric one that has this upper triangle */
 } skua_ordering;
 
-/* `has_diagonal` says that the schedule can be used: every row stores its diagonal, its columns rise strictly and lie in the matrix, and
+/* `is_usable` says that the schedule can be used: every row stores its diagonal, its columns rise strictly and lie in the matrix, and
    the ordering's lists are permutations. Otherwise the schedule is empty. */
 typedef struct {
-  bool    has_diagonal;
+  bool    is_usable;
   int64_t levels; /* of rows that can be done at the same time */
   int64_t steps;  /* that a solve takes one after another: one a level, or more where a row is long */
 } skua_schedule_summary;

@@ -1,16 +1,13 @@
-/* The program's matrices under -skua. */
+/* The program's matrices under -skua. While it is borrowed, a matrix multiplies on the device, and the vectors that it makes are adopted.
+   Given back, it is PETSc's alone again, and its mirror waits for the next solve. */
 #pragma once
 
 #include "mat/mat.h"
 
-/* loan.c: the program's matrices under -skua. On loan, a matrix multiplies adopted vectors on the device, and makes adopted ones.
-   Given back, it is PETSc's alone again, and its mirror waits for the next loan. Borrowing is collective. */
+/* Whether A is assembled, in a format that Skua can multiply with, and without operations of the program's own. */
 PetscErrorCode SkuaMatIsBorrowable(Mat A, PetscBool *borrowable);
+
+/* A must be borrowable, and not borrowed yet. Borrowing is collective, and giving back is not. */
 PetscErrorCode SkuaMatBorrow(Mat A);
 PetscErrorCode SkuaMatGiveBack(Mat A);
-PetscBool      SkuaMatIsOnLoan(Mat A);
-
-/* stand_in.c: a matrix of another sparse format multiplies on the device through a copy of type aij. */
-PetscErrorCode SkuaMatTakesStandIn(Mat A, PetscBool *takes);
-PetscErrorCode SkuaMatBeginStandIn(Mat A);
-void           SkuaMatEndStandIn(Mat A, const struct _MatOps *original);
+PetscBool      SkuaMatIsBorrowed(Mat A);

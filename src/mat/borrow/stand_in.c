@@ -1,8 +1,9 @@
-/* Skua has kernels for aij alone. PETSc's other sparse formats keep their arrays private, so a change in them is seen from their
-   product with one fixed vector, which PETSc computes to the same bits each time. */
+/* Skua has kernels for aij alone. PETSc's other sparse formats keep their arrays private, so a change in them is seen by
+   multiplying one fixed vector, which PETSc does to the same bits each time. */
 #include "interop/layout/fingerprint.h"
-#include "mat/borrow/borrow.h"
+#include "mat/borrow/stand_in.h"
 #include "mat/mirror/mirror.h"
+#include "vec/borrow/adoption.h"
 
 #define STAND_IN "Skua_MatStandIn"
 
@@ -31,7 +32,7 @@ static PetscErrorCode ClearStandIn(void *data)
 
 static PetscErrorCode Probe(Mat A, const StandIn *data, uint64_t *fingerprint)
 {
-  const PetscScalar *product;
+  const PetscScalar *result;
   PetscScalar       *entry;
   Vec                x, y;
 
@@ -43,9 +44,9 @@ static PetscErrorCode Probe(Mat A, const StandIn *data, uint64_t *fingerprint)
   for (PetscInt i = 0; i < x->map->n; i++) entry[i] = SkuaNoise(x->map->rstart + i);
   PetscCall(VecRestoreArrayWrite(x, &entry));
   PetscCall(data->on_host.mult(A, x, y));
-  PetscCall(VecGetArrayRead(y, &product));
-  *fingerprint = skua_host_fingerprint(y->map->n, product, SkuaDeviceThreads());
-  PetscCall(VecRestoreArrayRead(y, &product));
+  PetscCall(VecGetArrayRead(y, &result));
+  *fingerprint = skua_host_fingerprint(y->map->n, result, SkuaDeviceThreads());
+  PetscCall(VecRestoreArrayRead(y, &result));
   PetscCall(VecDestroy(&x));
   PetscCall(VecDestroy(&y));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -90,6 +91,8 @@ static PetscErrorCode Refresh(Mat A, StandIn *data)
 \
     PetscFunctionBegin; \
     PetscCall(SkuaObjectGetData((PetscObject)A, STAND_IN, (void **)&data)); \
+    PetscCall(SkuaVecAdoptOperand(x)); \
+    PetscCall(SkuaVecAdoptOperand(y)); \
     if (SkuaVecIsAttached(x) || SkuaVecIsAttached(y)) { \
       if (data->suspect || A->hdr.state != data->state) PetscCall(Refresh(A, data)); \
       PetscUseTypeMethod(data->copy, SLOT, __VA_ARGS__); \

@@ -3,30 +3,43 @@
 #include "mat/factor/factor.h"
 #include "mat/factor/triangles.h"
 
-#define FACTOR "Skua_MatFactor"
+#define FACTOR  "Skua_MatFactor"
+#define DEFAULT "Skua_MatFactorDefault"
 
 typedef struct {
-  PetscBool       asked_for; /* by name, or by the matrix's type */
-  PetscBool       is_skuas;  /* by the name that it gives */
-  PetscBool       narrow;
-  skua_triangles *triangles; /* NULL while PETSc's code has the factor */
+  PetscBool      asked_for;            /* by name, or by the matrix's type */
+  PetscBool      is_skuas, hides_name; /* for the name that it gives */
+  struct _MatOps on_host;
+
+  /* Since the last symbolic factorisation. */
+  IS              order[2]; /* of the rows and of the columns */
+  PetscReal       fill;
+  PetscBool       unexamined; /* `place` is not known until the pattern has been analysed */
+  SkuaFactorPlace place;
+  skua_schedule  *schedule;  /* while the factor is movable */
+  skua_triangles *triangles; /* once it is on the device */
   PetscInt        entries;   /* of the matrix that it was analysed for */
-  struct _MatOps  on_host;
 } Factor;
 
-static PetscErrorCode (*standard_create[2])(Mat, MatFactorType, Mat *); /* ILU, ICC */
-static SkuaFactorDefault by_default;
-static PetscBool         incognito;
+/* How the package "petsc" made a factor, before Skua registered it again. */
+static struct {
+  PetscErrorCode (*ilu)(Mat, MatFactorType, Mat *), (*icc)(Mat, MatFactorType, Mat *);
+} standard;
 
 static PetscErrorCode GetFactor(Mat F, Factor **factor)
 {
   return SkuaObjectGetData((PetscObject)F, FACTOR, (void **)factor);
 }
 
-static PetscErrorCode ClearFactor(void *factor)
+static PetscErrorCode ClearFactor(void *data)
 {
-  skua_triangles_destroy(&((Factor *)factor)->triangles);
-  return PETSC_SUCCESS;
+  Factor *factor = data;
+
+  PetscFunctionBegin;
+  for (int k = 0; k < 2; k++) PetscCall(ISDestroy(&factor->order[k]));
+  skua_schedule_destroy(&factor->schedule);
+  skua_triangles_destroy(&factor->triangles);
+  PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 static PetscErrorCode Solve(Mat F, skua_solve_kind kind, Vec b, Vec x)
@@ -134,55 +147,102 @@ static void TakeOver(Mat F, const Factor *factor)
                              .view                  = MatView_Skua};
 }
 
-static PetscErrorCode Schedule(Mat A, IS sets[2], skua_ordering *ordering, skua_schedule **schedule)
+/* By the indices, because ISIdentity() may be out of date: MatReorderForNonzeroDiagonal() permutes them behind the set's back. */
+static const PetscInt *UnlessIdentity(PetscInt n, const PetscInt list[])
+{
+  for (PetscInt i = 0; list && i < n; i++)
+    if (list[i] != i) return list;
+  return NULL;
+}
+
+static PetscErrorCode Examine(Mat F, Mat A, Factor *factor)
 {
   const PetscInt *lists[2] = {NULL, NULL};
-  PetscBool       natural;
+  SkuaStamp       stamp    = {.state = 0};
 
   PetscFunctionBegin;
-  for (int k = 0; k < 2; k++) {
-    natural = PETSC_TRUE;
-    if (sets[k]) PetscCall(ISIdentity(sets[k], &natural));
-    if (!natural) PetscCall(ISGetIndices(sets[k], &lists[k]));
-  }
-  ordering->row            = lists[0];
-  ordering->column         = lists[1];
-  const skua_status status = skua_schedule_create(ordering, schedule);
+  PetscCall(SkuaBlockTakeStamp(A, &stamp));
   for (int k = 0; k < 2; k++)
-    if (lists[k]) PetscCall(ISRestoreIndices(sets[k], &lists[k]));
+    if (factor->order[k]) PetscCall(ISGetIndices(factor->order[k], &lists[k]));
+  const skua_ordering ordering = {.pattern    = stamp.host,
+                                  .row        = UnlessIdentity(A->rmap->n, lists[0]),
+                                  .column     = UnlessIdentity(A->cmap->n, lists[1]),
+                                  .upper_only = F->factortype == MAT_FACTOR_ICC};
+  const skua_status   status   = skua_schedule_create(&ordering, &factor->schedule);
+  for (int k = 0; k < 2; k++)
+    if (factor->order[k]) PetscCall(ISRestoreIndices(factor->order[k], &lists[k]));
   SkuaCallDevice(A, status);
+
+  const skua_schedule_summary summary = skua_schedule_summarize(factor->schedule);
+  if (SkuaScheduleIsNarrow(summary, &stamp.host)) factor->place = SKUA_FACTOR_NARROW;
+  else if (summary.is_usable) factor->place = SKUA_FACTOR_MOVABLE;
+  if (factor->place != SKUA_FACTOR_MOVABLE) skua_schedule_destroy(&factor->schedule);
+  factor->entries    = stamp.host.entries;
+  factor->unexamined = PETSC_FALSE;
   PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode SkuaFactorLocate(Mat F, Mat A, SkuaFactorPlace *place)
+{
+  Factor *factor;
+
+  PetscFunctionBegin;
+  PetscCall(GetFactor(F, &factor));
+  if (factor && A && factor->unexamined) PetscCall(Examine(F, A, factor));
+  *place = factor ? factor->place : SKUA_FACTOR_UNSUITED;
+  if (*place == SKUA_FACTOR_MOVABLE && (!A || F->factorerrortype)) *place = SKUA_FACTOR_UNSUITED;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode SkuaFactorMoveToDevice(Mat F, Mat A)
+{
+  Factor *factor;
+
+  PetscFunctionBegin;
+  PetscCall(GetFactor(F, &factor));
+  PetscCall(SkuaBlockCreateTriangles(A, factor->schedule, &factor->triangles));
+  skua_schedule_destroy(&factor->schedule);
+  PetscCall(PetscLayoutSetUp(F->rmap));
+  PetscCall(PetscLayoutSetUp(F->cmap));
+  factor->place            = SKUA_FACTOR_ON_DEVICE;
+  F->info.fill_ratio_given = factor->fill;
+  F->preallocated          = PETSC_TRUE;
+  F->assembled             = PETSC_FALSE;
+  TakeOver(F, factor);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* Undoes TakeOver(), for a factor that is analysed anew. */
+static void HandBack(Mat F, const Factor *factor)
+{
+  struct _MatOps ops = factor->on_host;
+
+  ops.ilufactorsymbolic = F->ops->ilufactorsymbolic;
+  ops.iccfactorsymbolic = F->ops->iccfactorsymbolic;
+  *F->ops               = ops;
+  F->assembled          = PETSC_FALSE;
 }
 
 static PetscErrorCode Analyze(Mat F, Mat A, IS rows, IS columns, const MatFactorInfo *info, Factor *factor)
 {
-  SKUA_SCOPED_BY(skua_schedule_destroy) skua_schedule *schedule = NULL;
-  SkuaStamp                                            stamp    = {.state = 0};
+  const SkuaFactorDefault *set;
 
   PetscFunctionBegin;
-  if (factor->triangles) {
-    struct _MatOps ops    = factor->on_host;
-    ops.ilufactorsymbolic = F->ops->ilufactorsymbolic;
-    ops.iccfactorsymbolic = F->ops->iccfactorsymbolic;
-    *F->ops               = ops;
-    F->assembled          = PETSC_FALSE;
-    skua_triangles_destroy(&factor->triangles);
-  }
-  if (by_default == SKUA_FACTOR_AS_SKUA) factor->is_skuas = PETSC_TRUE;
-  const PetscBool wanted = (PetscBool)(factor->asked_for || by_default != SKUA_FACTOR_ON_HOST);
-  if (!wanted || !skua_settings.separate || info->levels > 0 || A->rmap->n != A->cmap->n || !A->rmap->n) PetscFunctionReturn(PETSC_SUCCESS);
-  PetscCall(SkuaBlockTakeStamp(A, &stamp));
-  PetscCall(Schedule(A, (IS[]){rows, columns}, &(skua_ordering){.pattern = stamp.host, .upper_only = F->factortype == MAT_FACTOR_ICC},
-                     &schedule));
-  factor->narrow = SkuaScheduleIsNarrow(skua_schedule_summarize(schedule), &stamp.host);
-  if (factor->narrow || !skua_schedule_summarize(schedule).has_diagonal) PetscFunctionReturn(PETSC_SUCCESS);
-  PetscCall(SkuaBlockCreateTriangles(A, schedule, &factor->triangles));
-  PetscCall(PetscLayoutSetUp(F->rmap));
-  PetscCall(PetscLayoutSetUp(F->cmap));
-  factor->entries          = stamp.host.entries;
-  F->info.fill_ratio_given = info->fill;
-  F->preallocated          = PETSC_TRUE;
-  TakeOver(F, factor);
+  if (factor->triangles) HandBack(F, factor);
+  PetscCall(PetscObjectReference((PetscObject)rows));
+  PetscCall(PetscObjectReference((PetscObject)columns));
+  PetscCall(ClearFactor(factor));
+  factor->order[0]   = rows;
+  factor->order[1]   = columns;
+  factor->fill       = info->fill;
+  factor->place      = SKUA_FACTOR_UNSUITED;
+  factor->unexamined = (PetscBool)(skua_settings.separate && info->levels <= 0 && A->rmap->n == A->cmap->n && A->rmap->n);
+
+  PetscCall(SkuaObjectGetData((PetscObject)A, DEFAULT, (void **)&set));
+  const SkuaFactorDefault choice = set ? *set : SKUA_FACTOR_ON_HOST;
+  if (choice == SKUA_FACTOR_AS_SKUA) factor->is_skuas = PETSC_TRUE;
+  if (factor->unexamined && (factor->asked_for || choice != SKUA_FACTOR_ON_HOST)) PetscCall(Examine(F, A, factor));
+  if (factor->place == SKUA_FACTOR_MOVABLE) PetscCall(SkuaFactorMoveToDevice(F, A));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -214,7 +274,7 @@ static PetscErrorCode MatFactorGetSolverType_Skua(Mat F, MatSolverType *type)
 
   PetscFunctionBegin;
   PetscCall(GetFactor(F, &factor));
-  *type = factor && factor->is_skuas && !incognito ? MATSOLVERSKUA : MATSOLVERPETSC;
+  *type = factor && factor->is_skuas && !factor->hides_name ? MATSOLVERSKUA : MATSOLVERPETSC;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -223,7 +283,7 @@ static PetscErrorCode Create(Mat A, MatFactorType type, PetscBool asked_for, Mat
   Factor *factor;
 
   PetscFunctionBegin;
-  PetscCall(standard_create[type == MAT_FACTOR_ICC](A, type, F));
+  PetscCall((type == MAT_FACTOR_ICC ? standard.icc : standard.ilu)(A, type, F));
   PetscCall(SkuaObjectCreateData((PetscObject)*F, FACTOR, sizeof(*factor), ClearFactor, &factor));
   *factor = (Factor){.asked_for = asked_for, .is_skuas = asked_for, .on_host = *(*F)->ops};
   PetscCall(PetscObjectComposeFunction((PetscObject)*F, "MatFactorGetSolverType_C", MatFactorGetSolverType_Skua));
@@ -242,27 +302,26 @@ static PetscErrorCode MatGetFactor_Petsc(Mat A, MatFactorType type, Mat *F)
   return Create(A, type, PETSC_FALSE, F);
 }
 
-SkuaFactorDefault SkuaFactorSetDefault(SkuaFactorDefault choice)
+PetscErrorCode SkuaMatSetFactorDefault(Mat A, SkuaFactorDefault choice)
 {
-  const SkuaFactorDefault before = by_default;
-
-  by_default = choice;
-  return before;
-}
-
-void SkuaFactorHideName(PetscBool hide)
-{
-  incognito = hide;
-}
-
-PetscErrorCode SkuaFactorLocate(Mat F, PetscBool *on_device, PetscBool *narrow)
-{
-  Factor *factor = NULL;
+  SkuaFactorDefault *set;
 
   PetscFunctionBegin;
-  if (F) PetscCall(GetFactor(F, &factor));
-  *on_device = (PetscBool)(factor && factor->triangles);
-  *narrow    = (PetscBool)(factor && factor->narrow);
+  if (choice == SKUA_FACTOR_ON_HOST) PetscCall(PetscObjectCompose((PetscObject)A, DEFAULT, NULL));
+  else {
+    PetscCall(SkuaObjectEnsureData((PetscObject)A, DEFAULT, sizeof(*set), NULL, &set));
+    *set = choice;
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode SkuaFactorHideName(Mat F, PetscBool hide)
+{
+  Factor *factor;
+
+  PetscFunctionBegin;
+  PetscCall(GetFactor(F, &factor));
+  if (factor) factor->hides_name = hide;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -273,7 +332,8 @@ PetscErrorCode SkuaFactorRegister(void)
 
   PetscFunctionBegin;
   for (int k = 0; k < 2; k++) {
-    PetscCall(MatSolverTypeGet(MATSOLVERPETSC, MATSEQAIJ, types[k], NULL, NULL, &standard_create[k]));
+    PetscCall(
+        MatSolverTypeGet(MATSOLVERPETSC, MATSEQAIJ, types[k], NULL, NULL, types[k] == MAT_FACTOR_ICC ? &standard.icc : &standard.ilu));
     PetscCall(MatSolverTypeRegister(MATSOLVERPETSC, MATSEQAIJ, types[k], MatGetFactor_Petsc));
     PetscCall(MatSolverTypeRegister(MATSOLVERSKUA, MATSEQAIJSKUA, types[k], MatGetFactor_Skua));
     PetscCall(MatSolverTypeRegister(MATSOLVERSKUA, MATSEQAIJ, types[k], MatGetFactor_Skua));

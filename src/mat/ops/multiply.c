@@ -1,5 +1,6 @@
 /* Multiplies. They run on the device, unless neither vector is Skua's. */
 #include "mat/ops/ops.h"
+#include "vec/borrow/adoption.h"
 
 typedef enum { AS_IS, TRANSPOSED } Side;
 
@@ -65,6 +66,9 @@ static PetscErrorCode Multiply(Mat A, Side side, Vec x, Vec z, Vec y)
 
   PetscFunctionBegin;
   PetscCall(SkuaMatGetState(A, &state));
+  PetscCall(SkuaVecAdoptOperand(x));
+  PetscCall(SkuaVecAdoptOperand(z));
+  PetscCall(SkuaVecAdoptOperand(y));
   if (SkuaVecIsAttached(x) || SkuaVecIsAttached(y)) {
     PetscCall(MultiplyOnDevice(A, side, 1, x, z, y));
     PetscFunctionReturn(PETSC_SUCCESS);

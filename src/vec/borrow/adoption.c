@@ -1,77 +1,145 @@
-/* Standard vectors that compute on the device for the length of a solve. A solver's own vectors stay adopted from one solve to the
-   next, so that they need not cross the bus. They sleep meanwhile, because the next solve may be one for the host. */
-#include "vec/impl.h"
+#include "vec/borrow/adoption.h"
+#include "vec/borrow/local_form.h"
 
-static Vec_Skua *all_adopted;
-static PetscBool all_awake;
+static SkuaVecRegime regime;
 
 SkuaVecMode SkuaVecGetMode(Vec v)
 {
   return !SkuaVecHasState(v) ? SKUA_PLAIN : SkuaVecIsNamed(v) ? SKUA_NAMED : SkuaVecIsAttached(v) ? SKUA_AWAKE : SKUA_ASLEEP;
 }
 
+static void Leave(Vec_Skua *state)
+{
+  if (!state->workspace) return;
+  *state->link = state->next;
+  if (state->next) state->next->link = state->link;
+  state->workspace = NULL;
+}
+
+static void Move(Vec_Skua *state, SkuaWorkspace *workspace)
+{
+  if (state->workspace == workspace) return;
+  Leave(state);
+  state->workspace = workspace;
+  state->link      = &workspace->first;
+  state->next      = workspace->first;
+  if (state->next) state->next->link = &state->next;
+  workspace->first = state;
+  SkuaVecSetAwake(state, (PetscBool)(workspace == regime.awake));
+}
+
+void SkuaWorkspaceClear(SkuaWorkspace *workspace)
+{
+  while (workspace->first) Leave(workspace->first);
+}
+
+static void SetAwake(const SkuaWorkspace *workspace, PetscBool awake)
+{
+  for (const Vec_Skua *state = workspace ? workspace->first : NULL; state; state = state->next) SkuaVecSetAwake(state, awake);
+}
+
+SkuaVecRegime SkuaVecGetRegime(void)
+{
+  return regime;
+}
+
+void SkuaVecSetRegime(SkuaVecRegime next)
+{
+  if (next.awake != regime.awake) {
+    SetAwake(regime.awake, PETSC_FALSE);
+    SetAwake(next.awake, PETSC_TRUE);
+  }
+  regime = next;
+}
+
 PetscErrorCode SkuaVecIsAdoptable(Vec v, PetscBool *adoptable)
 {
   PetscFunctionBegin;
+  *adoptable = SkuaVecHasState(v);
+  if (*adoptable) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(PetscObjectTypeCompareAny((PetscObject)v, adoptable, VECSEQ, VECMPI, ""));
-  *adoptable = (PetscBool)(SkuaVecHasState(v) || (*adoptable && !SkuaVecIsCustomized(v)));
+  if (*adoptable && SkuaVecIsCustomized(v)) *adoptable = PETSC_FALSE;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode Adopt(Vec v)
+/* Gives v's state, or NULL if it was left alone. */
+static PetscErrorCode Wake(Vec v, Vec_Skua **state)
+{
+  const SkuaVecMode mode = SkuaVecGetMode(v);
+  PetscBool         adoptable;
+
+  PetscFunctionBegin;
+  *state = NULL;
+  PetscCall(SkuaVecIsAdoptable(v, &adoptable));
+  if (!adoptable || mode == SKUA_NAMED) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(SkuaVecAttach(v));
+  PetscCall(SkuaVecGetState(v, state));
+  if (mode == SKUA_PLAIN) PetscCall(SkuaVecWrapLocalForm(*state));
+  Move(*state, regime.awake);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode AdoptPart(Vec v, PETSC_UNUSED void *context)
 {
   Vec_Skua *state;
 
   PetscFunctionBegin;
-  PetscCall(SkuaVecAttach(v));
+  PetscCall(Wake(v, &state));
+  if (state) state->shared = PETSC_FALSE;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode SkuaVecAdopt(Vec v)
+{
+  return regime.awake ? SkuaVecForEachPart(v, AdoptPart, NULL) : PETSC_SUCCESS;
+}
+
+/* A vector that someone else refers to, or whose array is someone else's, may be the program's. */
+static PetscErrorCode AdoptPartOfOperand(Vec v, PETSC_UNUSED void *context)
+{
+  const SkuaVecHeader *header    = v->data;
+  const PetscBool      was_plain = (PetscBool)!SkuaVecHasState(v);
+  Vec_Skua            *state;
+
+  PetscFunctionBegin;
+  PetscCall(Wake(v, &state));
+  if (state && was_plain) state->shared = (PetscBool)(v->hdr.refct > 1 || header->array != header->array_allocated);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode SkuaVecAdoptOperand(Vec v)
+{
+  return regime.awake && regime.solving && v && !SkuaVecIsAttached(v) ? SkuaVecForEachPart(v, AdoptPartOfOperand, NULL) : PETSC_SUCCESS;
+}
+
+PetscErrorCode SkuaVecBorrow(Vec v, SkuaVecOrigin *origin)
+{
+  Vec_Skua *state = NULL;
+
+  PetscFunctionBegin;
+  if (SkuaVecHasState(v)) PetscCall(SkuaVecGetState(v, &state));
+  *origin = (SkuaVecOrigin){.was_plain = (PetscBool)!state, .home = state ? state->workspace : NULL};
+  PetscCall(SkuaVecExpose(v));
+  PetscCall(Wake(v, &state));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode SkuaVecGiveBack(Vec v, SkuaVecOrigin origin)
+{
+  Vec_Skua *state;
+
+  PetscFunctionBegin;
+  PetscCall(origin.was_plain ? SkuaVecDetach(v) : SkuaVecExpose(v));
+  if (!origin.home || !SkuaVecHasState(v)) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(SkuaVecGetState(v, &state));
-  state->adopted = v;
-  state->link    = &all_adopted;
-  state->next    = all_adopted;
-  if (all_adopted) all_adopted->link = &state->next;
-  all_adopted = state;
-  PetscCall(SkuaVecWatchLocalForm(v, state));
+  Move(state, origin.home);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 PetscErrorCode SkuaVecDisown(Vec_Skua *state)
 {
-  PetscFunctionBegin;
-  if (!state->adopted) PetscFunctionReturn(PETSC_SUCCESS);
-  *state->link = state->next;
-  if (state->next) state->next->link = state->link;
-  PetscCall(SkuaVecUnwatchLocalForm(state));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-PetscErrorCode SkuaVecSetMode(Vec v, SkuaVecMode mode)
-{
-  const SkuaVecMode now       = SkuaVecGetMode(v);
-  PetscBool         adoptable = PETSC_TRUE;
-  Vec_Skua         *state;
-
-  PetscFunctionBegin;
-  if (now == mode || now == SKUA_NAMED) PetscFunctionReturn(PETSC_SUCCESS);
-  if (now == SKUA_PLAIN) PetscCall(SkuaVecIsAdoptable(v, &adoptable));
-  if (mode == SKUA_PLAIN) PetscCall(SkuaVecDetach(v));
-  else if (adoptable) {
-    if (now == SKUA_PLAIN) PetscCall(Adopt(v));
-    PetscCall(SkuaVecGetState(v, &state));
-    SkuaVecSetOperations(v, state, (PetscBool)(mode == SKUA_AWAKE));
-  }
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-void SkuaVecWakeAll(PetscBool awake)
-{
-  if (awake == all_awake) return;
-  all_awake = awake;
-  for (const Vec_Skua *state = all_adopted; state; state = state->next) SkuaVecSetOperations(state->adopted, state, awake);
-}
-
-PetscBool SkuaVecAllAwake(void)
-{
-  return all_awake;
+  Leave(state);
+  return SkuaVecUnwrapLocalForm(state);
 }
 
 PetscErrorCode SkuaVecExpose(Vec v)
@@ -88,13 +156,13 @@ PetscErrorCode SkuaVecExpose(Vec v)
 
 PetscErrorCode SkuaVecForEachPart(Vec v, PetscErrorCode (*visit)(Vec, void *), void *context)
 {
-  PetscBool nested;
+  PetscBool nested = PETSC_FALSE;
   PetscInt  count;
   Vec      *parts;
 
   PetscFunctionBegin;
   if (!v) PetscFunctionReturn(PETSC_SUCCESS);
-  PetscCall(PetscObjectTypeCompare((PetscObject)v, VECNEST, &nested));
+  if (!SkuaVecHasState(v)) PetscCall(PetscObjectTypeCompare((PetscObject)v, VECNEST, &nested));
   if (!nested) PetscCall(visit(v, context));
   else {
     PetscCall(VecNestGetSubVecs(v, &count, &parts));

@@ -1,63 +1,65 @@
 /* A program may do anything to its matrix between solves, so only a solve gets to see Skua's operations on it. */
 #include "mat/borrow/borrow.h"
+#include "mat/borrow/stand_in.h"
 #include "mat/mirror/mirror.h"
+#include "vec/borrow/adoption.h"
 
-#define LOAN "Skua_MatLoan"
+#define BORROWING "Skua_MatBorrowing"
 
-typedef enum { AS_IT_IS, ATTACHED, STOOD_IN } Terms;
+typedef enum { AS_IT_IS, ATTACHED, STOOD_IN } Manner;
 
 typedef struct {
-  Terms          terms;
+  Manner         manner;
   struct _MatOps original;
-  Mat_Skua      *parked; /* between loans, when spptr may be another subclass's */
-} Loan;
+  Mat_Skua      *parked; /* between solves, when spptr may be another subclass's */
+} Borrowing;
 
-static PetscErrorCode ClearLoan(void *data)
+static PetscErrorCode ClearBorrowing(void *data)
 {
-  Loan *loan = data;
+  Borrowing *borrowing = data;
 
   PetscFunctionBegin;
-  if (loan->parked) PetscCall(SkuaMatDropMirror(loan->parked));
-  PetscCall(PetscFree(loan->parked));
+  if (borrowing->parked) PetscCall(SkuaMatDropMirror(borrowing->parked));
+  PetscCall(PetscFree(borrowing->parked));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode GetLoan(Mat A, Loan **loan)
+static PetscErrorCode GetBorrowing(Mat A, Borrowing **borrowing)
 {
   PetscFunctionBegin;
-  PetscCall(SkuaObjectGetData((PetscObject)A, LOAN, (void **)loan));
-  if (*loan) PetscFunctionReturn(PETSC_SUCCESS);
-  PetscCall(SkuaObjectCreateData((PetscObject)A, LOAN, sizeof(**loan), ClearLoan, loan));
-  (*loan)->original = *SkuaMatInherited(A); /* for a block that an assembly made during the loan */
+  PetscCall(SkuaObjectGetData((PetscObject)A, BORROWING, (void **)borrowing));
+  if (*borrowing) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(SkuaObjectCreateData((PetscObject)A, BORROWING, sizeof(**borrowing), ClearBorrowing, borrowing));
+  (*borrowing)->original = *SkuaMatInherited(A); /* for a block that an assembly made while its parent was borrowed */
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode MatCreateVecs_OnLoan(Mat A, Vec *right, Vec *left)
+static PetscErrorCode MatCreateVecs_Borrowed(Mat A, Vec *right, Vec *left)
 {
   Vec *const made[] = {right, left};
 
   PetscFunctionBegin;
   A->ops->getvecs            = NULL;
   const PetscErrorCode error = MatCreateVecs(A, right, left);
-  A->ops->getvecs            = MatCreateVecs_OnLoan;
+  A->ops->getvecs            = MatCreateVecs_Borrowed;
   PetscCall(error);
-  for (int k = 0; k < 2 && SkuaVecAllAwake(); k++) {
+  for (int k = 0; k < 2 && SkuaVecGetRegime().awake; k++) {
     if (!made[k]) continue;
-    PetscCall(SkuaVecSetMode(*made[k], SKUA_AWAKE));
+    PetscCall(SkuaVecAdopt(*made[k]));
     PetscCall(SkuaVecAssumeZero(*made[k]));
   }
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscBool SkuaMatIsOnLoan(Mat A)
+PetscBool SkuaMatIsBorrowed(Mat A)
 {
-  return (PetscBool)(A->ops->getvecs == MatCreateVecs_OnLoan);
+  return (PetscBool)(A->ops->getvecs == MatCreateVecs_Borrowed);
 }
 
 PetscErrorCode SkuaMatIsBorrowable(Mat A, PetscBool *borrowable)
 {
   PetscFunctionBegin;
-  *borrowable = SkuaMatIsOnLoan(A);
+  *borrowable = SkuaMatIsBorrowed(A);
   if (*borrowable || A->ops->getvecs) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(SkuaMatIsReadable(A, borrowable));
   if (!*borrowable) PetscCall(SkuaMatTakesStandIn(A, borrowable));
@@ -78,19 +80,19 @@ static PetscErrorCode GetParts(Mat A, Mat parts[3])
 
 static PetscErrorCode Attach(Mat A)
 {
-  Mat       parts[3];
-  Mat_Skua *state;
-  Loan     *loan;
+  Mat        parts[3];
+  Mat_Skua  *state;
+  Borrowing *borrowing;
 
   PetscFunctionBegin;
   PetscCall(GetParts(A, parts));
   for (int k = 0; k < 3 && parts[k]; k++) {
     if (SkuaMatIsAttached(parts[k])) continue;
-    PetscCall(GetLoan(parts[k], &loan));
-    loan->original = *parts[k]->ops;
+    PetscCall(GetBorrowing(parts[k], &borrowing));
+    borrowing->original = *parts[k]->ops;
     PetscCall(SkuaMatAttach(parts[k]));
-    parts[k]->spptr = loan->parked;
-    loan->parked    = NULL;
+    parts[k]->spptr   = borrowing->parked;
+    borrowing->parked = NULL;
   }
   PetscCall(SkuaMatGetState(A, &state));
   if (state->halo) PetscCall(SkuaMatDropHaloIfOutdated(A, state));
@@ -100,48 +102,48 @@ static PetscErrorCode Attach(Mat A)
 
 static PetscErrorCode Park(Mat A)
 {
-  Mat   parts[3];
-  Loan *loan;
+  Mat        parts[3];
+  Borrowing *borrowing;
 
   PetscFunctionBegin;
   PetscCall(GetParts(A, parts));
   for (int k = 0; k < 3 && parts[k]; k++) {
     if (!SkuaMatIsAttached(parts[k])) continue;
-    PetscCall(GetLoan(parts[k], &loan));
-    PetscCall(SkuaMatRevert(parts[k], &loan->original));
-    loan->parked    = parts[k]->spptr;
-    parts[k]->spptr = NULL;
+    PetscCall(GetBorrowing(parts[k], &borrowing));
+    PetscCall(SkuaMatRevert(parts[k], &borrowing->original));
+    borrowing->parked = parts[k]->spptr;
+    parts[k]->spptr   = NULL;
   }
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 PetscErrorCode SkuaMatBorrow(Mat A)
 {
-  PetscBool is_aij, is_other;
-  Loan     *loan;
+  PetscBool  is_aij, is_other;
+  Borrowing *borrowing;
 
   PetscFunctionBegin;
   PetscCall(SkuaMatIsReadable(A, &is_aij));
   PetscCall(SkuaMatTakesStandIn(A, &is_other));
-  PetscCall(GetLoan(A, &loan));
-  loan->terms = is_other ? STOOD_IN : is_aij && !SkuaMatIsAttached(A) ? ATTACHED : AS_IT_IS;
-  if (loan->terms == ATTACHED) PetscCall(Attach(A));
-  if (loan->terms == STOOD_IN) {
-    loan->original = *A->ops;
+  PetscCall(GetBorrowing(A, &borrowing));
+  borrowing->manner = is_other ? STOOD_IN : is_aij && !SkuaMatIsAttached(A) ? ATTACHED : AS_IT_IS;
+  if (borrowing->manner == ATTACHED) PetscCall(Attach(A));
+  if (borrowing->manner == STOOD_IN) {
+    borrowing->original = *A->ops;
     PetscCall(SkuaMatBeginStandIn(A));
   }
-  A->ops->getvecs = MatCreateVecs_OnLoan;
+  A->ops->getvecs = MatCreateVecs_Borrowed;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 PetscErrorCode SkuaMatGiveBack(Mat A)
 {
-  Loan *loan;
+  Borrowing *borrowing;
 
   PetscFunctionBegin;
-  if (SkuaMatIsOnLoan(A)) A->ops->getvecs = NULL;
-  PetscCall(GetLoan(A, &loan));
-  if (loan->terms == ATTACHED) PetscCall(Park(A));
-  if (loan->terms == STOOD_IN) SkuaMatEndStandIn(A, &loan->original);
+  if (SkuaMatIsBorrowed(A)) A->ops->getvecs = NULL;
+  PetscCall(GetBorrowing(A, &borrowing));
+  if (borrowing->manner == ATTACHED) PetscCall(Park(A));
+  if (borrowing->manner == STOOD_IN) SkuaMatEndStandIn(A, &borrowing->original);
   PetscFunctionReturn(PETSC_SUCCESS);
 }

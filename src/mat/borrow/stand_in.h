@@ -1,0 +1,10 @@
+/* A matrix of a sparse format other than aij multiplies on the device through a copy of type aij, its stand-in. */
+#pragma once
+
+#include "mat/mat.h"
+
+PetscErrorCode SkuaMatTakesStandIn(Mat A, PetscBool *takes);
+
+/* Between these, A's multiplies go to the stand-in. `original` is A's table as it was before the first. */
+PetscErrorCode SkuaMatBeginStandIn(Mat A);
+void           SkuaMatEndStandIn(Mat A, const struct _MatOps *original);

@@ -1,0 +1,29 @@
+/* PETSc's preconditioners, where their own code would leave the device. Each file wraps the types concerned. */
+#pragma once
+
+#include "device/wrap.h"
+#include "mat/mat.h"
+
+#include <petsc/private/pcimpl.h>
+
+PetscErrorCode SkuaPCRegister(void);
+
+/* Each file's part of that. */
+PetscErrorCode SkuaWrapPointBlockJacobi(void);
+PetscErrorCode SkuaWrapIncomplete(void);
+PetscErrorCode SkuaWrapAdditive(void);
+PetscErrorCode SkuaWrapSplitBlocks(void);
+PetscErrorCode SkuaWrapNestedVectors(void);
+PetscErrorCode SkuaWrapGridInterpolation(void);
+
+/* What keeps a PCILU or PCICC off the device, if anything. A factor does not count if the next set-up will replace it, or, with
+   `anew`, the present one. */
+typedef enum { SKUA_INCOMPLETE_FITS, SKUA_INCOMPLETE_NARROW, SKUA_INCOMPLETE_FILLED, SKUA_INCOMPLETE_UNSUITED } SkuaIncompleteFit;
+
+PetscErrorCode SkuaPCIncompleteGetFit(PC pc, PetscBool anew, SkuaIncompleteFit *fit);
+
+/* If pc is a PCILU or PCICC that fits, and was set up on the host, factors its matrix again on the device. */
+PetscErrorCode SkuaPCIncompleteMoveToDevice(PC pc);
+
+/* The matrices that a PCFIELDSPLIT has cut from its operators, and still uses. The array is the preconditioner's. */
+PetscErrorCode SkuaPCFieldSplitGetBlocks(PC pc, PetscInt *count, const Mat **blocks);

@@ -1,0 +1,17 @@
+#include "pc/pc.h"
+
+#include <petscdm.h>
+
+PetscErrorCode SkuaPCRegister(void)
+{
+  PetscFunctionBegin;
+  PetscCall(PCInitializePackage());
+  PetscCall(DMInitializePackage());
+  PetscCall(SkuaWrapPointBlockJacobi());
+  PetscCall(SkuaWrapIncomplete());
+  PetscCall(SkuaWrapSplitBlocks());
+  PetscCall(SkuaWrapAdditive());
+  PetscCall(SkuaWrapNestedVectors()); /* after the additive split, which needs flat vectors */
+  PetscCall(SkuaWrapGridInterpolation());
+  PetscFunctionReturn(PETSC_SUCCESS);
+}

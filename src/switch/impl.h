@@ -1,0 +1,132 @@
+/* The -skua switch. PETSc has no hook around a solve, so every KSP type is wrapped, and so are the preconditioners that can run on the
+   device. At each set-up and solve, the wrapper looks for an obstacle, and opens a visit to the device or the host for the length of the
+   call. Nothing that an earlier call decided binds a later one. */
+#pragma once
+
+#include "pc/pc.h"
+#include "switch/switch.h"
+#include "vec/borrow/adoption.h"
+
+#include <petsc/private/kspimpl.h>
+
+/* visit.c: the stack of solves and set-ups in progress. */
+
+/* Where a solver is called from. */
+typedef enum { SKUA_OUTERMOST, SKUA_INSIDE_HOST, SKUA_INSIDE_DEVICE } SkuaNesting;
+
+/* A visit that is solving runs only PETSc's code. Any other, such as a set-up, may call the program. */
+typedef enum { SKUA_NOT_SOLVING, SKUA_SOLVING } SkuaActivity;
+
+/* Visits to the device that lie directly inside each other form a stay, which the outermost of them leads. */
+typedef struct SkuaVisit {
+  struct SkuaVisit    *outer;
+  struct SkuaVisit    *leader; /* NULL on the host */
+  PetscInt64           stay;   /* its number, which no other stay has */
+  SkuaActivity         activity;
+  SkuaVecRegime        regime_outside;
+  struct SkuaBorrowed *borrowed;
+} SkuaVisit;
+
+typedef struct {
+  SkuaVisit *visit; /* the innermost, or NULL */
+  PetscInt64 stays; /* so far */
+  /* Entries of vectors that may cross the bus for solves on the host inside a stay, such as multigrid's coarsest. */
+  PetscInt64 expected_entries;
+} SkuaSwitch;
+
+extern SkuaSwitch skua_switch;
+
+/* What the last KSP to use a preconditioner was like, for a set-up of the preconditioner, which is not told of it. */
+typedef struct {
+  PetscBool known, host_only, single_step;
+  PetscInt  most_iterations;
+} SkuaMethod;
+
+/* What the switch keeps of a solver. It hangs on the PC, which the set-ups and the solves all reach, and outlasts changes of type. */
+typedef struct {
+  SkuaWorkspace workspace;
+  SkuaMethod    method;
+} SkuaSolver;
+
+PetscErrorCode SkuaPCGetSolver(PC pc, SkuaSolver **solver);
+SkuaNesting    SkuaCurrentNesting(void);
+
+/* `pc` is the visiting solver's. A visit must be ended even if its work fails: ending gives back what was borrowed, and then returns
+   `error`. Neither is collective. */
+PetscErrorCode SkuaVisitBegin(SkuaVisit *visit, PC pc, PetscBool on_device, SkuaActivity activity);
+PetscErrorCode SkuaVisitEnd(SkuaVisit *visit, PetscErrorCode error);
+
+/* Borrow an object until the visit ends. The matrix must be borrowable. Collective. */
+PetscErrorCode SkuaVisitBorrowMat(SkuaVisit *visit, Mat A);
+PetscErrorCode SkuaVisitBorrowVec(SkuaVisit *visit, Vec v);
+
+/* Whether any visit in progress is to the device; and bringing the vectors that those have borrowed to the host. */
+PetscBool      SkuaAnyVisitIsOnDevice(void);
+PetscErrorCode SkuaVisitsExposeVectors(void);
+
+/* take.c: if the current visit is to the device, borrows or adopts what the solver works on. Collective. */
+PetscErrorCode SkuaTakeKSP(KSP ksp);
+PetscErrorCode SkuaTakePC(PC pc);
+
+/* obstacles.c: what keeps a solver off the device. */
+
+typedef enum {
+  SKUA_NO_OBSTACLE,
+  SKUA_SWITCHED_OFF,
+  SKUA_TOO_FEW_ROWS,
+  SKUA_TOO_LITTLE_WORK,
+  SKUA_HOST_METHOD,
+  SKUA_HOST_VECTOR,
+  SKUA_HOST_MATRIX,
+  SKUA_HOST_PRECONDITIONER,
+  SKUA_DIRECT_SOLVE,
+  SKUA_FILL,
+  SKUA_NARROW,
+  SKUA_SHARED_BLOCK,
+  SKUA_OWN_RESIDUAL,
+  SKUA_ANOTHER_RANK,
+} SkuaObstacleKind;
+
+typedef struct {
+  SkuaObstacleKind kind;
+  PetscObject      object; /* that it lies in; not referenced */
+} SkuaObstacle;
+
+/* The first obstacle, if any, to a solve or an application from the current visit. The parts that a set-up has yet to make count as none.
+   These are collective, and all ranks agree on whether there is one. */
+PetscErrorCode SkuaKSPFindObstacle(KSP ksp, SkuaObstacle *obstacle);
+PetscErrorCode SkuaPCFindObstacle(PC pc, SkuaObstacle *obstacle);
+
+/* Whether the solve that follows a preconditioner's set-up is likely to be on the device. With `anew`, the set-up replaces the parts. */
+PetscErrorCode SkuaPCExpectsDevice(PC pc, PetscBool anew, PetscBool *on_device);
+PetscErrorCode SkuaKSPNoteMethod(KSP ksp);
+
+/* Calls `visit` on A or, if A only combines other matrices, on those. A may be NULL. */
+PetscErrorCode SkuaMatForEachPart(Mat A, PetscErrorCode (*visit)(Mat, void *), void *context);
+
+/* callbacks.c: the program's monitors and convergence test see its vectors as they would without Skua. */
+
+/* Calls `solve`, and tells whether a callback had the solution copied to the host. */
+PetscErrorCode SkuaSolveWithCallbacks(KSP ksp, PetscErrorCode (*solve)(KSP), PetscBool *copied);
+
+/* verify.c: fails unless the device and PETSc's host code find the same residual. Collective. */
+PetscErrorCode SkuaVerifySolve(KSP ksp);
+
+/* journal.c: what ran where. Solves that would get the same line share an entry. */
+
+typedef struct SkuaEntry SkuaEntry;
+
+PetscErrorCode SkuaJournalFind(KSP ksp, PetscBool on_device, SkuaObstacle obstacle, SkuaEntry **entry);
+void           SkuaJournalCount(SkuaEntry *entry, KSP ksp);
+
+/* How many solves the report puts on one side so far, of the solvers without a prefix. */
+PetscInt64 SkuaJournalSolves(PetscBool on_device);
+
+/* Notes an outermost solve that moved this many entries of vectors more than was expected, and warns once if that was in every iteration.
+ */
+PetscErrorCode SkuaJournalWatchTraffic(KSP ksp, SkuaObstacle obstacle, PetscBool callbacks_copied, PetscInt64 entries);
+
+/* Each file's part of SkuaSwitchRegister(). */
+PetscErrorCode SkuaWrapMethods(void);
+PetscErrorCode SkuaWrapPreconditioners(void);
+PetscErrorCode SkuaWrapScatters(void);

@@ -1,0 +1,133 @@
+/* Wraps the set-up and the solve of every KSP type. */
+#include "switch/impl.h"
+
+/* A solve on the host inside a stay fetches b and x, and x then goes back. */
+static const PetscInt vectors_a_detour = 3;
+
+typedef struct {
+  struct _KSPOps standard;
+
+  /* A smoother solves many times in one stay, and is placed once. */
+  PetscInt64   placed_in; /* that stay, or 0 */
+  SkuaObstacle obstacle;
+  SkuaEntry   *entry;
+} Method;
+
+static const SkuaWrapper wrapper;
+
+/* Work vectors are duplicates of x and b. Before the first solve there are none, and a DM's would be made on the host, so it gets models.
+ */
+static PetscErrorCode SetUpInVisit(KSP ksp, const Method *method)
+{
+  const PetscBool needs_models = (PetscBool)(skua_switch.visit->leader && ksp->dm && !ksp->vec_sol && !ksp->vec_rhs);
+  Vec            *x, *b;
+
+  PetscFunctionBegin;
+  if (needs_models) {
+    PetscCall(KSPCreateVecs(ksp, 1, &x, 1, &b));
+    ksp->vec_sol = *x;
+    ksp->vec_rhs = *b;
+  }
+  PetscErrorCode error = SkuaTakeKSP(ksp);
+  if (!error) error = method->standard.setup(ksp);
+  if (needs_models) {
+    ksp->vec_sol = ksp->vec_rhs = NULL;
+    PetscCall(VecDestroyVecs(1, &x));
+    PetscCall(VecDestroyVecs(1, &b));
+  }
+  PetscCall(error);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode KSPSetUp_Skua(KSP ksp)
+{
+  SkuaObstacle obstacle = {SKUA_NO_OBSTACLE, NULL};
+  SkuaVisit    visit;
+  Method      *method;
+
+  PetscFunctionBegin;
+  PetscCall(SkuaGetWrapperData(ksp, &wrapper, &method));
+  method->placed_in = 0;
+  PetscCall(SkuaKSPNoteMethod(ksp));
+  PetscCall(SkuaKSPFindObstacle(ksp, &obstacle));
+  PetscCall(SkuaVisitBegin(&visit, ksp->pc, (PetscBool)!obstacle.kind, SKUA_NOT_SOLVING));
+  PetscCall(SkuaVisitEnd(&visit, SetUpInVisit(ksp, method)));
+  PetscCall(SkuaRewrap(ksp)); /* some types choose their solve in their set-up */
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* Vectors of type skua compute on the device, whatever the switch makes of their solver. */
+static PetscBool ComputesOnDevice(KSP ksp, const Method *method)
+{
+  return (PetscBool)(!method->obstacle.kind || SkuaVecGetMode(ksp->vec_sol) == SKUA_NAMED);
+}
+
+/* Unless the operators were set again, PETSc leaves a changed preconditioner to its first application. That is too late to see its parts.
+ */
+static PetscBool AwaitsSetUp(PC pc)
+{
+  return (PetscBool)(!pc->setupcalled || (!pc->reusepreconditioner && pc->pmat->hdr.state != pc->matstate));
+}
+
+/* The program, which could change the solver, does not run between two calls from one solve on the device. */
+static PetscErrorCode Place(KSP ksp, Method *method)
+{
+  const SkuaVisit *caller = skua_switch.visit;
+  const PetscInt64 stay   = caller && caller->activity == SKUA_SOLVING ? caller->stay : 0;
+
+  PetscFunctionBegin;
+  if (stay && method->placed_in == stay) PetscFunctionReturn(PETSC_SUCCESS);
+  method->placed_in = stay;
+  method->entry     = NULL;
+  PetscCall(SkuaKSPNoteMethod(ksp));
+  PetscCall(SkuaKSPFindObstacle(ksp, &method->obstacle));
+  if (!method->obstacle.kind && AwaitsSetUp(ksp->pc)) {
+    PetscCall(PCSetUp(ksp->pc));
+    PetscCall(SkuaKSPFindObstacle(ksp, &method->obstacle));
+  }
+  if (skua_settings.view) PetscCall(SkuaJournalFind(ksp, ComputesOnDevice(ksp, method), method->obstacle, &method->entry));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode SolveInVisit(KSP ksp, const Method *method, SkuaNesting nesting, PetscBool *callbacks_copied)
+{
+  PetscFunctionBegin;
+  PetscCall(SkuaTakeKSP(ksp));
+  PetscCall(SkuaSolveWithCallbacks(ksp, method->standard.solve, callbacks_copied));
+  if (skua_settings.verify && nesting != SKUA_INSIDE_DEVICE && ComputesOnDevice(ksp, method)) PetscCall(SkuaVerifySolve(ksp));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscInt64 UnexpectedEntries(void)
+{
+  return skua_counters.vector_entries - skua_switch.expected_entries;
+}
+
+static PetscErrorCode KSPSolve_Skua(KSP ksp)
+{
+  const SkuaNesting nesting          = SkuaCurrentNesting();
+  const PetscInt64  moved_before     = UnexpectedEntries();
+  PetscBool         callbacks_copied = PETSC_FALSE;
+  SkuaVisit         visit;
+  Method           *method;
+
+  PetscFunctionBegin;
+  PetscCall(SkuaGetWrapperData(ksp, &wrapper, &method));
+  PetscCall(Place(ksp, method));
+  if (method->entry) SkuaJournalCount(method->entry, ksp);
+  if (method->obstacle.kind && nesting == SKUA_INSIDE_DEVICE)
+    skua_switch.expected_entries += (PetscInt64)vectors_a_detour * ksp->vec_rhs->map->n;
+  PetscCall(SkuaVisitBegin(&visit, ksp->pc, (PetscBool)!method->obstacle.kind, SKUA_SOLVING));
+  PetscCall(SkuaVisitEnd(&visit, SolveInVisit(ksp, method, nesting, &callbacks_copied)));
+  if (nesting == SKUA_OUTERMOST)
+    PetscCall(SkuaJournalWatchTraffic(ksp, method->obstacle, callbacks_copied, UnexpectedEntries() - moved_before));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static const struct _KSPOps operations = {.setup = KSPSetUp_Skua, .solve = KSPSolve_Skua};
+static const SkuaWrapper    wrapper    = {SKUA_WRAPPER(operations, Method)};
+
+PetscErrorCode SkuaWrapMethods(void)
+{
+  return SkuaWrapType(&KSPList, NULL, &wrapper);
+}
