@@ -25,6 +25,10 @@ endif()
 # The kernels are vectorised across lanes, which are unrolled. Vectorising the short loops around those is slower,
 # and with AVX2, GCC 12 gets their masked loads wrong.
 target_compile_options(skua_interop PRIVATE $<$<CXX_COMPILER_ID:GNU>:-fno-tree-loop-vectorize>)
+# A CPU's loop along a row is under 32 bytes of code. Where it happens to cross a cache line, a multiply takes a third longer.
+if(NOT Kokkos_DEVICES MATCHES "CUDA|HIP" AND CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+  set_source_files_properties(interop/multiply/multiply.cpp PROPERTIES COMPILE_OPTIONS -falign-loops=32)
+endif()
 # A kernel that copies its arguments to the stack is still right, so no test would see that a solver's iteration takes twice as long.
 if(SKUA_WERROR AND "CUDA" IN_LIST Kokkos_DEVICES AND CMAKE_CXX_COMPILER_ID STREQUAL GNU)
   set_source_files_properties(interop/fusion/deferred.cpp interop/multiply/multiply.cpp interop/triangular/solve.cpp
