@@ -35,3 +35,12 @@
 #else
   #define SKUA_KSP_ORTHOGONALIZE_TWICE(ksp) KSPGMRESSetCGSRefinementType(ksp, KSP_GMRES_CGS_REFINE_ALWAYS)
 #endif
+
+/* The counters of a preconditioner's matrix, as they were at its last set-up. */
+#if PETSC_VERSION_GE(3, 26, 0)
+  #define SKUA_PC_SEEN_STATE(pc)         ((pc)->matstate.state)
+  #define SKUA_PC_SEEN_NONZERO_STATE(pc) ((pc)->matstate.nonzerostate)
+#else
+  #define SKUA_PC_SEEN_STATE(pc)         ((pc)->matstate)
+  #define SKUA_PC_SEEN_NONZERO_STATE(pc) ((pc)->matnonzerostate)
+#endif

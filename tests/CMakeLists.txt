@@ -20,6 +20,9 @@ endif()
 function(skua_add_test name)
   add_test(NAME ${name} COMMAND ${ARGN})
   set_tests_properties(${name} PROPERTIES ENVIRONMENT "${environment}" TIMEOUT 600)
+  if(name MATCHES "^([0-9]+)-ranks") # for ctest -j
+    set_tests_properties(${name} PROPERTIES PROCESSORS ${CMAKE_MATCH_1})
+  endif()
 endfunction()
 
 # Builds one of PETSc's own tutorials, where its source is installed, and names it in SKUA_TUTORIAL_<number>.
@@ -62,6 +65,8 @@ if(PROJECT_IS_TOP_LEVEL)
   skua_add_test(package ${Python3_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/package/test_package.py)
 endif()
 
+skua_add_test(layers ${Python3_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/scripts/test_layers.py)
+
 skua_add_tutorial(ksp/ksp 45)
 skua_add_test(tutorial ${Python3_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/clients/test_tutorial.py)
 
@@ -76,3 +81,4 @@ skua_add_test(example-solve ${Python3_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/ex
 
 add_subdirectory(fad)
 add_subdirectory(grid)
+add_subdirectory(interop)

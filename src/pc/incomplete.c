@@ -50,14 +50,14 @@ static PetscBool HasFactorToPlace(PC pc)
 
 PetscErrorCode SkuaPCIncompleteGetFit(PC pc, PetscBool anew, SkuaIncompleteFit *fit)
 {
-  const PetscBool changed = (PetscBool)(pc->pmat->hdr.state != pc->matstate);
+  const PetscBool changed = SkuaPCMatrixHasChanged(pc);
   SkuaFactorPlace place;
   Mat             F;
 
   PetscFunctionBegin;
   PetscCall(GetFitOfSettings(pc, fit));
   if (*fit != SKUA_INCOMPLETE_FITS || anew || !HasFactorToPlace(pc)) PetscFunctionReturn(PETSC_SUCCESS);
-  if (changed && !pc->reusepreconditioner && pc->pmat->nonzerostate != pc->matnonzerostate) PetscFunctionReturn(PETSC_SUCCESS);
+  if (changed && !pc->reusepreconditioner && pc->pmat->nonzerostate != SKUA_PC_SEEN_NONZERO_STATE(pc)) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(PCFactorGetMatrix(pc, &F));
   /* A factor that is kept from older values cannot be made again. */
   PetscCall(SkuaFactorLocate(F, changed && pc->reusepreconditioner ? NULL : pc->pmat, &place));
@@ -128,7 +128,7 @@ PetscErrorCode SkuaPCIncompleteMoveToDevice(PC pc)
 
   PetscFunctionBegin;
   PetscCall(SkuaGetWrapperData(pc, &wrapper, &state));
-  if (state && pc->pmat->hdr.state == pc->matstate) PetscCall(MoveFactor(pc, &moved));
+  if (state && !SkuaPCMatrixHasChanged(pc)) PetscCall(MoveFactor(pc, &moved));
   if (!moved) PetscFunctionReturn(PETSC_SUCCESS);
   pc->flag = SAME_NONZERO_PATTERN;
   PetscCall(PCSetUp_Incomplete(pc));

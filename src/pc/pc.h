@@ -6,6 +6,12 @@
 
 #include <petsc/private/pcimpl.h>
 
+/* Whether the matrix has changed since the preconditioner was set up. */
+static inline PetscBool SkuaPCMatrixHasChanged(PC pc)
+{
+  return (PetscBool)(pc->pmat->hdr.state != SKUA_PC_SEEN_STATE(pc));
+}
+
 PetscErrorCode SkuaPCRegister(void);
 
 /* Each file's part of that. */

@@ -66,7 +66,7 @@ static PetscBool ComputesOnDevice(KSP ksp, const Method *method)
  */
 static PetscBool AwaitsSetUp(PC pc)
 {
-  return (PetscBool)(!pc->setupcalled || (!pc->reusepreconditioner && pc->pmat->hdr.state != pc->matstate));
+  return (PetscBool)(!pc->setupcalled || (!pc->reusepreconditioner && SkuaPCMatrixHasChanged(pc)));
 }
 
 /* The program, which could change the solver, does not run between two calls from one solve on the device. */

@@ -346,6 +346,7 @@ TEST(an_operation_that_the_program_has_set_is_kept)
   Finish(&p);
 }
 
+#if PETSC_VERSION_LT(3, 26, 0) /* which has no PCSetDiagonalScale() */
 /* The solver meets this vector only as an operand. */
 static void ScaleThroughPointer(Program *p)
 {
@@ -366,6 +367,7 @@ TEST(a_vector_that_the_program_gave_the_solver_may_be_edited_in_place)
 {
   AssertSameArrays("-ksp_type gmres -pc_type jacobi", ScaleThroughPointer);
 }
+#endif
 
 static PetscScalar FirstOfLocalForm(Vec v)
 {
