@@ -30,7 +30,9 @@ set_target_properties(${dependencies} PROPERTIES IMPORTED_GLOBAL ON)
 
 add_compile_options(-Wall -Wextra $<$<BOOL:${SKUA_WERROR}>:-Werror>)
 if(SKUA_SANITIZE)
-  add_compile_options(-O1 -g1 -fsanitize=address,undefined -fno-sanitize-recover=all)
+  # Checks as calls, and none for what AddressSanitizer reports anyway, halve the time that the kernels take to compile.
+  add_compile_options(-O1 -g1 -fsanitize=address,undefined -fno-sanitize=null,vptr,object-size -fno-sanitize-recover=all
+                      $<$<C_COMPILER_ID:GNU>:--param=asan-instrumentation-with-call-threshold=0>)
   add_link_options(-fsanitize=address,undefined)
 endif()
 add_compile_definitions($<$<COMPILE_LANGUAGE:C>:_GNU_SOURCE>)

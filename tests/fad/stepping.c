@@ -75,8 +75,10 @@ static Run NewDecay(PetscScalar mass)
 static void AddStepper(Run *run, const char *method, const char *more)
 {
   OK(PetscOptionsCreate(&run->options));
-  OK(PetscOptionsInsertString(run->options, "-ts_dt 0.015625 -ts_max_time 0.25 -ts_adapt_type none -ts_exact_final_time matchstep "
-                                            "-ksp_type cg -pc_type jacobi -ksp_rtol 1e-13 -snes_atol 1e-13"));
+  OK(PetscOptionsInsertString(
+      run->options,
+      "-options_suppress_deprecated_warnings -ts_dt 0.015625 -ts_max_time 0.25 -ts_adapt_type none -ts_exact_final_time matchstep "
+      "-ksp_type cg -pc_type jacobi -ksp_rtol 1e-13 -snes_atol 1e-13"));
   /* With debugging, PETSc refuses a mass matrix under the default scheme, whose first stage is explicit. */
   if (PetscDefined(USE_DEBUG)) OK(PetscOptionsInsertString(run->options, "-ts_arkimex_type l2"));
   OK(PetscOptionsInsertString(run->options, method));

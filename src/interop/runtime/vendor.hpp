@@ -11,7 +11,12 @@
 #include <dlfcn.h>
 #include <unistd.h>
 
-#define SKUA_INLINE KOKKOS_FORCEINLINE_FUNCTION
+// The sanitizers instrument every inlined and unrolled copy of a kernel, and each variant of it. A build for them has none of those.
+#ifdef __SANITIZE_ADDRESS__
+  #define SKUA_INLINE KOKKOS_INLINE_FUNCTION
+#else
+  #define SKUA_INLINE KOKKOS_FORCEINLINE_FUNCTION
+#endif
 
 #if defined(KOKKOS_ENABLE_CUDA)
   #define SKUA_VENDOR(name) cuda##name
@@ -21,21 +26,22 @@
 
 #if defined(__CUDA_ARCH__) || defined(__clang__)
   #define SKUA_UNROLL _Pragma("unroll")
-#elif defined(__CUDACC__)
+#elif defined(__CUDACC__) || defined(__SANITIZE_ADDRESS__)
   #define SKUA_UNROLL
 #else
   #define SKUA_UNROLL _Pragma("GCC unroll 16")
 #endif
 
 // Distributions build for the oldest x86, whose vectors hold two numbers. The loader picks the variant for the CPU at hand.
-#if !defined(SKUA_VENDOR) && defined(__x86_64__) && !defined(__AVX2__) && !defined(__clang__) && __GNUC__ >= 12
+#if !defined(SKUA_VENDOR) && defined(__x86_64__) && !defined(__AVX2__) && !defined(__clang__) && __GNUC__ >= 12 && \
+    !defined(__SANITIZE_ADDRESS__)
   #define SKUA_FOR_EACH_CPU __attribute__((flatten, target_clones("default", "arch=x86-64-v3")))
 #else
   #define SKUA_FOR_EACH_CPU KOKKOS_FORCEINLINE_FUNCTION
 #endif
 
 // Goes after a large lambda's parameters. Without it GCC keeps the lambda out of line, where it is compiled for the oldest x86 alone.
-#ifdef SKUA_VENDOR
+#if defined(SKUA_VENDOR) || defined(__SANITIZE_ADDRESS__)
   #define SKUA_INLINED
 #else
   #define SKUA_INLINED __attribute__((always_inline))
