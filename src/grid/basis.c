@@ -70,7 +70,9 @@ PetscErrorCode SkuaGridComputeDense(SkuaGrid grid, Vec points, PetscDataType pre
              "The precision must be PETSC_DOUBLE or PETSC_FLOAT");
   PetscCheck(!imaginary || grid->dense.is_complex, PETSC_COMM_SELF, PETSC_ERR_ARG_WRONG, "%s has no imaginary part", grid->hdr.type_name);
   PetscCheck(basis || !open.points.count, PETSC_COMM_SELF, PETSC_ERR_ARG_NULL, "The array for the basis is NULL");
+  SkuaCallDevice(grid, skua_hand_over());
   SkuaCallDevice(grid, skua_dense_basis_fill(&grid->dense, open.points, precision == PETSC_FLOAT, basis, imaginary));
+  SkuaCallDevice(grid, skua_hand_over());
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -86,6 +88,7 @@ PetscErrorCode SkuaGridCreateCSR(SkuaGrid grid, Vec points, SkuaGridCSR *result)
              "The basis of %s is dense. Use SkuaGridComputeDense() or SkuaGridCreateMatrix()", grid->hdr.type_name);
   SkuaCallDevice(grid, skua_sparse_basis_fill(&grid->sparse, open.points, &csr));
   *result = (SkuaGridCSR){csr.rows, csr.entries, csr.start, csr.column, csr.value};
+  SkuaCallDevice(grid, skua_hand_over());
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -93,6 +96,7 @@ PetscErrorCode SkuaGridDestroyCSR(SkuaGridCSR *csr)
 {
   PetscFunctionBegin;
   if (!csr) PetscFunctionReturn(PETSC_SUCCESS);
+  SkuaCallDevice(NULL, skua_hand_over());
   PetscCall(SkuaFree(csr->start));
   PetscCall(SkuaFree(csr->column));
   PetscCall(SkuaFree(csr->value));

@@ -21,7 +21,7 @@ static PetscErrorCode Get(Vec v, SkuaAccess access, PetscScalar **array)
   PetscCheck(array, PETSC_COMM_SELF, PETSC_ERR_ARG_NULL, "The array's address is NULL");
   if (access & SKUA_WRITE) PetscCall(VecSetErrorIfLocked(v, 1));
   PetscCall(SkuaVecOpen(v, access, array));
-  SkuaCallDevice(v, skua_flush());
+  SkuaCallDevice(v, skua_hand_over());
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -30,6 +30,7 @@ static PetscErrorCode Restore(Vec v, SkuaAccess access, PetscScalar **array)
   PetscFunctionBegin;
   PetscValidHeaderSpecific(v, VEC_CLASSID, 1);
   PetscCheck(array && (*array || !v->map->n), PETSC_COMM_SELF, PETSC_ERR_ARG_NULL, "Restore the array that you got, once");
+  SkuaCallDevice(v, skua_hand_over());
   PetscCall(SkuaVecClose(v, access, array));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -233,7 +233,7 @@ PetscErrorCode SkuaVecCumulativeSum(Vec x, SkuaScanType type, Vec y)
   PetscCall(SumOfEarlierRanks(x, &offset));
   PetscCall(SkuaVecOpen(x, SKUA_READ, &xd));
   PetscCall(SkuaVecOpen(y, SKUA_WRITE, &yd));
-  SkuaCallDevice(y, skua_scan_reals(x->map->n, type == SKUA_SCAN_INCLUSIVE, offset, xd, yd, &total));
+  SkuaCallDevice(y, skua_scan_scalars(x->map->n, type == SKUA_SCAN_INCLUSIVE, offset, xd, yd, &total));
   PetscCall(SkuaVecClose(y, SKUA_WRITE, &yd));
   PetscCall(SkuaVecClose(x, SKUA_READ, &xd));
   PetscCall(PetscLogFlops(x->map->n));

@@ -31,6 +31,7 @@ PetscErrorCode SkuaFadArrayDestroy(SkuaFadArray *array)
 {
   PetscFunctionBegin;
   if (!array || !*array) PetscFunctionReturn(PETSC_SUCCESS);
+  SkuaCallDevice(NULL, skua_hand_over());
   PetscCall(SkuaFree((*array)->numbers));
   PetscCall(PetscFree(*array));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -51,6 +52,7 @@ PetscErrorCode SkuaFadArraySeed(SkuaFadArray array, const PetscScalar values[], 
     host[at] = values[i];
     if (variable[i] >= 0) host[at + 1 + variable[i]] = 1;
   }
+  SkuaCallDevice(NULL, skua_hand_over());
   PetscCall(SkuaCopyToDevice(array->numbers, host, (size_t)array->length * sizeof(*host)));
   PetscCall(PetscFree(host));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -63,6 +65,7 @@ PetscErrorCode SkuaFadArrayGetValues(SkuaFadArray array, PetscScalar values[], P
   PetscFunctionBegin;
   PetscCheck(array, PETSC_COMM_SELF, PETSC_ERR_ARG_NULL, "The array is NULL");
   PetscCall(PetscMalloc1(array->length, &host));
+  SkuaCallDevice(NULL, skua_hand_over());
   PetscCall(SkuaCopyToHost(host, array->numbers, (size_t)array->length * sizeof(*host)));
   for (PetscInt i = 0, at = 0; i < array->count; i++, at += array->derivatives + 1) {
     if (values) values[i] = host[at];
@@ -77,5 +80,6 @@ PetscErrorCode SkuaFadArrayGetDeviceArray(SkuaFadArray array, PetscScalar **numb
   PetscFunctionBegin;
   PetscCheck(array && numbers, PETSC_COMM_SELF, PETSC_ERR_ARG_NULL, "The array or the result's address is NULL");
   *numbers = array->numbers;
+  SkuaCallDevice(NULL, skua_hand_over());
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -59,13 +59,13 @@ PetscErrorCode SkuaResidualPrepare(SkuaResidual r, Vec u, SkuaLaunch *launch)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode Start(SkuaResidual r, SkuaRun *run, const SkuaLaunch *launch)
+static PetscErrorCode Start(SkuaResidual r, SkuaRun *run, SkuaLaunch *launch)
 {
-  const char *failure = run(launch);
+  const char *failure = NULL;
 
   PetscFunctionBegin;
+  SkuaCallDevice(r, skua_run_residual(run, launch, &failure));
   PetscCheck(!failure, PETSC_COMM_SELF, PETSC_ERR_GPU, "The kernel of %s failed: %s", r->hdr.type_name, failure);
-  skua_count_launch();
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -80,7 +80,6 @@ PetscErrorCode SkuaResidualLaunch(SkuaResidual r, SkuaRun *run, SkuaLaunch *laun
   launch->number       = ++r->launches;
   launch->device       = SkuaDeviceInUse();
   launch->threads      = SkuaDeviceThreads();
-  SkuaCallDevice(r, skua_stream(&launch->stream));
   PetscCall(Start(r, run, launch));
   if (run != kernel->values) PetscCall(Start(r, kernel->repair, launch));
   PetscFunctionReturn(PETSC_SUCCESS);

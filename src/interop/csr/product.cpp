@@ -98,7 +98,7 @@ skua_csr skua_product_csr(const skua_product *product, Scalar *value)
   return {product->rows, product->columns, Index(product->column.size()), product->start.data(), product->column.data(), value};
 }
 
-skua_status skua_product_multiply(const skua_product *product, const skua_csr *A, const skua_csr *B, skua_scalar *value)
+skua_status skua_product_compute(const skua_product *product, const skua_csr *A, const skua_csr *B, skua_scalar *value)
 {
   return guarded([&] { compute_product<Scalar>(*product, *A, A->value, *B, B->value, value); });
 }

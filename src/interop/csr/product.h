@@ -13,4 +13,4 @@ SKUA_C void        skua_product_destroy(skua_product **product);
 SKUA_C skua_csr skua_product_csr(const skua_product *product, skua_scalar *value);
 
 /* The numeric phase, for operands of the same patterns. */
-SKUA_C skua_status skua_product_multiply(const skua_product *product, const skua_csr *A, const skua_csr *B, skua_scalar *value);
+SKUA_C skua_status skua_product_compute(const skua_product *product, const skua_csr *A, const skua_csr *B, skua_scalar *value);

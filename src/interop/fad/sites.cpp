@@ -45,5 +45,3 @@ skua_status skua_run_residual(SkuaRun *run, SkuaLaunch *launch, const char **fai
     runtime.launches++;
   });
 }
-
-void skua_count_launch(void) { runtime.launches++; }

@@ -19,6 +19,3 @@ SKUA_C skua_status skua_find_not_finite(skua_index n, const skua_scalar *x, skua
 /* Launches a compiled residual's kernel on Skua's device and stream, after the deferred work. It sets launch->stream. `failure` gets NULL,
    or the kernel's own message. */
 SKUA_C skua_status skua_run_residual(SkuaRun *run, SkuaLaunch *launch, const char **failure);
-
-/* For a kernel that someone else launched. */
-SKUA_C void skua_count_launch(void);

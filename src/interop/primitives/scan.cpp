@@ -29,7 +29,7 @@ Index skua::counts_to_offsets(Index n, Index *start)
   return total;
 }
 
-skua_status skua_scan_reals(skua_index n, bool inclusive, skua_scalar offset, const skua_scalar *in, skua_scalar *out, skua_scalar *total)
+skua_status skua_scan_scalars(skua_index n, bool inclusive, skua_scalar offset, const skua_scalar *in, skua_scalar *out, skua_scalar *total)
 {
   return guarded([&] { *total = scan_array<Scalar>(n, inclusive, offset, in, out); });
 }

@@ -80,8 +80,10 @@ PetscErrorCode SkuaMatSetValuesCOODevice(Mat A, const PetscScalar values[], Inse
   PetscCall(SkuaMatCheck(A));
   PetscCall(SkuaMatGetState(A, &state));
   PetscCheck(state->coo, PETSC_COMM_SELF, PETSC_ERR_ORDER, "Call MatSetPreallocationCOO() first, after the type has been set to aijskua");
+  SkuaCallDevice(A, skua_hand_over());
   PetscCall(SetValues(A, state->coo, values, mode));
   PetscCall(SkuaMatReassemble(A));
+  SkuaCallDevice(A, skua_hand_over());
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -102,7 +102,7 @@ static PetscErrorCode Step(Mat C, const skua_product *step, Mat operand, const s
   PetscCall(SkuaMatGatherValues(operand, pattern, &left));
   *result = skua_product_csr(step, NULL);
   PetscCall(SkuaMalloc(C, result->entries, &result->value));
-  SkuaCallDevice(C, skua_product_multiply(step, &left, right, result->value));
+  SkuaCallDevice(C, skua_product_compute(step, &left, right, result->value));
   PetscCall(PetscLogFlops(right->rows ? 2.0 * left.entries * right->entries / right->rows : 0)); /* by the mean row */
   PetscFunctionReturn(PETSC_SUCCESS);
 }
