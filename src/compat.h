@@ -44,3 +44,10 @@
   #define SKUA_PC_SEEN_STATE(pc)         ((pc)->matstate)
   #define SKUA_PC_SEEN_NONZERO_STATE(pc) ((pc)->matnonzerostate)
 #endif
+
+/* The second argument of a type's setfromoptions. */
+#if PETSC_VERSION_GE(3, 23, 0)
+typedef PetscOptionItems SkuaOptionItems;
+#else
+typedef PetscOptionItems *SkuaOptionItems;
+#endif

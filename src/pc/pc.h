@@ -15,6 +15,7 @@ static inline PetscBool SkuaPCMatrixHasChanged(PC pc)
 PetscErrorCode SkuaPCRegister(void);
 
 /* Each file's part of that. */
+PetscErrorCode SkuaWrapJacobi(void);
 PetscErrorCode SkuaWrapPointBlockJacobi(void);
 PetscErrorCode SkuaWrapIncomplete(void);
 PetscErrorCode SkuaWrapAdditive(void);

@@ -7,6 +7,7 @@ PetscErrorCode SkuaPCRegister(void)
   PetscFunctionBegin;
   PetscCall(PCInitializePackage());
   PetscCall(DMInitializePackage());
+  PetscCall(SkuaWrapJacobi());
   PetscCall(SkuaWrapPointBlockJacobi());
   PetscCall(SkuaWrapIncomplete());
   PetscCall(SkuaWrapSplitBlocks());

@@ -63,7 +63,7 @@ static PetscErrorCode Watch(Mat A, Split *split)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* On the bare matrix, because seqaij is cut by MatCreateSubMatrix() itself, if this slot is empty. */
+/* Unwraps first: seqaij has no such operation, and MatCreateSubMatrix() does the work itself only while the slot is empty. */
 static PetscErrorCode MatCreateSubMatrix_Noted(Mat A, IS rows, IS columns, MatReuse reuse, Mat *block)
 {
   Cutter *cutter;
@@ -88,7 +88,11 @@ static PetscErrorCode PCSetUp_Split(PC pc)
   PetscFunctionBegin;
   PetscCall(SkuaGetWrapperData(pc, &on_split, &split));
   for (int k = 0; k < 2 && operators[k]; k++) {
-    if (skua_settings.switched_on || SkuaMatIsAttached(operators[k])) PetscCall(SkuaMatIsBorrowable(operators[k], &watched[k]));
+    PetscBool nested; /* its blocks are borrowed with it */
+
+    PetscCall(PetscObjectTypeCompare((PetscObject)operators[k], MATNEST, &nested));
+    if (!nested && (skua_settings.switched_on || SkuaMatIsAttached(operators[k])))
+      PetscCall(SkuaMatIsBorrowable(operators[k], &watched[k]));
     if (watched[k]) PetscCall(Watch(operators[k], split));
   }
   const PetscErrorCode error = split->standard.setup(pc);

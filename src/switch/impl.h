@@ -14,13 +14,14 @@
 /* Where a solver is called from. */
 typedef enum { SKUA_OUTERMOST, SKUA_INSIDE_HOST, SKUA_INSIDE_DEVICE } SkuaNesting;
 
-/* A visit that is solving runs only PETSc's code. Any other, such as a set-up, may call the program. */
+/* A visit that is not solving is a set-up, a monitor or a convergence test, in which the program's own code may well run. */
 typedef enum { SKUA_NOT_SOLVING, SKUA_SOLVING } SkuaActivity;
 
 /* Visits to the device that lie directly inside each other form a stay, which the outermost of them leads. */
 typedef struct SkuaVisit {
   struct SkuaVisit    *outer;
   struct SkuaVisit    *leader; /* NULL on the host */
+  PC                   pc;     /* a leader's, which has the workspace; referenced, since a callback may replace it */
   PetscInt64           stay;   /* its number, which no other stay has */
   SkuaActivity         activity;
   SkuaVecRegime        regime_outside;
@@ -78,6 +79,7 @@ typedef enum {
   SKUA_HOST_METHOD,
   SKUA_HOST_VECTOR,
   SKUA_HOST_MATRIX,
+  SKUA_INTERLEAVED_NEST,
   SKUA_HOST_PRECONDITIONER,
   SKUA_DIRECT_SOLVE,
   SKUA_FILL,
@@ -100,6 +102,9 @@ PetscErrorCode SkuaPCFindObstacle(PC pc, SkuaObstacle *obstacle);
 /* Whether the solve that follows a preconditioner's set-up is likely to be on the device. With `anew`, the set-up replaces the parts. */
 PetscErrorCode SkuaPCExpectsDevice(PC pc, PetscBool anew, PetscBool *on_device);
 PetscErrorCode SkuaKSPNoteMethod(KSP ksp);
+
+/* Whether the object's type is one of `names`, which has a space before and after each. */
+PetscBool SkuaIsOneOf(void *object, const char *names);
 
 /* Calls `visit` on A or, if A only combines other matrices, on those. A may be NULL. */
 PetscErrorCode SkuaMatForEachPart(Mat A, PetscErrorCode (*visit)(Mat, void *), void *context);
@@ -125,6 +130,9 @@ PetscInt64 SkuaJournalSolves(PetscBool on_device);
 /* Notes an outermost solve that moved this many entries of vectors more than was expected, and warns once if that was in every iteration.
  */
 PetscErrorCode SkuaJournalWatchTraffic(KSP ksp, SkuaObstacle obstacle, PetscBool callbacks_copied, PetscInt64 entries);
+
+/* methods.c: false for a type that the program has registered. */
+PetscBool SkuaKSPIsWrapped(KSP ksp);
 
 /* Each file's part of SkuaSwitchRegister(). */
 PetscErrorCode SkuaWrapMethods(void);

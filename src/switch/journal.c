@@ -43,6 +43,7 @@ static void Explain(SkuaObstacle obstacle, char text[TEXT_LENGTH])
   case SKUA_HOST_METHOD: SAY("%s runs on the host; try -%sksp_type gmres", type, prefix); break;
   case SKUA_HOST_VECTOR: SAY("a vector of type %s is not standard, or has operations of the program's own", type); break;
   case SKUA_HOST_MATRIX: SAY("a matrix of type %s multiplies on the host; try an assembled one, of type aij", type); break;
+  case SKUA_INTERLEAVED_NEST: SAY("the blocks of a nest have interleaved rows or columns; try a matrix of type aij"); break;
   case SKUA_HOST_PRECONDITIONER: SAY("%s runs on the host; try -%spc_type %s", type, prefix, *prefix ? "jacobi" : "gamg"); break;
   case SKUA_DIRECT_SOLVE: SAY("%s is a direct solve on the host; try -%sksp_type gmres -%spc_type gamg", type, prefix, prefix); break;
   case SKUA_FILL: SAY("%s with fill runs on the host; try -%spc_factor_levels 0", type, prefix); break;

@@ -2,10 +2,11 @@
 #include "switch/impl.h"
 
 /* A solve on the host inside a stay fetches b and x, and x then goes back. */
-static const PetscInt vectors_a_detour = 3;
+static const PetscInt copies_a_host_solve = 3;
 
 typedef struct {
   struct _KSPOps standard;
+  PetscObjectId  vectors_in; /* the PC whose workspace has all of the method's vectors, or 0 */
 
   /* A smoother solves many times in one stay, and is placed once. */
   PetscInt64   placed_in; /* that stay, or 0 */
@@ -15,22 +16,28 @@ typedef struct {
 
 static const SkuaWrapper wrapper;
 
-/* Work vectors are duplicates of x and b. Before the first solve there are none, and a DM's would be made on the host, so it gets models.
- */
-static PetscErrorCode SetUpInVisit(KSP ksp, const Method *method)
+static PetscObjectId CurrentWorkspace(void)
 {
-  const PetscBool needs_models = (PetscBool)(skua_switch.visit->leader && ksp->dm && !ksp->vec_sol && !ksp->vec_rhs);
+  return skua_switch.visit->leader ? skua_switch.visit->leader->pc->hdr.id : 0;
+}
+
+/* Work vectors are duplicates of x and b. Before the first solve there are none, and a DM's would not be adopted. So the solver gets a
+   temporary x and b to duplicate. */
+static PetscErrorCode SetUpInVisit(KSP ksp, Method *method)
+{
+  const PetscBool lacks_vectors = (PetscBool)(skua_switch.visit->leader && ksp->dm && !ksp->vec_sol && !ksp->vec_rhs);
   Vec            *x, *b;
 
   PetscFunctionBegin;
-  if (needs_models) {
+  if (lacks_vectors) {
     PetscCall(KSPCreateVecs(ksp, 1, &x, 1, &b));
     ksp->vec_sol = *x;
     ksp->vec_rhs = *b;
   }
+  method->vectors_in   = CurrentWorkspace();
   PetscErrorCode error = SkuaTakeKSP(ksp);
   if (!error) error = method->standard.setup(ksp);
-  if (needs_models) {
+  if (lacks_vectors) {
     ksp->vec_sol = ksp->vec_rhs = NULL;
     PetscCall(VecDestroyVecs(1, &x));
     PetscCall(VecDestroyVecs(1, &b));
@@ -69,7 +76,8 @@ static PetscBool AwaitsSetUp(PC pc)
   return (PetscBool)(!pc->setupcalled || (!pc->reusepreconditioner && SkuaPCMatrixHasChanged(pc)));
 }
 
-/* The program, which could change the solver, does not run between two calls from one solve on the device. */
+/* Inside a solve on the device, a solver is placed once. What a callback changes meanwhile counts from the next solve on: the callback
+   may run on only some of the ranks, and placing is collective. */
 static PetscErrorCode Place(KSP ksp, Method *method)
 {
   const SkuaVisit *caller = skua_switch.visit;
@@ -89,10 +97,32 @@ static PetscErrorCode Place(KSP ksp, Method *method)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode SolveInVisit(KSP ksp, const Method *method, SkuaNesting nesting, PetscBool *callbacks_copied)
+/* GMRES sums its basis into a private vector that meets no multiply and no preconditioner. If that was made for the host or for another
+   workspace, the whole basis would be fetched. Some types can make their vectors again. For the others, whose reset is missing or would
+   destroy a context of the program's, the sum is adopted when it is first added to x. */
+static PetscErrorCode TakeBasis(KSP ksp, Method *method)
+{
+  const PetscObjectId before = method->vectors_in;
+  SkuaVecRegime       regime = SkuaVecGetRegime();
+
+  PetscFunctionBegin;
+  method->vectors_in = CurrentWorkspace();
+  if (!method->vectors_in || SkuaVecGetMode(ksp->vec_sol) == SKUA_NAMED) PetscFunctionReturn(PETSC_SUCCESS);
+  if (method->vectors_in != before && SkuaIsOneOf(ksp, " gmres pgmres pipefgmres ")) {
+    PetscUseTypeMethod(ksp, reset);
+    PetscCall(method->standard.setup(ksp));
+  } else if (SkuaIsOneOf(ksp, " fgmres lgmres dgmres ")) {
+    regime.adopts_terms_of = ksp->vec_sol;
+    SkuaVecSetRegime(regime);
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode SolveInVisit(KSP ksp, Method *method, SkuaNesting nesting, PetscBool *callbacks_copied)
 {
   PetscFunctionBegin;
   PetscCall(SkuaTakeKSP(ksp));
+  PetscCall(TakeBasis(ksp, method));
   PetscCall(SkuaSolveWithCallbacks(ksp, method->standard.solve, callbacks_copied));
   if (skua_settings.verify && nesting != SKUA_INSIDE_DEVICE && ComputesOnDevice(ksp, method)) PetscCall(SkuaVerifySolve(ksp));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -103,20 +133,17 @@ static PetscInt64 UnexpectedEntries(void)
   return skua_counters.vector_entries - skua_switch.expected_entries;
 }
 
-static PetscErrorCode KSPSolve_Skua(KSP ksp)
+static PetscErrorCode Solve(KSP ksp, Method *method)
 {
   const SkuaNesting nesting          = SkuaCurrentNesting();
   const PetscInt64  moved_before     = UnexpectedEntries();
   PetscBool         callbacks_copied = PETSC_FALSE;
   SkuaVisit         visit;
-  Method           *method;
 
   PetscFunctionBegin;
-  PetscCall(SkuaGetWrapperData(ksp, &wrapper, &method));
-  PetscCall(Place(ksp, method));
   if (method->entry) SkuaJournalCount(method->entry, ksp);
   if (method->obstacle.kind && nesting == SKUA_INSIDE_DEVICE)
-    skua_switch.expected_entries += (PetscInt64)vectors_a_detour * ksp->vec_rhs->map->n;
+    skua_switch.expected_entries += (PetscInt64)copies_a_host_solve * ksp->vec_rhs->map->n;
   PetscCall(SkuaVisitBegin(&visit, ksp->pc, (PetscBool)!method->obstacle.kind, SKUA_SOLVING));
   PetscCall(SkuaVisitEnd(&visit, SolveInVisit(ksp, method, nesting, &callbacks_copied)));
   if (nesting == SKUA_OUTERMOST)
@@ -124,7 +151,40 @@ static PetscErrorCode KSPSolve_Skua(KSP ksp)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static const struct _KSPOps operations = {.setup = KSPSetUp_Skua, .solve = KSPSolve_Skua};
+static PetscErrorCode KSPSolve_Skua(KSP ksp)
+{
+  Method *method;
+
+  PetscFunctionBegin;
+  PetscCall(SkuaGetWrapperData(ksp, &wrapper, &method));
+  PetscCall(Place(ksp, method));
+  /* The journal names the obstacle after an outermost solve, in which a callback may have replaced it. */
+  const PetscObject culprit = skua_switch.visit ? NULL : method->obstacle.object;
+  PetscCall(PetscObjectReference(culprit));
+  const PetscErrorCode error = Solve(ksp, method);
+  PetscCall(PetscObjectDereference(culprit));
+  PetscCall(error);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* Some options choose another solve. */
+static PetscErrorCode KSPSetFromOptions_Skua(KSP ksp, SkuaOptionItems options)
+{
+  Method *method;
+
+  PetscFunctionBegin;
+  PetscCall(SkuaGetWrapperData(ksp, &wrapper, &method));
+  PetscCall(method->standard.setfromoptions(ksp, options));
+  PetscCall(SkuaRewrap(ksp));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscBool SkuaKSPIsWrapped(KSP ksp)
+{
+  return (PetscBool)(ksp->ops->setup == KSPSetUp_Skua);
+}
+
+static const struct _KSPOps operations = {.setup = KSPSetUp_Skua, .solve = KSPSolve_Skua, .setfromoptions = KSPSetFromOptions_Skua};
 static const SkuaWrapper    wrapper    = {SKUA_WRAPPER(operations, Method)};
 
 PetscErrorCode SkuaWrapMethods(void)

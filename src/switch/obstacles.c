@@ -16,8 +16,7 @@ static void Note(SkuaObstacle *obstacle, SkuaObstacleKind kind, void *object)
   if (kind && !obstacle->kind) *obstacle = (SkuaObstacle){kind, object};
 }
 
-/* Whether the object's type is one of `names`, which has a space before and after each. */
-static PetscBool IsOneOf(void *object, const char *names)
+PetscBool SkuaIsOneOf(void *object, const char *names)
 {
   const char *type = ((PetscObject)object)->type_name;
 
@@ -33,9 +32,10 @@ PetscErrorCode SkuaMatForEachPart(Mat A, PetscErrorCode (*visit)(Mat, void *), v
 
   PetscFunctionBegin;
   if (!A) PetscFunctionReturn(PETSC_SUCCESS);
-  if (IsOneOf(A, " nest ")) PetscCall(MatNestGetSubMats(A, &rows, &columns, &nested));
-  else if (IsOneOf(A, " schurcomplement ")) PetscCall(MatSchurComplementGetSubMatrices(A, parts, NULL, parts + 1, parts + 2, parts + 3));
-  else if (IsOneOf(A, " transpose ")) PetscCall(MatTransposeGetMat(A, parts));
+  if (SkuaIsOneOf(A, " nest ")) PetscCall(MatNestGetSubMats(A, &rows, &columns, &nested));
+  else if (SkuaIsOneOf(A, " schurcomplement "))
+    PetscCall(MatSchurComplementGetSubMatrices(A, parts, NULL, parts + 1, parts + 2, parts + 3));
+  else if (SkuaIsOneOf(A, " transpose ")) PetscCall(MatTransposeGetMat(A, parts));
   else PetscCall(visit(A, context));
   for (PetscInt k = 0; k < rows * columns; k++) PetscCall(SkuaMatForEachPart(nested[k / columns][k % columns], visit, context));
   for (int k = 0; k < 4; k++) PetscCall(SkuaMatForEachPart(parts[k], visit, context));
@@ -49,7 +49,7 @@ static PetscErrorCode FindInPart(Mat A, void *obstacle)
 
   PetscFunctionBegin;
   PetscCall(SkuaMatIsBorrowable(A, &borrowable));
-  if (!borrowable && (A->assembled || !IsOneOf(A, AIJ_TYPES))) Note(obstacle, SKUA_HOST_MATRIX, A);
+  if (!borrowable && (A->assembled || !SkuaIsOneOf(A, AIJ_TYPES))) Note(obstacle, SKUA_HOST_MATRIX, A);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -59,9 +59,30 @@ static PetscErrorCode FindInMatrix(Mat A, SkuaObstacle *obstacle)
 
   PetscFunctionBegin;
   PetscCall(SkuaMatForEachPart(A, FindInPart, obstacle));
-  if (!A || !IsOneOf(A, " schurcomplement ")) PetscFunctionReturn(PETSC_SUCCESS);
+  if (!A || !SkuaIsOneOf(A, " schurcomplement ")) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(MatSchurComplementGetKSP(A, &inner));
   PetscCall(FindInSolver(inner, obstacle));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* A part of a flat vector is a window on it only if it is one run of entries. Any other goes through the host. */
+static PetscErrorCode FindInNest(Mat A, SkuaObstacle *obstacle)
+{
+  SKUA_HOST_SCOPED IS *sets = NULL;
+  PetscBool            runs = PETSC_TRUE;
+  PetscInt             rows, columns, start;
+
+  PetscFunctionBegin;
+  PetscCall(MatNestGetSize(A, &rows, &columns));
+  PetscCall(PetscMalloc1(rows + columns, &sets));
+  PetscCall(MatNestGetISs(A, sets, sets + rows));
+  for (PetscInt k = 0; k < rows + columns && runs; k++) {
+    const PetscLayout map = k < rows ? A->rmap : A->cmap;
+
+    PetscCall(ISContiguousLocal(sets[k], map->rstart, map->rend, &start, &runs));
+  }
+  PetscCall(SkuaOnAllRanks(A, &runs));
+  if (!runs) Note(obstacle, SKUA_INTERLEAVED_NEST, A);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -75,14 +96,17 @@ static PetscErrorCode FindInVector(Vec v, void *obstacle)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* Coarse levels are small and dense, and so often narrow. Such a smoother runs on the host by itself. */
+/* Coarse levels are small and dense, and so often narrow. Such a smoother runs on the host by itself. Each rank may have found another
+   kind of obstacle in it. */
 static PetscErrorCode FindInSmoother(KSP ksp, PetscBool finest, SkuaObstacle *obstacle)
 {
   SkuaObstacle own = {SKUA_NO_OBSTACLE, NULL};
 
   PetscFunctionBegin;
   PetscCall(FindInSolver(ksp, &own));
-  if (finest || (own.kind != SKUA_NARROW && own.kind != SKUA_ANOTHER_RANK)) Note(obstacle, own.kind, own.object);
+  PetscBool only_narrow = (PetscBool)(!finest && (own.kind == SKUA_NARROW || own.kind == SKUA_ANOTHER_RANK));
+  if (own.kind && !finest && ksp->pc && ksp->pc->pmat) PetscCall(SkuaOnAllRanks(ksp->pc->pmat, &only_narrow));
+  if (!only_narrow) Note(obstacle, own.kind, own.object);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -119,7 +143,8 @@ static PetscErrorCode FindInSplits(PC pc, SkuaObstacle *obstacle)
   PetscCall(PCFieldSplitGetType(pc, &type));
   if (type == PC_COMPOSITE_SCHUR) PetscCall(PCFieldSplitSchurGetS(pc, &complement));
   if (type == PC_COMPOSITE_SCHUR && !complement) PetscFunctionReturn(PETSC_SUCCESS);
-  PetscCall(PCFieldSplitGetSubKSP(pc, &count, &splits));
+  if (type == PC_COMPOSITE_GKB) Note(obstacle, SKUA_HOST_PRECONDITIONER, pc);
+  PetscCall(complement ? PCFieldSplitSchurGetSubKSP(pc, &count, &splits) : PCFieldSplitGetSubKSP(pc, &count, &splits));
   for (PetscInt k = 0; k < count; k++) PetscCall(FindInSolver(splits[k], obstacle));
   PetscCall(SkuaPCFieldSplitGetBlocks(pc, &count, &blocks));
   for (PetscInt k = 0; k < count; k++) PetscCall(FindInMatrix(blocks[k], obstacle));
@@ -133,7 +158,7 @@ static PetscErrorCode FindInBlocks(PC pc, SkuaObstacle *obstacle)
   KSP     *blocks;
 
   PetscFunctionBegin;
-  PetscCall(IsOneOf(pc, " asm ") ? PCASMGetSubKSP(pc, &count, NULL, &blocks) : PCBJacobiGetSubKSP(pc, &count, NULL, &blocks));
+  PetscCall(SkuaIsOneOf(pc, " asm ") ? PCASMGetSubKSP(pc, &count, NULL, &blocks) : PCBJacobiGetSubKSP(pc, &count, NULL, &blocks));
   for (PetscInt k = 0; k < count; k++) {
     if (blocks[k]->pc->pmat->rmap->size > 1) Note(obstacle, SKUA_SHARED_BLOCK, pc);
     else PetscCall(FindInSolver(blocks[k], obstacle));
@@ -173,7 +198,7 @@ static PetscErrorCode FindInRelaxation(PC pc, SkuaObstacle *obstacle)
 
   PetscFunctionBegin;
   PetscCall(PCSORGetOmega(pc, &omega));
-  if (!IsOneOf(pc->pmat, AIJ_TYPES)) Note(obstacle, SKUA_HOST_PRECONDITIONER, pc);
+  if (!SkuaIsOneOf(pc->pmat, AIJ_TYPES)) Note(obstacle, SKUA_HOST_PRECONDITIONER, pc);
   else if (pc->pmat->assembled) PetscCall(SkuaMatRelaxationIsNarrow(pc->pmat, omega, &narrow));
   if (narrow) Note(obstacle, SKUA_NARROW, pc);
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -185,24 +210,29 @@ static PetscErrorCode FindInPreconditioner(PC pc, PetscBool anew, SkuaObstacle *
   PetscErrorCode (*find_in_parts)(PC, SkuaObstacle *) = NULL;
 
   PetscFunctionBegin;
-  if (IsOneOf(pc, " mg gamg ")) find_in_parts = FindInLevels;
-  else if (IsOneOf(pc, " fieldsplit ")) find_in_parts = FindInSplits;
-  else if (IsOneOf(pc, " bjacobi asm ")) find_in_parts = FindInBlocks;
-  else if (IsOneOf(pc, " ksp ")) find_in_parts = FindInInnerSolver;
-  else if (IsOneOf(pc, " lu cholesky qr svd redundant ")) Note(obstacle, SKUA_DIRECT_SOLVE, pc);
-  else if (pc->hdr.type_name && !IsOneOf(pc, " none jacobi pbjacobi ilu icc sor ")) Note(obstacle, SKUA_HOST_PRECONDITIONER, pc);
+  if (SkuaIsOneOf(pc, " mg gamg ")) find_in_parts = FindInLevels;
+  else if (SkuaIsOneOf(pc, " fieldsplit ")) find_in_parts = FindInSplits;
+  else if (SkuaIsOneOf(pc, " bjacobi asm ")) find_in_parts = FindInBlocks;
+  else if (SkuaIsOneOf(pc, " ksp ")) find_in_parts = FindInInnerSolver;
+  else if (SkuaIsOneOf(pc, " lu cholesky qr svd redundant ")) Note(obstacle, SKUA_DIRECT_SOLVE, pc);
+  else if (pc->hdr.type_name && !SkuaIsOneOf(pc, " none jacobi pbjacobi ilu icc sor ")) Note(obstacle, SKUA_HOST_PRECONDITIONER, pc);
   PetscCall(FindInMatrix(pc->mat, obstacle));
-  if (pc->pmat != pc->mat && !IsOneOf(pc, " none ")) PetscCall(FindInMatrix(pc->pmat, obstacle));
-  if (pc->pmat && !obstacle->kind && IsOneOf(pc, " ilu icc ")) PetscCall(FindInFactor(pc, anew, obstacle));
-  if (pc->pmat && !obstacle->kind && IsOneOf(pc, " sor ")) PetscCall(FindInRelaxation(pc, obstacle));
+  /* A nest with nested vectors has an operation that makes them. A field split flattens those. */
+  if (pc->mat && SkuaIsOneOf(pc->mat, " nest ") &&
+      (!pc->mat->ops->getvecs || SkuaMatIsBorrowed(pc->mat) || SkuaIsOneOf(pc, " fieldsplit ")))
+    PetscCall(FindInNest(pc->mat, obstacle));
+  if (pc->pmat != pc->mat && !SkuaIsOneOf(pc, " none ")) PetscCall(FindInMatrix(pc->pmat, obstacle));
+  if (pc->pmat && !obstacle->kind && SkuaIsOneOf(pc, " ilu icc ")) PetscCall(FindInFactor(pc, anew, obstacle));
+  if (pc->pmat && !obstacle->kind && SkuaIsOneOf(pc, " sor ")) PetscCall(FindInRelaxation(pc, obstacle));
   if (find_in_parts && pc->setupcalled && !anew && !obstacle->kind) PetscCall(find_in_parts(pc, obstacle));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* These methods work on the host arrays, or call another library. */
+/* These methods work on the host arrays, or call another library. So may one that the program has registered. */
 static PetscBool IsHostMethod(KSP ksp)
 {
-  return IsOneOf(ksp, " agmres fbcgsr fetidp hpddm ibcgs pipecg2 python tsirm ");
+  if (ksp->hdr.type_name && !SkuaKSPIsWrapped(ksp)) return PETSC_TRUE;
+  return SkuaIsOneOf(ksp, " agmres fbcgsr fetidp hpddm ibcgs pipecg2 python tsirm ");
 }
 
 static PetscErrorCode FindInSolver(KSP ksp, SkuaObstacle *obstacle)
@@ -231,13 +261,13 @@ static SkuaObstacleKind Screen(Mat A, PetscBool copies)
 
 static SkuaMethod Describe(KSP ksp)
 {
-  return (SkuaMethod){PETSC_TRUE, IsHostMethod(ksp), IsOneOf(ksp, " preonly none "), ksp->max_it};
+  return (SkuaMethod){PETSC_TRUE, IsHostMethod(ksp), SkuaIsOneOf(ksp, " preonly none "), ksp->max_it};
 }
 
 /* Whether a solve does too little to earn its copies of b and x. */
 static PetscBool IsBrief(PC pc, SkuaMethod method)
 {
-  if (IsOneOf(pc, " mg gamg fieldsplit ksp ")) return PETSC_FALSE;
+  if (SkuaIsOneOf(pc, " mg gamg fieldsplit ksp ")) return PETSC_FALSE;
   return (PetscBool)(method.single_step ||
                      (SkuaCurrentNesting() == SKUA_INSIDE_HOST && method.most_iterations <= most_smoother_iterations));
 }

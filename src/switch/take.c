@@ -1,5 +1,5 @@
 /* What a solver needs on the device. Matrices are borrowed for the whole stay, so that each is compared with its mirror once. The vectors
-   that PETSc's headers show are adopted here, and those in a type's private data when they are first used. */
+   that PETSc's headers show are adopted here, and those in a type's private data at their first multiply or preconditioner. */
 #include "mat/borrow/borrow.h"
 #include "switch/impl.h"
 
@@ -119,7 +119,7 @@ PetscErrorCode SkuaTakePC(PC pc)
   if (!skua_switch.visit->leader) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(SkuaMatForEachPart(pc->mat, BorrowOperator, NULL));
   if (pc->pmat != pc->mat) PetscCall(SkuaMatForEachPart(pc->pmat, BorrowOperator, NULL));
-  if (pc->pmat) PetscCall(BorrowMatrix(pc->pmat, NULL)); /* a nest makes the preconditioner's vectors itself */
+  if (pc->pmat) PetscCall(BorrowMatrix(pc->pmat, NULL)); /* a nest too, so that MatCreateVecs() adopts its vectors */
   if (skua_switch.visit->activity != SKUA_SOLVING || !pc->mat) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(BorrowNullSpaces(pc->mat));
   if (pc->setupcalled) PetscCall(TakeParts(pc));

@@ -45,6 +45,8 @@ PetscErrorCode SkuaVisitBegin(SkuaVisit *visit, PC pc, PetscBool on_device, Skua
     regime.awake  = visit->regime_outside.awake;
   } else if (on_device) {
     PetscCall(SkuaPCGetSolver(pc, &solver));
+    PetscCall(PetscObjectReference((PetscObject)pc));
+    visit->pc     = pc;
     visit->leader = visit;
     visit->stay   = ++skua_switch.stays;
     regime.awake  = &solver->workspace;
@@ -69,6 +71,7 @@ PetscErrorCode SkuaVisitEnd(SkuaVisit *visit, PetscErrorCode error)
     PetscCall(VecDestroy(&item->vector));
     PetscCall(PetscFree(item));
   }
+  PetscCall(PCDestroy(&visit->pc));
   PetscCall(error);
   PetscFunctionReturn(PETSC_SUCCESS);
 }

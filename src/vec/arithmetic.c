@@ -17,8 +17,6 @@ static PetscErrorCode Assign(Vec out, Formula f)
   PetscScalar  **in        = (PetscScalar **)operation.in;
 
   PetscFunctionBegin;
-  PetscCall(SkuaVecAdoptOperand(out));
-  for (int k = 0; k < SKUA_MOST_INPUTS; k++) PetscCall(SkuaVecAdoptOperand(f.in[k]));
   for (int k = 0; k < SKUA_MOST_INPUTS && f.in[k]; k++) PetscCall(SkuaVecOpen(f.in[k], SKUA_READ, &in[k]));
   PetscCall(SkuaVecOpen(out, SKUA_WRITE, &operation.out));
   /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): an input that is also `out` is not the NULL that ends the list */
@@ -70,7 +68,10 @@ static PetscErrorCode VecScale_Skua(Vec x, PetscScalar alpha)
 
 static PetscErrorCode VecAXPY_Skua(Vec y, PetscScalar alpha, Vec x)
 {
-  return Combine(y, alpha, x, 1, y, 0, NULL);
+  PetscFunctionBegin;
+  if (SkuaVecGetRegime().adopts_terms_of == y) PetscCall(SkuaVecAdopt(x));
+  PetscCall(Combine(y, alpha, x, 1, y, 0, NULL));
+  PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 static PetscErrorCode VecAYPX_Skua(Vec y, PetscScalar beta, Vec x)
@@ -116,7 +117,10 @@ PETSC_UNUSED static PetscErrorCode VecMAXPBY_Skua(Vec y, PetscInt count, const P
 
 static PetscErrorCode VecPointwiseMult_Skua(Vec w, Vec x, Vec y)
 {
-  return Assign(w, (Formula){SKUA_MULTIPLY, .in = {x, y}, .flops = 1});
+  PetscFunctionBegin;
+  if (SkuaVecGetRegime().adopts_factors) PetscCall(SkuaVecAdopt(y));
+  PetscCall(Assign(w, (Formula){SKUA_MULTIPLY, .in = {x, y}, .flops = 1}));
+  PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 static PetscErrorCode VecPointwiseDivide_Skua(Vec w, Vec x, Vec y)

@@ -103,6 +103,7 @@ TEST(device_memory_stays_within_its_bounds)
                          {MOSTLY_EMPTY, 30000, 30000, 1},
                          {HUGE_ROW, 1000001, 1000001, 0}};
 
+  SKIP_UNDER_SANITIZERS();
   if (Ranks() > 1) skip(); /* the halo comes on top */
   FOR_EACH (shape, large) {
     Mat     A[SIDES];

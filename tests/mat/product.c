@@ -94,6 +94,7 @@ TEST(a_product_may_have_over_four_million_rows)
   Mat            A, B, C;
   PetscReal      norm;
 
+  SKIP_UNDER_SANITIZERS();
   if (Ranks() > 1 || !skua_settings.separate) skip();
   A = Line(rows, false);
   B = Line(1, true);

@@ -76,10 +76,20 @@ static void TakeJacobi(KSP ksp, PC pc, PETSC_UNUSED Mat A)
   OK(PCSetType(pc, PCJACOBI));
 }
 
+static void TakeJacobiAndSolve(KSP ksp, PC pc, Mat A)
+{
+  TakeJacobi(ksp, pc, A);
+  SolveOnce(ksp);
+}
+
 /* Jacobi's diagonal goes to the host to be checked. */
 TEST(a_solver_that_leaves_a_host_preconditioner_goes_to_the_device)
 {
   AssertStaysOnDevice("-ksp_type cg -pc_type redundant", TakeJacobi, 2);
+  AssertStaysOnDevice("-ksp_type gmres -pc_type redundant", TakeJacobi, 2);
+  AssertStaysOnDevice("-ksp_type fgmres -pc_type redundant", TakeJacobiAndSolve, 0);
+  AssertStaysOnDevice("-ksp_type lgmres -pc_type redundant", TakeJacobiAndSolve, 3);
+  AssertStaysOnDevice("-ksp_type gcr -pc_type redundant", TakeJacobi, 2);
   AssertStaysOnDevice("-ksp_type gmres -pc_type bjacobi -sub_pc_factor_levels 1", TakeJacobi, 2);
 }
 
@@ -104,6 +114,51 @@ TEST(a_preconditioner_that_was_set_up_for_the_host_follows_its_solver_to_the_dev
     OK(PetscSNPrintf(options, sizeof(options), "-ksp_type fbcgsr %s", *type));
     AssertStaysOnDevice(options, TakeGmres, 6);
   }
+}
+
+static PetscErrorCode ReplacePreconditioner(KSP ksp, PetscInt iteration, PETSC_UNUSED PetscReal norm, PETSC_UNUSED void *context)
+{
+  PC pc;
+
+  if (iteration != 2) return PETSC_SUCCESS;
+  OK(PCCreate(PETSC_COMM_WORLD, &pc));
+  OK(PCSetType(pc, PCNONE));
+  OK(PCSetOperators(pc, ksp->pc->mat, ksp->pc->pmat));
+  OK(KSPSetPC(ksp, pc));
+  return PCDestroy(&pc);
+}
+
+static void ReplaceBetweenSolves(KSP ksp, PETSC_UNUSED PC pc, PETSC_UNUSED Mat A)
+{
+  SolveOnce(ksp);
+  OK(ReplacePreconditioner(ksp, 2, 0, NULL));
+}
+
+static void ReplaceInMonitor(KSP ksp, PETSC_UNUSED PC pc, PETSC_UNUSED Mat A)
+{
+  OK(KSPMonitorSet(ksp, ReplacePreconditioner, NULL, NULL));
+  SolveOnce(ksp);
+  OK(KSPMonitorCancel(ksp));
+  SolveOnce(ksp);
+}
+
+TEST(a_solver_may_get_another_preconditioner_object)
+{
+  AssertStaysOnDevice("-ksp_type gmres -pc_type jacobi", ReplaceBetweenSolves, 0);
+  AssertStaysOnDevice("-ksp_type fgmres -pc_type jacobi", ReplaceInMonitor, 0);
+  AssertStaysOnDevice("-ksp_type gmres -pc_type kaczmarz", ReplaceInMonitor, 0);
+}
+
+static void ReadOptionsAgain(KSP ksp, PETSC_UNUSED PC pc, PETSC_UNUSED Mat A)
+{
+  SolveOnce(ksp);
+  OK(KSPSetFromOptions(ksp));
+}
+
+TEST(options_that_choose_the_solve_may_be_read_again)
+{
+  AssertStaysOnDevice("-ksp_type cg -ksp_cg_single_reduction -pc_type none", ReadOptionsAgain, 0);
+  AssertStaysOnDevice("-ksp_type minres -pc_type none", ReadOptionsAgain, 0);
 }
 
 static void SetUpEarly(PETSC_UNUSED KSP ksp, PC pc, PETSC_UNUSED Mat A)

@@ -40,6 +40,7 @@ TEST(the_same_solve_gives_the_same_bits)
 {
   Vec x[2];
 
+  SKIP_UNDER_SANITIZERS();
   for (int run = 0; run < 2; run++) {
     Mat A   = NewMat(MATAIJSKUA, (Shape){POWER_LAW, 40000, 40000, 0}, 1);
     KSP ksp = NewSolver(A, "-ksp_type lsqr -pc_type none -ksp_max_it 15");

@@ -2,6 +2,7 @@
 #include "support/levels.h"
 
 #include "interop/runtime/runtime.h"
+#include "switch/impl.h"
 
 enum { WIDTH = 30, ROWS = WIDTH * WIDTH };
 
@@ -174,7 +175,8 @@ TEST(the_switch_covers_the_blocks_of_a_nested_matrix)
   const char *const splits[] = {
       "-pc_type jacobi", "-pc_type fieldsplit -fieldsplit_pc_type jacobi -fieldsplit_0_pc_type jacobi -fieldsplit_1_pc_type jacobi",
       "-pc_type fieldsplit -pc_fieldsplit_type additive",
-      "-ksp_type fgmres -pc_type fieldsplit -pc_fieldsplit_type schur -fieldsplit_0_pc_type jacobi -fieldsplit_1_pc_type jacobi"};
+      "-ksp_type fgmres -pc_type fieldsplit -pc_fieldsplit_type schur -fieldsplit_0_ksp_max_it 3 -fieldsplit_1_ksp_max_it 3 "
+      "-fieldsplit_0_ksp_type richardson -fieldsplit_1_ksp_type richardson -fieldsplit_0_pc_type jacobi -fieldsplit_1_pc_type jacobi"};
   Mat blocks[4], A;
 
   for (int k = 0; k < 4; k++) blocks[k] = NewMat(MATAIJ, grid, k);
@@ -200,4 +202,57 @@ TEST(a_split_runs_on_the_device_beside_one_that_cannot)
                                          "-fieldsplit_0_pc_type jacobi -fieldsplit_1_pc_type redundant")
                   .device_multiplies > 0);
   OK(MatDestroy(&A));
+}
+
+/* What the report says of the outermost solver, which must converge. */
+static bool IsReportedOnDevice(KSP ksp)
+{
+  const PetscInt64   before = SkuaJournalSolves(PETSC_TRUE);
+  KSPConvergedReason reason;
+  Vec                x;
+
+  Switch(SKUA);
+  skua_settings.view = PETSC_TRUE;
+  Solve(ksp, &x);
+  OK(KSPGetConvergedReason(ksp, &reason));
+  assert_true(reason > 0);
+  OK(VecDestroy(&x));
+  DestroySolver(&ksp);
+  return SkuaJournalSolves(PETSC_TRUE) > before;
+}
+
+TEST(every_solver_of_a_schur_split_is_examined)
+{
+#define SCHUR "-ksp_type fgmres -pc_type fieldsplit -pc_fieldsplit_block_size 2 -pc_fieldsplit_type schur -fieldsplit_1_ksp_type preonly "
+  Mat A = NewMat(MATAIJ, grid, 1);
+
+  OK(MatShift(A, 2));
+  assert_true(IsReportedOnDevice(NewSolver(A, SCHUR "-fieldsplit_1_upper_pc_type jacobi")));
+  assert_false(IsReportedOnDevice(NewSolver(A, SCHUR "-fieldsplit_1_upper_pc_type redundant")));
+  OK(MatDestroy(&A));
+}
+
+TEST(a_nest_whose_blocks_interleave_stays_on_the_host)
+{
+  Mat blocks[4] = {NewMat(MATAIJ, grid, 1), NULL, NULL, NewMat(MATAIJ, grid, 2)}, A;
+  IS  sets[2];
+
+  for (int k = 0; k < 2; k++) OK(ISCreateStride(PETSC_COMM_WORLD, blocks[0]->rmap->n, 2 * blocks[0]->rmap->rstart + k, 2, &sets[k]));
+  OK(MatCreateNest(PETSC_COMM_WORLD, 2, sets, 2, sets, blocks, &A));
+  AssertOnHost(A, "-ksp_type cg -pc_type none");
+  OK(MatDestroy(&A));
+  for (int k = 0; k < 2; k++) OK(ISDestroy(&sets[k]));
+  for (int k = 0; k < 4; k++) OK(MatDestroy(&blocks[k]));
+}
+
+/* Rank 0 finds a direct solve in its block of the middle level, and the others only hear of it. */
+TEST(ranks_that_find_different_obstacles_take_the_same_side)
+{
+  char options[256];
+
+  OK(PetscSNPrintf(options, sizeof(options),
+                   "-pc_type mg -pc_mg_levels 3 -mg_levels_ksp_type richardson -mg_levels_pc_type bjacobi -mg_levels_1_sub_pc_type %s",
+                   Rank() ? PCILU : PCLU));
+  Switch(SKUA);
+  assert_false(IsReportedOnDevice(NewGridSolver(PLAIN, 1, options)));
 }

@@ -266,6 +266,42 @@ static void SolveSingular(Program *p)
   OK(VecDestroy(&sums));
 }
 
+/* Takes a little of the program's vector off, as a projection would. */
+static PetscErrorCode Project(PETSC_UNUSED MatNullSpace space, Vec v, void *direction)
+{
+  PetscScalar share;
+
+  OK(VecDot(v, direction, &share));
+  return VecAXPY(v, -share / ROWS, direction);
+}
+
+static void ProjectThroughPointer(Program *p)
+{
+  PetscScalar *array, *kept;
+  MatNullSpace space;
+  Vec          direction;
+
+  OK(MatCreateVecs(p->A, &direction, NULL));
+  OK(VecSet(direction, 0.5));
+  OK(VecGetArray(direction, &array));
+  kept = array;
+  OK(VecRestoreArray(direction, &array));
+  OK(MatNullSpaceCreate(PETSC_COMM_WORLD, PETSC_FALSE, 0, NULL, &space));
+  OK(MatNullSpaceSetFunction(space, Project, direction));
+  OK(MatSetNullSpace(p->A, space));
+  OK(KSPSetTolerances(p->ksp, 1e-10, PETSC_DEFAULT, PETSC_DEFAULT, 5));
+  OK(KSPSolve(p->ksp, p->b, p->x));
+  kept[0] = 3;
+  OK(KSPSolve(p->ksp, p->b, p->x));
+  OK(MatNullSpaceDestroy(&space));
+  OK(VecDestroy(&direction));
+}
+
+TEST(a_null_spaces_function_may_use_a_vector_that_is_edited_in_place)
+{
+  AssertSameArrays("-ksp_type gmres -pc_type jacobi", ProjectThroughPointer);
+}
+
 TEST(a_null_space_is_removed_on_the_device)
 {
   AssertSameArrays(cg, SolveSingular);
@@ -345,29 +381,6 @@ TEST(an_operation_that_the_program_has_set_is_kept)
   for (PetscInt i = 0; i < p.n; i++) ExpectClose(p.solution[i], p.load[i] / 2, 1e-8, 1, __FILE__, __LINE__);
   Finish(&p);
 }
-
-#if PETSC_VERSION_LT(3, 26, 0) /* which has no PCSetDiagonalScale() */
-/* The solver meets this vector only as an operand. */
-static void ScaleThroughPointer(Program *p)
-{
-  static PetscScalar factors[ROWS];
-  Vec                scale;
-
-  for (PetscInt i = 0; i < p->n; i++) factors[i] = 1;
-  OK(VecCreateMPIWithArray(PETSC_COMM_WORLD, 1, p->n, ROWS, factors, &scale));
-  OK(PCSetDiagonalScale(p->ksp->pc, scale));
-  OK(KSPSetTolerances(p->ksp, 1e-10, PETSC_DEFAULT, PETSC_DEFAULT, 5));
-  OK(KSPSolve(p->ksp, p->b, p->x));
-  factors[0] = 1.5;
-  OK(KSPSolve(p->ksp, p->b, p->x));
-  OK(VecDestroy(&scale));
-}
-
-TEST(a_vector_that_the_program_gave_the_solver_may_be_edited_in_place)
-{
-  AssertSameArrays("-ksp_type gmres -pc_type jacobi", ScaleThroughPointer);
-}
-#endif
 
 static PetscScalar FirstOfLocalForm(Vec v)
 {

@@ -427,6 +427,7 @@ TEST(a_triangular_solve_gives_the_same_bits_each_time)
 {
   Vec x[2];
 
+  SKIP_UNDER_SANITIZERS();
   for (int run = 0; run < 2; run++) {
     Mat A   = NewMat(MATAIJSKUA, (Shape){TANGLED, 60000, 60000, 40}, 1);
     KSP ksp = NewSolver(A, "-ksp_max_it 3");

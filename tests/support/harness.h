@@ -36,6 +36,13 @@ void ExpectClose(double actual, double expected, double tolerance, double scale,
 
 #define FOR_EACH(item, array) for (const __typeof__((array)[0]) *item = (array); item < (array) + PETSC_STATIC_ARRAY_LENGTH(array); item++)
 
+/* For a test that is about size or repeated bits, and would take minutes there. */
+#ifdef __SANITIZE_ADDRESS__
+  #define SKIP_UNDER_SANITIZERS() skip()
+#else
+  #define SKIP_UNDER_SANITIZERS() (void)0
+#endif
+
 int Ranks(void);
 int Rank(void);
 

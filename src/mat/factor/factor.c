@@ -1,5 +1,6 @@
-/* ILU(0) and ICC(0): the MatSolverType "skua". A factor is made as one of PETSc's, and its symbolic phase decides whose it becomes.
-   So more fill, a narrow matrix and every mistake go to PETSc's own code. */
+/* ILU(0) and ICC(0): the MatSolverType "skua". A factor starts as one of PETSc's. If the symbolic factorisation finds it fit for the
+   device, it gets Skua's operations. Otherwise PETSc's own code factors it: with fill, for a narrow matrix, or to report a missing
+   diagonal. */
 #include "mat/factor/factor.h"
 #include "mat/factor/triangles.h"
 

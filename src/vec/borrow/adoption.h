@@ -21,9 +21,11 @@ void SkuaWorkspaceClear(SkuaWorkspace *workspace);
 
 /* What standard vectors do at present. The switch sets it. */
 typedef struct {
-  SkuaWorkspace *awake;       /* NULL on the host */
-  PetscBool      solving;     /* whether only PETSc's solvers are running, and none of the program's code */
-  PetscBool      lazy_arrays; /* see lazy_array.h */
+  SkuaWorkspace *awake;           /* NULL on the host */
+  PetscBool      solving;         /* whether a solve is running, and not a set-up, a monitor or a convergence test */
+  PetscBool      adopts_factors;  /* whether VecPointwiseMult() adopts its second factor; see pc/jacobi.c */
+  Vec            adopts_terms_of; /* VecAXPY() adopts what it adds to this vector; see switch/methods.c */
+  PetscBool      lazy_arrays;     /* see lazy_array.h */
 } SkuaVecRegime;
 
 SkuaVecRegime SkuaVecGetRegime(void);
@@ -37,8 +39,8 @@ PetscErrorCode SkuaVecIsAdoptable(Vec v, PetscBool *adoptable);
 /* Both put v, or the parts of a nested v, in the workspace that is awake. They do nothing if none is, nor to NULL, a named vector or one
    that cannot be adopted. All of v's ranks must call them, because awake and sleeping vectors communicate in different ways.
 
-   The first is for a vector that the program does not use. The second is for any operand of a multiply or an update, and acts only
-   during a solve: that finds the vectors in a solver's private data, whenever and wherever it made them. */
+   The first is for a vector that the program does not use. The second is for any operand of a multiply, and acts only during a solve:
+   that finds vectors in a solver's private data, whenever and wherever it made them. */
 PetscErrorCode SkuaVecAdopt(Vec v);
 PetscErrorCode SkuaVecAdoptOperand(Vec v);
 
