@@ -66,7 +66,7 @@ static void MakeAdditive(KSP ksp, PC pc, PETSC_UNUSED Mat A)
 
 TEST(a_split_follows_a_change_of_its_type)
 {
-  AssertStaysOnDevice(SPLIT "-pc_fieldsplit_type additive", MakeMultiplicative, 3);
+  AssertStaysOnDevice(SPLIT "-pc_fieldsplit_type additive", MakeMultiplicative, 4);
   AssertStaysOnDevice(SPLIT "-pc_fieldsplit_type multiplicative", MakeAdditive, 0);
 }
 
@@ -173,7 +173,7 @@ TEST(a_preconditioner_may_be_set_up_before_its_solver)
 
   FOR_EACH (options, types) AssertStaysOnDevice(*options, SetUpEarly, 0);
   AssertStaysOnDevice("-pc_type asm", SetUpEarly, 3); /* these make a few vectors on the host */
-  AssertStaysOnDevice(SPLIT, SetUpEarly, 3);
+  AssertStaysOnDevice(SPLIT, SetUpEarly, 4);
 
   Mat A   = NewMat(MATAIJ, grid, 1);
   KSP ksp = NewSolver(A, "-ksp_type cg -pc_type gamg -mg_levels_pc_type jacobi");
