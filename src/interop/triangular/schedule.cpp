@@ -13,8 +13,9 @@ struct Levels {
 };
 
 // A row pulls its level from the rows before it, and pushes those after it to a higher one. `number` gives the ordering's number of a
-// stored column. Gives nothing unless each row has its diagonal, among columns that rise and lie in the matrix.
-template <class Number>
+// stored column. Gives nothing unless each row has its diagonal, among columns that rise and lie in the matrix. If the numbers
+// rise too, a row has pulled before it comes to push, and one pass over it does both.
+template <bool numbers_rise, class Number>
 std::optional<Levels> find_levels(const skua_ordering &ordering, const Number &number)
 {
   const skua_csr &A = ordering.pattern;
@@ -26,16 +27,18 @@ std::optional<Levels> find_levels(const skua_ordering &ordering, const Number &n
     const Index *begin = A.column + A.start[stored], *end = A.column + A.start[stored + 1];
     Index        own = level[i], previous = -1;
     bool         diagonal = false;
+    const auto   push     = [&](Index j) {
+      if (j > i && !(ordering.block && ordering.block[j] == own_block)) level[j] = greater<Index>(level[j], own + 1);
+    };
     for (const Index *p = begin; p < end; previous = *p++) {
       if (*p <= previous || *p >= A.rows) return std::nullopt;
       const Index j = number(*p);
       diagonal |= j == i;
       if (j < pulls_below) own = greater<Index>(own, level[j] + 1);
+      else if (numbers_rise) push(j);
     }
     if (!diagonal) return std::nullopt;
-    for (const Index *p = begin; p < end; p++)
-      if (const Index j = number(*p); j > i && !(ordering.block && ordering.block[j] == own_block))
-        level[j] = greater<Index>(level[j], own + 1);
+    for (const Index *p = begin; p < end && !numbers_rise; p++) push(number(*p));
     level[i] = own;
     if (size_t(own) >= levels.rows.size()) {
       levels.rows.resize(own + 1);
@@ -62,10 +65,10 @@ std::optional<Levels> find_levels(const skua_ordering &ordering)
 {
   const Index n = ordering.pattern.rows;
   if (ordering.row && ordering.row != ordering.column && !invert(ordering.row, n)) return std::nullopt;
-  if (!ordering.column) return find_levels(ordering, [](Index j) { return j; });
+  if (!ordering.column) return find_levels<true>(ordering, [](Index j) { return j; });
   const auto inverse = invert(ordering.column, n);
   if (!inverse) return std::nullopt;
-  return find_levels(ordering, [number = inverse->data()](Index j) { return number[j]; });
+  return find_levels<false>(ordering, [number = inverse->data()](Index j) { return number[j]; });
 }
 
 // Enough that the triangle of a usual row is all in flight at once.

@@ -151,9 +151,10 @@ static void TakeOver(Mat F, const Factor *factor)
 /* By the indices, because ISIdentity() may be out of date: MatReorderForNonzeroDiagonal() permutes them behind the set's back. */
 static const PetscInt *UnlessIdentity(PetscInt n, const PetscInt list[])
 {
-  for (PetscInt i = 0; list && i < n; i++)
-    if (list[i] != i) return list;
-  return NULL;
+  PetscInt differences = 0;
+
+  for (PetscInt i = 0; list && i < n; i++) differences |= list[i] ^ i;
+  return differences ? list : NULL;
 }
 
 static PetscErrorCode Examine(Mat F, Mat A, Factor *factor)

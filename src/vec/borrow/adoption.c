@@ -94,7 +94,8 @@ PetscErrorCode SkuaVecAdopt(Vec v)
   return regime.awake ? SkuaVecForEachPart(v, AdoptPart, NULL) : PETSC_SUCCESS;
 }
 
-/* A vector that someone else refers to, or whose array is someone else's, may be the program's. */
+/* A vector that someone else refers to, or whose array is someone else's, may be the program's. But a recent VecDuplicateVecs()
+   cuts its vectors from one array, and those are known by the map that they share. */
 static PetscErrorCode AdoptPartOfOperand(Vec v, PETSC_UNUSED void *context)
 {
   const SkuaVecHeader *header    = v->data;
@@ -103,7 +104,7 @@ static PetscErrorCode AdoptPartOfOperand(Vec v, PETSC_UNUSED void *context)
 
   PetscFunctionBegin;
   PetscCall(Wake(v, &state));
-  if (state && was_plain) state->shared = (PetscBool)(v->hdr.refct > 1 || header->array != header->array_allocated);
+  if (state && was_plain) state->shared = (PetscBool)(v->hdr.refct > 1 || (header->array != header->array_allocated && !v->map->refcnt));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
