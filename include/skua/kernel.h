@@ -5,7 +5,8 @@
 #include <skua/config.h>
 #include <stddef.h>
 
-/* Raised with any change to the structures below, so that a residual from another release is told to recompile. */
+/* Raised with any change to the structures below. They only grow at their ends, so a residual that was compiled for an earlier release
+   still runs: 1 has no `repair`. One from a later release is told to recompile. */
 enum { SKUA_KERNEL_ABI = 2 };
 
 typedef enum { SKUA_STAR, SKUA_BOX, SKUA_ELEMENT } SkuaStencil;

@@ -209,6 +209,34 @@ TEST(elements_add_up_and_follow_new_dirichlet_values)
   OK(VecDestroy(&ones));
 }
 
+TEST(a_residual_from_the_first_release_runs_without_a_repair_kernel)
+{
+  SkuaKernel   kernels[2] = {test_spring, test_spring};
+  Vec          u          = RandomVec(VECSKUA, 5, 1), diagonal[2];
+  SkuaResidual r;
+  Mat          J;
+
+  kernels[1].abi    = 1;
+  kernels[1].repair = NULL;
+  for (int k = 0; k < 2; k++) {
+    OK(SkuaResidualCreateElements(u, &kernels[k], Rank() == 0, (PetscInt[]){1, 3}, 1, (PetscScalar[]){3}, &r));
+    OK(SkuaResidualSetAuxiliary(r, u));
+    OK(SkuaResidualSetConstants(r, &(Weights){2}, sizeof(Weights)));
+    OK(SkuaResidualCreateJacobian(r, &J));
+    OK(SkuaResidualComputeJacobian(r, u, J));
+    OK(VecDuplicate(u, &diagonal[k]));
+    OK(MatGetDiagonal(J, diagonal[k]));
+    OK(MatDestroy(&J));
+    OK(SkuaResidualDestroy(&r));
+  }
+  PetscReal size;
+  OK(VecNorm(diagonal[0], NORM_1, &size));
+  assert_true(size > 0);
+  ASSERT_SAME_VEC(diagonal[1], diagonal[0], 0);
+  DestroyTwins(diagonal);
+  OK(VecDestroy(&u));
+}
+
 TEST(a_residual_names_what_does_not_fit)
 {
   Problem      grid  = NewProblem(CAVITY, SKUA);
@@ -217,9 +245,9 @@ TEST(a_residual_names_what_does_not_fit)
   SNES         snes;
 
   FAILS_WITH("test_line is for 1 dimensions, 1 fields and a star stencil of width 2", SkuaResidualCreateDMDA(grid.dm, &test_line, &r));
-  SkuaKernel outdated = test_spring;
-  outdated.abi--;
-  FAILS_WITH("Compile it again", SkuaResidualCreateElements(wrong, &outdated, 0, NULL, 0, NULL, &r));
+  SkuaKernel later = test_spring;
+  later.abi++;
+  FAILS_WITH("Compile it again", SkuaResidualCreateElements(wrong, &later, 0, NULL, 0, NULL, &r));
   FAILS_WITH("is for elements", SkuaResidualCreateDMDA(grid.dm, &test_spring, &r));
   FAILS_WITH("Element 0 has unknown 9", SkuaResidualCreateElements(wrong, &test_spring, 1, (PetscInt[]){1, 9}, 0, NULL, &r));
   FAILS_WITH("takes a struct of 8 bytes", SkuaResidualSetConstants(grid.residual, grid.p, sizeof(grid.p)));

@@ -81,7 +81,7 @@ PetscErrorCode SkuaResidualLaunch(SkuaResidual r, SkuaRun *run, SkuaLaunch *laun
   launch->device       = SkuaDeviceInUse();
   launch->threads      = SkuaDeviceThreads();
   PetscCall(Start(r, run, launch));
-  if (run != kernel->values) PetscCall(Start(r, kernel->repair, launch));
+  if (run != kernel->values && kernel->abi > 1) PetscCall(Start(r, kernel->repair, launch));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -16,7 +16,7 @@ PetscErrorCode SkuaResidualCreateEmpty(MPI_Comm comm, const SkuaKernel *kernel, 
   PetscCall(SkuaDeviceStart());
   PetscCheck(r, PETSC_COMM_SELF, PETSC_ERR_ARG_NULL, "The residual's address is NULL");
   PetscCheck(!kernel ||
-                 (kernel->abi == SKUA_KERNEL_ABI && kernel->index_bytes == sizeof(PetscInt) && !strcmp(kernel->backend(), skua_backend())),
+                 (kernel->abi <= SKUA_KERNEL_ABI && kernel->index_bytes == sizeof(PetscInt) && !strcmp(kernel->backend(), skua_backend())),
              PETSC_COMM_SELF, PETSC_ERR_ARG_INCOMP,
              "The residual was compiled for another build of Skua than this one (%s, %d-bit indices). Compile it again", skua_backend(),
              (int)(8 * sizeof(PetscInt)));

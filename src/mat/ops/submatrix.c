@@ -105,19 +105,31 @@ static PetscErrorCode Select(Mat A, IS rows, IS columns, const PetscInt block_si
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+/* For a result of PETSc's own code, which may be plain mpiaij whatever A's type is. */
+static PetscErrorCode InheritType(Mat A, Mat B)
+{
+  Mat_Skua *state;
+  PetscBool named;
+
+  PetscFunctionBegin;
+  PetscCall(SkuaMatGetState(A, &state));
+  PetscCall(SkuaMatIsNamed(A, &named));
+  if (state->role == SKUA_WHOLE) PetscCall(named ? SkuaMatSetSkuaType(B) : SkuaMatAttach(B));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 /* seqaij has no such operation to fall back on. MatCreateSubMatrix() has general code, which it uses while the slot is empty. */
 static PetscErrorCode MatCreateSubMatrix_Skua(Mat A, IS rows, IS columns, MatReuse reuse, Mat *B)
 {
   PetscInt  block_sizes[2];
-  Mat_Skua *state;
   PetscBool done = PETSC_FALSE, named;
 
   PetscFunctionBegin;
   PetscCall(ISGetBlockSize(rows, &block_sizes[0]));
   PetscCall(ISGetBlockSize(columns, &block_sizes[1]));
   PetscCall(SkuaMatIsNamed(A, &named));
-  /* A borrowed matrix uses PETSc's code. It may be plain aij again at a call with MAT_REUSE_MATRIX, and PETSc refills only its own results.
-   */
+  /* A borrowed matrix uses PETSc's code. It may be plain aij again at a call with MAT_REUSE_MATRIX, and PETSc refills only
+     its own results. */
   if (named) PetscCall(Select(A, rows, columns, block_sizes, reuse, B, &done));
   if (done) PetscFunctionReturn(PETSC_SUCCESS);
   A->ops->createsubmatrix = SkuaMatInherited(A)->createsubmatrix;
@@ -125,9 +137,7 @@ static PetscErrorCode MatCreateSubMatrix_Skua(Mat A, IS rows, IS columns, MatReu
       A->ops->createsubmatrix ? A->ops->createsubmatrix(A, rows, columns, reuse, B) : MatCreateSubMatrix(A, rows, columns, reuse, B);
   A->ops->createsubmatrix = MatCreateSubMatrix_Skua;
   PetscCall(error);
-  /* mpiaij's short cut for index sets that stay on their ranks makes a plain mpiaij. */
-  PetscCall(SkuaMatGetState(A, &state));
-  if (reuse == MAT_INITIAL_MATRIX && state->role == SKUA_WHOLE) PetscCall(named ? SkuaMatSetSkuaType(*B) : SkuaMatAttach(*B));
+  if (reuse == MAT_INITIAL_MATRIX) PetscCall(InheritType(A, *B));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -141,8 +151,10 @@ static PetscErrorCode MatPermute_Skua(Mat A, IS rows, IS columns, Mat *B)
   PetscBool done = (PetscBool)(m == A->rmap->n && n == A->cmap->n);
   PetscCall(SkuaOnAllRanks(A, &done));
   if (done) PetscCall(Select(A, rows, columns, (PetscInt[]){PetscAbs(A->rmap->bs), PetscAbs(A->cmap->bs)}, MAT_INITIAL_MATRIX, B, &done));
-  if (!done) PetscCall(SkuaMatInherited(A)->permute(A, rows, columns, B));
-  else if (rows == columns) PetscCall(MatPropagateSymmetryOptions(A, *B));
+  if (!done) {
+    PetscCall(SkuaMatInherited(A)->permute(A, rows, columns, B));
+    PetscCall(InheritType(A, *B));
+  } else if (rows == columns) PetscCall(MatPropagateSymmetryOptions(A, *B));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
