@@ -107,7 +107,7 @@ TEST(a_preconditioner_that_was_set_up_for_the_host_follows_its_solver_to_the_dev
                                "-pc_type bjacobi -sub_pc_type icc",
                                "-pc_type asm",
                                "-pc_type sor",
-                               SPLIT "-pc_fieldsplit_type symmetric_multiplicative"};
+                               (SPLIT "-pc_fieldsplit_type symmetric_multiplicative")};
   char              options[256];
 
   FOR_EACH (type, types) {

@@ -175,8 +175,8 @@ TEST(the_switch_covers_the_blocks_of_a_nested_matrix)
   const char *const splits[] = {
       "-pc_type jacobi", "-pc_type fieldsplit -fieldsplit_pc_type jacobi -fieldsplit_0_pc_type jacobi -fieldsplit_1_pc_type jacobi",
       "-pc_type fieldsplit -pc_fieldsplit_type additive",
-      "-ksp_type fgmres -pc_type fieldsplit -pc_fieldsplit_type schur -fieldsplit_0_ksp_max_it 3 -fieldsplit_1_ksp_max_it 3 "
-      "-fieldsplit_0_ksp_type richardson -fieldsplit_1_ksp_type richardson -fieldsplit_0_pc_type jacobi -fieldsplit_1_pc_type jacobi"};
+      ("-ksp_type fgmres -pc_type fieldsplit -pc_fieldsplit_type schur -fieldsplit_0_ksp_max_it 3 -fieldsplit_1_ksp_max_it 3 "
+       "-fieldsplit_0_ksp_type richardson -fieldsplit_1_ksp_type richardson -fieldsplit_0_pc_type jacobi -fieldsplit_1_pc_type jacobi")};
   Mat blocks[4], A;
 
   for (int k = 0; k < 4; k++) blocks[k] = NewMat(MATAIJ, grid, k);
