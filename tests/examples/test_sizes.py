@@ -22,7 +22,7 @@ class Sizes(unittest.TestCase):
             program, *options = command.split()
             result = subprocess.run([*launcher, EXAMPLES / program, *options], capture_output=True, text=True, timeout=300, check=False)
             self.assertNotEqual(result.returncode, 0)
-            self.assertEqual(result.stdout, "")
+            self.assertEqual(result.stdout.partition("\n=====")[0], "")  # MPICH prints a banner there when a rank aborts
             self.assertRegex(result.stderr, cause)
 
     def test_a_count_of_samples_that_overflows_is_refused(self):
