@@ -6,6 +6,7 @@ option(SKUA_EXAMPLES "Build the examples and benchmarks, which need zlib" ${PROJ
 option(SKUA_SIMULATE_GPU "Run the GPU's form of the kernels on a CPU back end, slowly, to test it" OFF)
 option(SKUA_BUNDLE_KOKKOS "Install a copy of Kokkos, which must have a prefix to itself" OFF)
 option(SKUA_SANITIZE "Build with AddressSanitizer and UBSan" OFF)
+option(SKUA_UNITY "Compile the kernels as one file, which shortens a first build and lengthens later ones" OFF)
 option(SKUA_WERROR "Make warnings errors" OFF)
 
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)

@@ -15,6 +15,8 @@ add_library(skua_interop STATIC ${interop_sources})
 target_include_directories(skua_interop PUBLIC . ${public_headers})
 target_link_libraries(skua_interop PRIVATE Kokkos::kokkos Threads::Threads ${CMAKE_DL_LIBS})
 target_link_options(skua_interop INTERFACE -Wl,--exclude-libs,ALL) # or the Kokkos that PETSc loads would bind to this one
+# A unity build reads Kokkos's headers once, which is most of the work for most files. It needs their private names to differ.
+set_target_properties(skua_interop PROPERTIES UNITY_BUILD ${SKUA_UNITY} UNITY_BUILD_BATCH_SIZE 0)
 if(SKUA_SIMULATE_GPU)
   if(Kokkos_DEVICES MATCHES "CUDA|HIP")
     message(FATAL_ERROR "SKUA_SIMULATE_GPU needs a Kokkos for the CPU, and this one has ${Kokkos_DEVICES}")

@@ -14,7 +14,7 @@ struct alignas(16) Hit {
   int32_t     number, of; // within the tier, and the tier's count
 };
 
-struct Entry {
+struct BasisEntry {
   Index       column; // negative if there is none
   skua_scalar value;
 };
@@ -37,7 +37,7 @@ struct Hits {
     hits[i] = hit;
   }
 
-  SKUA_INLINE Entry entry(int64_t point, int64_t term) const
+  SKUA_INLINE BasisEntry entry(int64_t point, int64_t term) const
   {
     if (term >= basis.terms.count) return {-1, 0};
     skua_scalar value = 1;
@@ -60,7 +60,7 @@ struct Hits {
 
 // Counts each row into `start`, or fills it from there.
 template <bool Fills>
-struct Rows {
+struct BasisRows {
   Hits     hits;
   skua_csr csr;
 
@@ -68,8 +68,8 @@ struct Rows {
   {
     Index next = Fills ? csr.start[point] : 0;
     for (int64_t first = 0; first < hits.basis.terms.count; first += warp_lanes) {
-      PerLane<Entry> entry;
-      PerLane<int>   place;
+      PerLane<BasisEntry> entry;
+      PerLane<int>        place;
       warp.each([&](int lane) { entry[lane] = hits.entry(point, first + lane); });
       const int found = warp.enumerate(place, [&](int lane) { return entry[lane].column >= 0; });
       warp.each([&](int lane) {
@@ -83,7 +83,7 @@ struct Rows {
   }
 };
 
-struct Apply {
+struct SparseApply {
   Hits               hits;
   int64_t            outputs;
   const skua_scalar *coefficient;
@@ -94,7 +94,7 @@ struct Apply {
     const int64_t rounds = divide_up<int64_t>(outputs, outputs_at_once), point = w / rounds, first = w % rounds * outputs_at_once;
     skua_scalar   sums[outputs_at_once] = {};
     for (int64_t term = warp.thread; term < hits.basis.terms.count; term += warp_threads) {
-      const Entry entry = hits.entry(point, term);
+      const BasisEntry entry = hits.entry(point, term);
       SKUA_UNROLL
       for (int o = 0; o < outputs_at_once; o++)
         if (entry.column >= 0 && first + o < outputs) sums[o] += entry.value * coefficient[entry.column * outputs + first + o];
@@ -131,7 +131,7 @@ void visit_rows(const skua_sparse_basis &basis, const skua_points &points, const
   for_each_batch(basis, points, [&](const Hits &hits, int64_t first) {
     skua_csr rows = csr;
     rows.start += first;
-    for_each_warp(hits.points.count, Rows<Fills>{hits, rows});
+    for_each_warp(hits.points.count, BasisRows<Fills>{hits, rows});
   });
 }
 
@@ -156,7 +156,7 @@ skua_status skua_sparse_basis_apply(const skua_sparse_basis *basis, skua_points 
   return guarded([&] {
     for_each_batch(*basis, points, [&](const Hits &hits, int64_t first) {
       for_each_warp(hits.points.count * divide_up<int64_t>(outputs, outputs_at_once),
-                    Apply{hits, outputs, coefficient, value + first * outputs});
+                    SparseApply{hits, outputs, coefficient, value + first * outputs});
     });
   });
 }

@@ -8,7 +8,7 @@ namespace {
 // A 3-D box stencil of width 2 has 125 patterns for each field. The table stays a quarter full, so probes are short.
 constexpr int most_patterns = 1024, buckets = 4 * most_patterns;
 
-struct Table {
+struct PatternTable {
   skua_csr csr;
   Index   *owner;    // for each bucket, 1 + a row that has its pattern, or 0
   int     *distinct; // patterns so far
@@ -48,12 +48,12 @@ struct Table {
 
 bool skua::encode_patterns(const skua_csr &csr, Index most_words, Slicing &layout)
 {
-  const auto      owners = Array<Index>::zeros(buckets);
-  const auto      count  = Array<int>::zeros(1);
-  const Table     table{csr, owners.data(), count.data()};
-  Array<uint16_t> pattern_of(csr.rows);
-  uint16_t       *of_row   = pattern_of.data();
-  int             distinct = 0;
+  const auto         owners = Array<Index>::zeros(buckets);
+  const auto         count  = Array<int>::zeros(1);
+  const PatternTable table{csr, owners.data(), count.data()};
+  Array<uint16_t>    pattern_of(csr.rows);
+  uint16_t          *of_row   = pattern_of.data();
+  int                distinct = 0;
 
   for_each(
       csr.rows, KOKKOS_LAMBDA(int64_t row) { of_row[row] = uint16_t(table.insert(Index(row))); });
