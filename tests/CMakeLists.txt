@@ -62,7 +62,8 @@ list(APPEND environment SKUA_RUN=$<TARGET_FILE:skua_run> SKUA_BUILD=${PROJECT_BI
 skua_add_test(plugin ${Python3_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/plugin/test_plugin.py)
 skua_add_test(run ${Python3_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/plugin/test_run.py)
 if(PROJECT_IS_TOP_LEVEL)
-  skua_add_test(package ${Python3_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/package/test_package.py)
+  skua_add_test(package ${Python3_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/package/test_package.py Package)
+  skua_add_test(package-paths ${Python3_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/package/test_package.py Paths)
 endif()
 
 skua_add_test(layers ${Python3_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/scripts/test_layers.py)
