@@ -6,6 +6,7 @@
 #include <skua/memory.h>
 #include <skua/vec.h>
 #include <skua/mat.h>
+#include <skua/pc.h>
 #include <skua/jacobian.h>
 #include <skua/fad_array.h>
 #include <skua/grid.h>

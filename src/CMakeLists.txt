@@ -29,7 +29,7 @@ endif()
 target_compile_options(skua_interop PRIVATE $<$<CXX_COMPILER_ID:GNU>:-fno-tree-loop-vectorize>)
 # A CPU's loop along a row is under 32 bytes of code. Where it happens to cross a cache line, a multiply takes a third longer.
 if(NOT Kokkos_DEVICES MATCHES "CUDA|HIP" AND CMAKE_CXX_COMPILER_ID STREQUAL GNU)
-  set_source_files_properties(interop/multiply/multiply.cpp PROPERTIES COMPILE_OPTIONS -falign-loops=32)
+  set_source_files_properties(interop/multiply/multiply.cpp interop/multiply/multiply_floats.cpp PROPERTIES COMPILE_OPTIONS -falign-loops=32)
 endif()
 # A kernel that copies its arguments to the stack is still right, so no test would see that a solver's iteration takes twice as long.
 if(SKUA_WERROR AND "CUDA" IN_LIST Kokkos_DEVICES AND CMAKE_CXX_COMPILER_ID STREQUAL GNU)
@@ -38,7 +38,7 @@ if(SKUA_WERROR AND "CUDA" IN_LIST Kokkos_DEVICES AND CMAKE_CXX_COMPILER_ID STREQ
 endif()
 
 # The C, as objects that the tests link too.
-file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS device/*.c vec/*.c halo/*.c mat/*.c grid/*.c fad/*.c pc/*.c switch/*.c)
+file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS device/*.c vec/*.c halo/*.c dist/*.c mat/*.c amg/*.c grid/*.c fad/*.c pc/*.c switch/*.c)
 add_library(skua_objects OBJECT ${core_sources} plugin/disguises.c plugin/register.c plugin/report.c)
 target_link_libraries(skua_objects PUBLIC skua_interop Skua::petsc)
 

@@ -56,7 +56,7 @@ static PetscErrorCode ReadSolverOptions(SkuaSettings *s)
    so hide it from -options_left. */
 static PetscErrorCode NamesAType(PetscBool *named)
 {
-  const char *const uses[] = {"vec_type skua", "vec_type seqskua", "vec_type mpiskua", "aijskua"};
+  const char *const uses[] = {"vec_type skua", "vec_type seqskua", "vec_type mpiskua", "aijskua", "pc_type skuamg"};
   char             *all;
 
   PetscFunctionBegin;

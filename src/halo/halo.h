@@ -19,3 +19,7 @@ PetscErrorCode SkuaHaloForwardEnd(SkuaHalo halo, PetscScalar *leaves);
 /* Each root has its leaves' values added to it, always in the same order. */
 PetscErrorCode SkuaHaloReverseBegin(SkuaHalo halo, const PetscScalar *leaves);
 PetscErrorCode SkuaHaloReverseEnd(SkuaHalo halo, PetscScalar *roots);
+
+/* The same for indices, with nothing overlapped. */
+PetscErrorCode SkuaHaloForwardIndices(SkuaHalo halo, const PetscInt *roots, PetscInt *leaves);
+PetscErrorCode SkuaHaloReverseIndices(SkuaHalo halo, const PetscInt *leaves, PetscInt *roots);

@@ -1,6 +1,7 @@
 /* Matrices, for the layers above. A function is collective on the matrix only where it says so, and keeps no reference to it. */
 #pragma once
 
+#include "dist/dist.h"
 #include "vec/vec.h"
 
 #include <skua/mat.h>
@@ -33,6 +34,9 @@ PetscErrorCode SkuaOnAllRanks(Mat A, PetscBool *flag);
 
 /* Makes B, of A's type: the tensor product of A with an identity of size k. The caller destroys it. Collective. */
 PetscErrorCode SkuaMatCreateRepeated(Mat A, PetscInt k, Mat *B);
+
+/* Copies an assembled matrix to one that lives on the device, with rows. A may be of any type that PETSc can convert to aij. Collective. */
+PetscErrorCode SkuaMatCreateDist(Mat A, SkuaDist *copy);
 
 /* Some of PETSc's algorithms accept a matrix only if its type's name is exactly seqaij or mpiaij, and others look its operations up. Around
    a call to one, an attached matrix is disguised as plain aij. The disguise is the caller's, and holds what is needed to undo it. */

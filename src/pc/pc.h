@@ -1,9 +1,10 @@
-/* PETSc's preconditioners, where their own code would leave the device. Each file wraps the types concerned. */
+/* The type skuamg, and PETSc's preconditioners where their own code would leave the device. Each of those files wraps some types. */
 #pragma once
 
 #include "device/wrap.h"
 #include "mat/mat.h"
 
+#include <skua/pc.h>
 #include <petsc/private/pcimpl.h>
 
 /* Whether the matrix has changed since the preconditioner was set up. */
@@ -15,6 +16,7 @@ static inline PetscBool SkuaPCMatrixHasChanged(PC pc)
 PetscErrorCode SkuaPCRegister(void);
 
 /* Each file's part of that. */
+PetscErrorCode SkuaRegisterMultigrid(void);
 PetscErrorCode SkuaWrapJacobi(void);
 PetscErrorCode SkuaWrapPointBlockJacobi(void);
 PetscErrorCode SkuaWrapIncomplete(void);

@@ -7,6 +7,7 @@ PetscErrorCode SkuaPCRegister(void)
   PetscFunctionBegin;
   PetscCall(PCInitializePackage());
   PetscCall(DMInitializePackage());
+  PetscCall(SkuaRegisterMultigrid());
   PetscCall(SkuaWrapJacobi());
   PetscCall(SkuaWrapPointBlockJacobi());
   PetscCall(SkuaWrapIncomplete());

@@ -215,7 +215,7 @@ static PetscErrorCode FindInPreconditioner(PC pc, PetscBool anew, SkuaObstacle *
   else if (SkuaIsOneOf(pc, " bjacobi asm ")) find_in_parts = FindInBlocks;
   else if (SkuaIsOneOf(pc, " ksp ")) find_in_parts = FindInInnerSolver;
   else if (SkuaIsOneOf(pc, " lu cholesky qr svd redundant ")) Note(obstacle, SKUA_DIRECT_SOLVE, pc);
-  else if (pc->hdr.type_name && !SkuaIsOneOf(pc, " none jacobi pbjacobi ilu icc sor ")) Note(obstacle, SKUA_HOST_PRECONDITIONER, pc);
+  else if (pc->hdr.type_name && !SkuaIsOneOf(pc, " none jacobi pbjacobi ilu icc sor skuamg ")) Note(obstacle, SKUA_HOST_PRECONDITIONER, pc);
   PetscCall(FindInMatrix(pc->mat, obstacle));
   /* A nest with nested vectors has an operation that makes them. A field split flattens those. */
   if (pc->mat && SkuaIsOneOf(pc->mat, " nest ") &&
@@ -267,7 +267,7 @@ static SkuaMethod Describe(KSP ksp)
 /* Whether a solve does too little to earn its copies of b and x. */
 static PetscBool IsBrief(PC pc, SkuaMethod method)
 {
-  if (SkuaIsOneOf(pc, " mg gamg fieldsplit ksp ")) return PETSC_FALSE;
+  if (SkuaIsOneOf(pc, " mg gamg skuamg fieldsplit ksp ")) return PETSC_FALSE;
   return (PetscBool)(method.single_step ||
                      (SkuaCurrentNesting() == SKUA_INSIDE_HOST && method.most_iterations <= most_smoother_iterations));
 }

@@ -9,3 +9,6 @@ typedef struct {
   skua_index  *column;
   skua_scalar *value;
 } skua_csr;
+
+/* Frees the arrays of a matrix that was made for the caller, and empties it. */
+SKUA_C void skua_csr_destroy(skua_csr *csr);

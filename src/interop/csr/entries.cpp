@@ -1,6 +1,5 @@
 #include "interop/csr/entries.h"
-#include "interop/primitives/reduction.hpp"
-#include "interop/primitives/scan.hpp"
+#include "interop/csr/rows.hpp"
 
 using namespace skua;
 
@@ -33,6 +32,14 @@ void skua_entries_destroy(skua_entries *entries)
   *entries = {};
 }
 
+void skua_csr_destroy(skua_csr *csr)
+{
+  release(csr->start);
+  release(csr->column);
+  release(csr->value);
+  *csr = {};
+}
+
 skua_status skua_expand_rows(const skua_csr *csr, skua_index *row)
 {
   return guarded([&] {
@@ -49,6 +56,20 @@ skua_status skua_renumber(skua_index n, skua_numbering numbering, skua_index *in
     for_each(
         n, KOKKOS_LAMBDA(int64_t i) {
           if (index[i] >= 0) index[i] = index[i] < numbering.own ? numbering.first + index[i] : numbering.others[index[i] - numbering.own];
+        });
+  });
+}
+
+skua_status skua_localize(skua_index n, skua_numbering numbering, skua_index count, skua_index *index)
+{
+  return guarded([&] {
+    if (numbering.first == 0 && count == 0) return;
+    for_each(
+        n, KOKKOS_LAMBDA(int64_t i) {
+          const Index global = index[i], own = global - numbering.first;
+          index[i]           = own >= 0 && own < numbering.own
+                                   ? own
+                                   : numbering.own + first_where(Index(0), count, [&](Index k) { return numbering.others[k] >= global; });
         });
   });
 }

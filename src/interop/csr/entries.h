@@ -25,6 +25,9 @@ typedef struct {
 
 SKUA_C skua_status skua_renumber(skua_index n, skua_numbering numbering, skua_index *index);
 
+/* The reverse, for `count` others that rise. Every index must be among them or the own ones. */
+SKUA_C skua_status skua_localize(skua_index n, skua_numbering numbering, skua_index count, skua_index *index);
+
 typedef enum {
   SKUA_KEEP_BAND,          /* lowest <= column - row <= highest */
   SKUA_KEEP_LARGE,         /* the diagonal, and all but |value| <= tolerance */

@@ -49,6 +49,15 @@ Array<Index> merge_duplicates(const Places &places, Arrangement &sorted)
   return first_items;
 }
 
+skua_pattern pattern_of(const skua_entries parts[2], skua_window window)
+{
+  const Index  split = parts[0].count;
+  const Places places(checked_index(int64_t(split) + parts[1].count));
+  place(parts[0], window, places.row.data(), places.column.data());
+  place(parts[1], window, places.row.data() + split, places.column.data() + split);
+  return {window.rows, window.all_columns ? window.all_columns : window.end_column - window.first_column, places, split};
+}
+
 } // namespace
 
 skua_pattern::skua_pattern(Index rows, Index columns, const Places &places, Index first_part)
@@ -58,14 +67,7 @@ skua_pattern::skua_pattern(Index rows, Index columns, const Places &places, Inde
 
 skua_status skua_pattern_create(const skua_entries parts[2], skua_window window, skua_pattern **pattern)
 {
-  return guarded([&] {
-    const Index  split = parts[0].count;
-    const Places places(checked_index(int64_t(split) + parts[1].count));
-    place(parts[0], window, places.row.data(), places.column.data());
-    place(parts[1], window, places.row.data() + split, places.column.data() + split);
-    *pattern =
-        new skua_pattern(window.rows, window.all_columns ? window.all_columns : window.end_column - window.first_column, places, split);
-  });
+  return guarded([&] { *pattern = new skua_pattern(pattern_of(parts, window)); });
 }
 
 void skua_pattern_destroy(skua_pattern **pattern) { delete std::exchange(*pattern, nullptr); }
@@ -76,4 +78,16 @@ skua_status skua_pattern_gather(const skua_pattern *pattern, const skua_scalar *
                                 skua_scalar *value)
 {
   return guarded([&] { gather_values(*pattern, first_part, second_part, add, value); });
+}
+
+skua_status skua_csr_assemble(const skua_entries parts[2], const skua_scalar *const values[2], skua_window window, skua_csr *csr)
+{
+  return guarded([&] {
+    skua_pattern  pattern = pattern_of(parts, window);
+    Array<Scalar> value(pattern.merged.column.size());
+    gather_values(pattern, values[0], values[1], false, value.data());
+    *csr = pattern.merged.csr(value.disown());
+    pattern.merged.start.disown();
+    pattern.merged.column.disown();
+  });
 }

@@ -23,3 +23,6 @@ SKUA_C skua_csr skua_pattern_csr(const skua_pattern *pattern, skua_scalar *value
 /* Sets or adds to `value`, in CSR order. */
 SKUA_C skua_status skua_pattern_gather(const skua_pattern *pattern, const skua_scalar *first_part, const skua_scalar *second_part, bool add,
                                        skua_scalar *value);
+
+/* Both at once, for a pattern that is not used again. The result is for skua_csr_destroy(). */
+SKUA_C skua_status skua_csr_assemble(const skua_entries parts[2], const skua_scalar *const values[2], skua_window window, skua_csr *csr);

@@ -1,4 +1,5 @@
 #include "interop/fusion/deferred.hpp"
+#include "interop/layout/packed.hpp"
 #include "interop/multiply/multiply.hpp"
 
 #include <algorithm>
@@ -15,7 +16,8 @@ struct KnownDot {
 
 // Whatever fills this also sets runtime.start_deferred, so that flush() empties it.
 struct Waiting {
-  const skua_layout *A = nullptr; // null if no multiply waits
+  const Slicing     *A = nullptr; // null if no multiply waits
+  bool               of_floats = false; // whether that is a Layout<float>, or else one of scalars
   Multiply<Scalar>   multiply;
   Batch              batch;
   Index              length = 0; // of the batch's arrays
@@ -62,7 +64,7 @@ Scalar *&latest(Multiply<Scalar> &m)
 
 // Whether the operation can be a step of the epilogue, which loads all its inputs before its first store, while other rows still read x.
 // Input number `chained` is the result of the step before.
-bool is_safe(const skua_layout &A, const Multiply<Scalar> &m, const skua_operation &operation, int chained)
+bool is_safe(const Slicing &A, const Multiply<Scalar> &m, const skua_operation &operation, int chained)
 {
   const Index   n         = A.rows;
   const auto   &e         = m.then;
@@ -77,7 +79,7 @@ bool is_safe(const skua_layout &A, const Multiply<Scalar> &m, const skua_operati
 // Makes the operation a step of the waiting multiply's epilogue, if it takes the latest result and has a step's form.
 bool absorb(Index n, const skua_operation &operation)
 {
-  const skua_layout *A = waiting.A;
+  const Slicing *A = waiting.A;
   Multiply<Scalar>  &m = waiting.multiply;
   if (!A || waiting.batch.count || n != A->rows || !A->finishes_every_row()) return false;
   const bool linear  = operation.formula >= SKUA_COMBINE_1 && operation.formula <= SKUA_COMBINE_3;
@@ -103,12 +105,19 @@ bool absorb(Index n, const skua_operation &operation)
   return true;
 }
 
+template <class Value>
+const Layout<Value> &take_layout()
+{
+  return static_cast<const Layout<Value> &>(*std::exchange(waiting.A, nullptr));
+}
+
 void start_waiting()
 {
   waiting.known_dot   = {};
   const Batch   batch = take_batch();
   const int64_t n     = waiting.length;
-  if (waiting.A) start_multiply(*std::exchange(waiting.A, nullptr), waiting.multiply);
+  if (waiting.A && waiting.of_floats) start_multiply(take_layout<float>(), waiting.multiply);
+  else if (waiting.A) start_multiply(take_layout<Scalar>(), waiting.multiply);
   if (batch.count == 0) return;
   for_each_warp(
       divide_up(n, tile_length),
@@ -127,10 +136,15 @@ void defer(Index n, const skua_operation &operation)
   if (batch.count == Batch::capacity || !waiting.fusion_allowed) flush();
 }
 
-void defer(const skua_layout &A, const Multiply<Scalar> &multiply)
+template <class Value>
+void defer(const Layout<Value> &A, const Multiply<Scalar> &multiply)
 {
+  // fill_empty_rows(), as a part of the batch before.
+  const Scalar *z = multiply.z;
+  if (!A.finishes_every_row() && z != multiply.y) defer(A.rows, {z ? SKUA_COPY : SKUA_SET, multiply.y, {z}, {0}});
   flush();
   waiting.A              = &A;
+  waiting.of_floats      = std::is_same_v<Value, float>;
   waiting.multiply       = multiply;
   runtime.start_deferred = start_waiting;
   if (!waiting.fusion_allowed) flush();
@@ -147,10 +161,10 @@ Batch skua::take_waiting(Index n, const Scalar *const *arrays, int count)
 bool skua::start_waiting_multiply_and_dot(Index n, const Scalar *a, const Scalar *b)
 {
   const Multiply<Scalar> &m = waiting.multiply;
-  if (!waiting.A || waiting.batch.count || n != waiting.A->rows || std::minmax(a, b) != std::minmax<const Scalar *>(m.x, m.y) ||
+  if (!waiting.A || waiting.of_floats || waiting.batch.count || n != waiting.A->rows || std::minmax(a, b) != std::minmax<const Scalar *>(m.x, m.y) ||
       !can_add_dot(*waiting.A, m))
     return false;
-  start_multiply_and_dot(*std::exchange(waiting.A, nullptr), m.x, m.y);
+  start_multiply_and_dot(take_layout<Scalar>(), m.x, m.y);
   return true;
 }
 
@@ -185,11 +199,12 @@ skua_status skua_elementwise(skua_index n, const skua_operation *operation)
 
 skua_status skua_layout_multiply(const skua_layout *A, skua_scalar alpha, const skua_scalar *x, const skua_scalar *z, skua_scalar *y)
 {
-  return guarded([&] {
-    // fill_empty_rows(), as a part of the batch before.
-    if (!A->finishes_every_row() && z != y) defer(A->rows, {z ? SKUA_COPY : SKUA_SET, y, {z}, {0}});
-    defer(*A, {alpha, x, z, y});
-  });
+  return guarded([&] { defer<Scalar>(*A, {alpha, x, z, y}); });
+}
+
+skua_status skua_packed_multiply(const skua_packed *A, skua_scalar alpha, const skua_scalar *x, const skua_scalar *z, skua_scalar *y)
+{
+  return guarded([&] { std::visit([&](const auto &layout) { defer(layout, {alpha * A->unit, x, z, y}); }, A->layout); });
 }
 
 skua_status skua_layout_combine(skua_layout *Y, skua_scalar alpha, skua_scalar beta, const skua_layout *X)

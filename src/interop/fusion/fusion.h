@@ -2,7 +2,7 @@
    reduction, or when anything else uses the device. */
 #pragma once
 
-#include "interop/layout/layout.h"
+#include "interop/layout/packed.h"
 #include "interop/vector/elementwise.h"
 
 /* If not allowed, each operation starts at once. */
@@ -12,6 +12,8 @@ SKUA_C skua_status skua_elementwise(skua_index n, const skua_operation *operatio
 
 /* y = z + alpha A x. z may be y, or NULL for zero. */
 SKUA_C skua_status skua_layout_multiply(const skua_layout *A, skua_scalar alpha, const skua_scalar *x, const skua_scalar *z,
+                                        skua_scalar *y);
+SKUA_C skua_status skua_packed_multiply(const skua_packed *A, skua_scalar alpha, const skua_scalar *x, const skua_scalar *z,
                                         skua_scalar *y);
 
 /* Y = alpha X + beta Y, where both were made from the same pattern. */

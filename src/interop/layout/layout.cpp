@@ -211,21 +211,22 @@ void skua_layout_destroy(skua_layout **layout)
   delete std::exchange(*layout, nullptr);
 }
 
-skua_layout_summary skua_layout_summarize(const skua_layout *A)
+skua_layout_summary Slicing::summarize(size_t value_bytes) const
 {
-  const auto near = Index(A->near.size()) * A->block * A->block, far = Index(A->far.size()) * A->block * A->block;
+  const auto as_near = Index(near.size()) * block * block, as_far = Index(far.size()) * block * block;
   const auto sum = [](const auto &...arrays) { return (arrays.bytes() + ...); };
-  return {A->rows,
-          A->columns,
-          A->entries(),
-          A->entries() - near - far,
-          near,
-          far,
-          Index(A->segments.size()),
-          A->block,
-          sum(A->start, A->row_of, A->patterns, A->far, A->slices, A->segments, A->pattern_of, A->near, A->value, A->split_rows,
-              A->segment_sums, A->origin, A->dot_shares)};
+  return {rows,
+          columns,
+          entries(),
+          entries() - as_near - as_far,
+          as_near,
+          as_far,
+          Index(segments.size()),
+          block,
+          value_bytes + sum(start, row_of, patterns, far, slices, segments, pattern_of, near, split_rows, segment_sums, origin, dot_shares)};
 }
+
+skua_layout_summary skua_layout_summarize(const skua_layout *A) { return A->summarize(A->value.bytes()); }
 
 skua_status skua_layout_set_values(skua_layout *layout, const skua_scalar *values)
 {

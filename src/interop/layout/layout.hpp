@@ -23,6 +23,8 @@ struct Slicing {
   // Reads no values, and keeps nothing of `csr`.
   Slicing(const skua_csr &csr, skua_encoding encoding);
 
+  skua_layout_summary summarize(size_t value_bytes) const;
+
   Index  slots() const { return Index(start.size() - 1); }
   Index  entries() const { return entry_count; }
   bool   finishes_every_row() const { return slots() * block == rows; }

@@ -154,7 +154,8 @@ void start_multiply_and_dot(const Layout<Value> &layout, const Number *x, Number
   } else start_reduction<Sum<Scalar>>(A.slots, DotTerm<Number>{x, y}, MultiplyTile<Value, Number>{{A, plain, nullptr}});
 }
 
-// These kernels are slow to compile, so multiply.cpp does it once for PETSc's own type.
+// These kernels are slow to compile, so multiply.cpp and multiply_floats.cpp do it once for vectors of PETSc's own type.
+extern template void start_multiply(const Layout<float> &, const Multiply<Scalar> &);
 extern template void start_multiply(const Layout<Scalar> &, const Multiply<Scalar> &);
 extern template void start_multiply_and_dot(const Layout<Scalar> &, const Scalar *, Scalar *);
 

@@ -66,6 +66,13 @@ SKUA_INLINE Value fetch(const volatile Word *from)
   return value;
 }
 
+template <class T>
+struct Load {
+  const T *array;
+
+  SKUA_INLINE int64_t operator()(int64_t i) const { return array[i]; }
+};
+
 struct NoPrologue {
   SKUA_INLINE void operator()(Warp /*warp*/, int64_t /*begin*/, int64_t /*end*/) const {}
 };
@@ -182,6 +189,13 @@ typename Join::Value reduce(int64_t n, const Term &term)
   if (n == 0) return Join::identity();
   start_reduction<Join>(n, term);
   return reduction::fetch<typename Join::Value>(reduction::await(0));
+}
+
+// An integer that earlier kernels have left on the device. That is sooner than a copy.
+template <class T>
+T read_back(const T *address)
+{
+  return T(reduce<Sum<int64_t>>(1, reduction::Load<T>{address}));
 }
 
 template <class Test>

@@ -15,18 +15,13 @@ Total scan_array(Index n, bool inclusive, Total offset, const T *in, T *out)
       KOKKOS_LAMBDA(int64_t i, Total before, Total own) { out[i] = T(offset + (inclusive ? before + own : before)); });
 }
 
-Index scan_indices(Index n, bool inclusive, const Index *in, Index *out)
-{
-  return checked_index(scan_array<int64_t>(n, inclusive, 0, in, out));
-}
-
 } // namespace
 
-Index skua::counts_to_offsets(Index n, Index *start)
+int64_t skua::counts_to_wide_offsets(Index n, Index *start)
 {
-  const Index total = scan_indices(n, false, start, start);
-  copy(start + n, &total, sizeof total);
-  return total;
+  return scan<int64_t>(
+      int64_t(n) + 1, KOKKOS_LAMBDA(int64_t i) { return int64_t(i < n ? start[i] : 0); },
+      KOKKOS_LAMBDA(int64_t i, int64_t before, int64_t) { start[i] = Index(before); });
 }
 
 skua_status skua_scan_scalars(skua_index n, bool inclusive, skua_scalar offset, const skua_scalar *in, skua_scalar *out, skua_scalar *total)
@@ -36,5 +31,5 @@ skua_status skua_scan_scalars(skua_index n, bool inclusive, skua_scalar offset, 
 
 skua_status skua_scan_indices(skua_index n, bool inclusive, const skua_index *in, skua_index *out, skua_index *total)
 {
-  return guarded([&] { *total = scan_indices(n, inclusive, in, out); });
+  return guarded([&] { *total = checked_index(scan_array<int64_t>(n, inclusive, 0, in, out)); });
 }

@@ -1,4 +1,4 @@
-/* Prefix sums of device arrays. `out` may be `in`; `total` is on the host. */
+/* Prefix sums of device arrays. `out` may be `in`; `total` is on the host, and may arrive before all of `out` is written. */
 #pragma once
 
 #include "interop/runtime/status.h"

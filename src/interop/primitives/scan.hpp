@@ -1,6 +1,7 @@
 // The one prefix sum, in three phases: sum each chunk, scan the chunks' sums, and rescan each chunk from its offset.
 #pragma once
 
+#include "interop/primitives/reduction.hpp"
 #include "interop/runtime/array.hpp"
 
 namespace skua {
@@ -8,6 +9,12 @@ namespace scanning {
 
 // A GPU wants many short chunks, because a warp takes its steps one after another.
 constexpr int64_t chunk_length = vendor::gpu ? 8 * warp_lanes : 2048;
+
+// A total reaches the host as a reduction's result does, in whole words.
+template <class T>
+struct Padded {
+  std::conditional_t<std::is_integral_v<T>, int64_t, T> value;
+};
 
 template <class T>
 struct Stored {
@@ -38,7 +45,7 @@ struct ScanChunk {
   Term     term;
   Store    store;
   const T *offsets; // null if there is one chunk
-  T       *total;   // may be null
+  reduction::Word *total; // in host memory; may be null
 
   SKUA_INLINE void operator()(Warp warp, int64_t chunk) const
   {
@@ -54,12 +61,12 @@ struct ScanChunk {
       });
       offset += sum;
     }
-    if (total && end == n && warp.thread == 0) *total = offset;
+    if (total && end == n && warp.thread == 0) reduction::publish(total, Padded<T>{offset});
   }
 };
 
 template <class T, class Term, class Store>
-void run(int64_t n, const Term &term, const Store &store, T *total)
+void run(int64_t n, const Term &term, const Store &store, reduction::Word *total)
 {
   const int64_t chunks = divide_up(n, chunk_length);
   Array<T>      sums(chunks > 1 ? chunks : 0);
@@ -77,15 +84,13 @@ void run(int64_t n, const Term &term, const Store &store, T *total)
 template <class T, class Term, class Store>
 T scan(int64_t n, const Term &term, const Store &store)
 {
-  T total = 0;
-  if (n == 0) return total;
-  const Array<T> on_device(1);
-  scanning::run<T>(n, term, store, on_device.data());
-  copy(&total, on_device.data(), sizeof total);
-  return total;
+  if (n == 0) return 0;
+  scanning::run<T>(n, term, store, reduction::prepare(0, reduction::words_in<scanning::Padded<T>>).result);
+  return T(reduction::fetch<scanning::Padded<T>>(reduction::await(0)).value);
 }
 
-// Turns the counts in start[0..n) into offsets, with their total in start[n]. Fails if that does not fit an index.
-Index counts_to_offsets(Index n, Index *start);
+// Turns the counts in start[0..n) into offsets, with their total in start[n]. The second fails if that does not fit an index.
+int64_t      counts_to_wide_offsets(Index n, Index *start);
+inline Index counts_to_offsets(Index n, Index *start) { return checked_index(counts_to_wide_offsets(n, start)); }
 
 } // namespace skua

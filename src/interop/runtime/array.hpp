@@ -20,6 +20,13 @@ struct KeepScratch {
   ~KeepScratch();
 };
 
+template <class T>
+void clear(T *array, int64_t n)
+{
+  flush();
+  if (n) vendor::start_fill(array, 0, size_t(n) * sizeof(T));
+}
+
 // Starts uninitialised. Kernels capture the pointer from data(), never the array.
 template <class T>
 class Array {
@@ -42,8 +49,7 @@ public:
   static Array zeros(int64_t n)
   {
     Array array(n);
-    flush();
-    if (n) vendor::start_fill(array.memory, 0, array.bytes());
+    clear(array.memory, n);
     return array;
   }
 

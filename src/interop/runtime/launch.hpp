@@ -17,18 +17,23 @@ inline void flush()
 // A bound on a block's threads lets the compiler choose registers freely.
 constexpr unsigned most_block_threads = 256;
 
+template <class Policy, class Body>
+void launch(const Policy &policy, const Body &body)
+{
+  flush();
+  // The hint passes the body as an argument, not through constant memory, which waits for the kernel before.
+  Kokkos::parallel_for(Kokkos::Experimental::require(policy, Kokkos::Experimental::WorkItemProperty::HintLightWeight), body);
+  vendor::check_launch();
+  runtime.launches++;
+}
+
 template <class Body>
 void for_each(int64_t n, const Body &body)
 {
   using Policy = Kokkos::RangePolicy<Space, Kokkos::IndexType<int64_t>, Kokkos::LaunchBounds<most_block_threads, 0>>;
 
-  flush();
-  if (n == 0) return;
-  // The hint passes the body as an argument, not through constant memory, which waits for the kernel before.
-  const Policy policy(fad::space_on(runtime.stream), 0, n);
-  Kokkos::parallel_for(Kokkos::Experimental::require(policy, Kokkos::Experimental::WorkItemProperty::HintLightWeight), body);
-  vendor::check_launch();
-  runtime.launches++;
+  if (n == 0) flush();
+  else launch(Policy(fad::space_on(runtime.stream), 0, n), body);
 }
 
 // On a CPU each call first picks the code for the instruction set (SKUA_FOR_EACH_CPU), so it does several warps' work to pay for that.
@@ -51,7 +56,7 @@ struct WarpBody {
 };
 
 // Calls body(warp, w) for w < n. A range policy hands consecutive indices to consecutive threads, in whole warps.
-// A team policy would say so outright, but Kokkos then trades the L1 cache for shared memory, which no kernel here uses.
+// A team policy would say so outright, but Kokkos then trades the L1 cache for shared memory, which only scratch.hpp uses.
 template <class Body>
 void for_each_warp(int64_t n, const Body &body)
 {

@@ -16,10 +16,17 @@ constexpr size_t largest_spare = size_t(4) << 20, most_spare_bytes = size_t(32) 
 // While a KeepScratch exists, a large block is kept too if one of its size was freed before, up to this much in all.
 constexpr size_t most_scratch_bytes = size_t(4) << 30;
 
+struct Block {
+  size_t bytes;
+  bool   from_driver_pool;
+};
+
 struct Pool {
+  void                              *driver_pool = nullptr;
+  int                                bursts      = 0;
   int                                keepers = 0;
   std::unordered_set<size_t>         freed_sizes;
-  std::unordered_map<void *, size_t> in_use;
+  std::unordered_map<void *, Block> in_use;
   std::multimap<size_t, void *>      spare;
   size_t                             spare_bytes = 0, limit = SIZE_MAX;
   skua_memory_use                    used = {0, 0};
@@ -44,15 +51,16 @@ struct Pool {
   void *take(size_t bytes)
   {
     const size_t allowed = limit - lesser(limit, used.now);
-    void        *memory  = nullptr;
-    if (bytes <= allowed && !(memory = reuse(bytes)) && !(memory = vendor::allocate(bytes))) {
+    void        *memory  = bursts && driver_pool && bytes <= allowed ? vendor::allocate_from(driver_pool, bytes) : nullptr;
+    const bool   pooled  = memory;
+    if (!pooled && bytes <= allowed && !(memory = reuse(bytes)) && !(memory = vendor::allocate(bytes))) {
       drop_spares();
       memory = vendor::allocate(bytes);
     }
     if (!memory)
       throw Failure(SKUA_OUT_OF_MEMORY,
                     std::to_string(bytes) + " bytes asked for, " + std::to_string(lesser(allowed, vendor::free_bytes())) + " bytes free");
-    in_use[memory] = bytes;
+    in_use[memory] = {bytes, pooled};
     used.now += bytes;
     used.peak = greater(used.peak, used.now);
     return memory;
@@ -60,9 +68,10 @@ struct Pool {
 
   void give_back(void *memory)
   {
-    const size_t bytes = in_use.at(memory);
+    const auto [bytes, pooled] = in_use.at(memory);
     in_use.erase(memory);
     used.now -= bytes;
+    if (pooled) return vendor::release_to_pool(memory);
     if (!vendor::gpu) return vendor::release(memory);
     const bool recurs = keepers && !freed_sizes.insert(bytes).second && bytes <= most_scratch_bytes;
     if (bytes > largest_spare && !recurs) return vendor::release(memory);
@@ -126,6 +135,20 @@ skua_status skua_free(void *memory)
   });
 }
 
+skua_status skua_begin_burst(void)
+{
+  return guarded([] {
+    if (!pool().driver_pool) pool().driver_pool = vendor::create_pool();
+    if (pool().bursts++ == 0 && pool().driver_pool) vendor::let_pool_keep(pool().driver_pool, true);
+  });
+}
+
+void skua_end_burst(void)
+{
+  const OnOwnDevice selected;
+  if (--pool().bursts == 0 && pool().driver_pool) vendor::let_pool_keep(pool().driver_pool, false);
+}
+
 skua_status skua_malloc_mapped(size_t bytes, void **memory)
 {
   return guarded([&] { *memory = allocate_mapped(bytes); });
@@ -164,6 +187,11 @@ skua_status skua_start_copy(void *to, const void *from, size_t bytes)
     flush();
     if (bytes) vendor::start_copy(to, from, bytes);
   });
+}
+
+skua_status skua_clear(void *memory, size_t bytes)
+{
+  return guarded([&] { clear(static_cast<char *>(memory), int64_t(bytes)); });
 }
 
 skua_memory_use skua_memory_used(void) { return pool().used; }

@@ -9,6 +9,11 @@
 SKUA_C skua_status skua_malloc(size_t bytes, void **memory);
 SKUA_C skua_status skua_free(void *memory);
 
+/* Put around work that allocates and frees hundreds of arrays, which would otherwise cost as much as its kernels. Memory that is freed
+   meanwhile is kept for reuse, and goes back to the driver at the first wait for the device after the end. */
+SKUA_C skua_status skua_begin_burst(void);
+SKUA_C void        skua_end_burst(void);
+
 /* Host memory that kernels can reach, and that copies cross the bus from at full speed. */
 SKUA_C skua_status skua_malloc_mapped(size_t bytes, void **memory);
 SKUA_C skua_status skua_free_mapped(void *memory);
@@ -20,6 +25,9 @@ SKUA_C void skua_unlock_pages(void *memory);
 /* Either side may be the host. skua_start_copy() does not wait, so its host memory must be mapped. */
 SKUA_C skua_status skua_copy(void *to, const void *from, size_t bytes);
 SKUA_C skua_status skua_start_copy(void *to, const void *from, size_t bytes);
+
+/* Sets device memory to zeros. */
+SKUA_C skua_status skua_clear(void *memory, size_t bytes);
 
 typedef struct {
   size_t now, peak;

@@ -149,6 +149,28 @@ SKUA_INLINE void sync_warp()
 #endif
 }
 
+// Sets a word that only this warp uses to `wanted` if it is `vacant`, and gives what it was.
+template <class T>
+SKUA_INLINE T claim(T *word, T vacant, T wanted)
+{
+#if defined(__CUDA_ARCH__) || defined(__HIP_DEVICE_COMPILE__)
+  using Bits = std::conditional_t<sizeof(T) == 4, unsigned, unsigned long long>;
+  return T(atomicCAS(reinterpret_cast<Bits *>(word), Bits(vacant), Bits(wanted)));
+#else
+  const T found = *word;
+  if (found == vacant) *word = wanted;
+  return found;
+#endif
+}
+
+// Lets the compiler use the instructions for shared memory, where it cannot see that an address lies there.
+SKUA_INLINE void assume_shared([[maybe_unused]] const void *address)
+{
+#ifdef __CUDA_ARCH__
+  __builtin_assume(__isShared(address));
+#endif
+}
+
 // For an array that a CPU reads in pieces too short for its own prefetcher. The distance covers the latency of memory.
 template <class T>
 SKUA_INLINE void prefetch_ahead([[maybe_unused]] const T *address)
@@ -235,7 +257,7 @@ inline void      select(Selection chosen) { simulated_selection = chosen; }
 inline Selection first_selection() { return selection(); }
 #endif
 
-constexpr bool gpu = warp_threads > 1;
+constexpr bool gpu = warp_threads > 1, has_shared_memory = gpu && !simulated;
 
 #ifdef SKUA_VENDOR
 
@@ -300,6 +322,32 @@ inline void *allocate(size_t bytes)
   void *memory = nullptr;
   return succeeded(SKUA_VENDOR(Malloc)(&memory, bytes)) ? memory : nullptr;
 }
+
+// The driver's pool hands memory out in the stream's order, with no wait and in a few microseconds. Gives null if there is none.
+inline void *create_pool()
+{
+  SKUA_VENDOR(MemPoolProps) properties = {};
+  SKUA_VENDOR(MemPool_t) pool          = nullptr;
+  properties.allocType                 = SKUA_VENDOR(MemAllocationTypePinned);
+  properties.location.type             = SKUA_VENDOR(MemLocationTypeDevice);
+  check(SKUA_VENDOR(GetDevice)(&properties.location.id));
+  return succeeded(SKUA_VENDOR(MemPoolCreate)(&pool, &properties)) ? pool : nullptr;
+}
+
+// Otherwise the pool gives its free memory back at each wait for the stream.
+inline void let_pool_keep(void *pool, bool keep)
+{
+  uint64_t bytes = keep ? UINT64_MAX : 0;
+  succeeded(SKUA_VENDOR(MemPoolSetAttribute)(static_cast<SKUA_VENDOR(MemPool_t)>(pool), SKUA_VENDOR(MemPoolAttrReleaseThreshold), &bytes));
+}
+
+inline void *allocate_from(void *pool, size_t bytes)
+{
+  void *memory = nullptr;
+  return succeeded(SKUA_VENDOR(MallocFromPoolAsync)(&memory, bytes, static_cast<SKUA_VENDOR(MemPool_t)>(pool), stream())) ? memory : nullptr;
+}
+
+inline void release_to_pool(void *memory) { succeeded(SKUA_VENDOR(FreeAsync)(memory, stream())); }
 
 inline void *allocate_host(size_t bytes)
 {
@@ -402,6 +450,10 @@ inline bool lock(void * /*memory*/, size_t /*bytes*/)
 }
 
 inline int    device_count() { return 1; }
+inline void  *create_pool() { return nullptr; }
+inline void   let_pool_keep(void * /*pool*/, bool /*keep*/) {}
+inline void  *allocate_from(void * /*pool*/, size_t bytes) { return allocate(bytes); }
+inline void   release_to_pool(void *memory) { release(memory); }
 inline void  *create_stream() { return nullptr; }
 inline size_t free_bytes() { return size_t(sysconf(_SC_AVPHYS_PAGES)) * size_t(sysconf(_SC_PAGESIZE)); }
 inline void  *allocate_host(size_t bytes) { return allocate(bytes); }

@@ -112,16 +112,23 @@ struct Warp {
     else return join_lanes(values, [](T a, T b) { return greater(a, b); });
   }
 
+  // The sum of the values of this thread and those before it.
+  template <class T>
+  SKUA_INLINE T scan_threads(T value) const
+  {
+    SKUA_UNROLL
+    for (int distance = 1; distance < warp_threads; distance *= 2) {
+      const T below = shuffle(value, greater(thread - distance, 0));
+      if (thread >= distance) value += below;
+    }
+    return value;
+  }
+
   // Replaces each lane's value by the sum over the lanes before it, and returns the sum over all.
   template <class T>
   SKUA_INLINE T scan(PerLane<T> &values) const
   {
-    T through = values.held[0];
-    for (int distance = 1; distance < warp_threads; distance *= 2) {
-      const T below = shuffle(through, greater(thread - distance, 0));
-      if (thread >= distance) through += below;
-    }
-    const T below = shuffle(through, greater(thread - 1, 0));
+    const T below = shuffle(scan_threads(values.held[0]), greater(thread - 1, 0));
     T       sum   = thread ? below : T(0);
     for (T &value : values.held) {
       const T own = value;

@@ -1,4 +1,3 @@
-#include "interop/vector/gather.h"
 #include "interop/csr/pattern.h"
 #include "mat/assembly/assembly.h"
 #include "mat/assembly/host_pattern.h"
@@ -7,76 +6,15 @@ struct SkuaAssemblyData {
   int           references, blocks;
   PetscInt      count;
   skua_pattern *pattern[2]; /* the ghost block's has global columns */
-
-  /* Entries in other ranks' rows travel there as the roots of this exchange. */
-  SkuaHalo  exchange;
-  PetscInt  sent, received;
-  PetscInt *sent_numbers; /* on the device: their places in the list */
+  SkuaRoute route;
 };
-
-/* Makes a star forest whose roots are the entries that this rank sends, and whose leaves are those that it receives. It starts from one
-   with the matrix's rows as roots and the sent entries as leaves. Its multi-SF gives each entry a slot on the row's owner, and is inverted.
- */
-static PetscErrorCode RouteToOwners(Mat A, PetscInt sent, const PetscInt rows[], PetscSF *route)
-{
-  PetscSF to_rows, to_slots;
-
-  PetscFunctionBegin;
-  PetscCall(PetscSFCreate(PetscObjectComm((PetscObject)A), &to_rows));
-  PetscCall(PetscSFSetRankOrder(to_rows, PETSC_FALSE)); /* quadratic in a row's length; the order is fixed without it */
-  PetscCall(PetscSFSetGraphLayout(to_rows, A->rmap, sent, NULL, PETSC_OWN_POINTER, rows));
-  PetscCall(PetscSFGetMultiSF(to_rows, &to_slots));
-  PetscCall(PetscSFCreateInverseSF(to_slots, route));
-  PetscCall(PetscSFDestroy(&to_rows));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-static PetscErrorCode ExchangeIndices(SkuaAssembly assembly, PetscSF route, const PetscInt *device_out, PetscInt *device_in)
-{
-  PetscInt *out, *in;
-
-  PetscFunctionBegin;
-  PetscCall(PetscMalloc2(assembly->sent, &out, assembly->received, &in));
-  PetscCall(SkuaCopyToHost(out, device_out, (size_t)assembly->sent * sizeof(*out)));
-  PetscCall(PetscSFBcastBegin(route, MPIU_INT, out, in, MPI_REPLACE));
-  PetscCall(PetscSFBcastEnd(route, MPIU_INT, out, in, MPI_REPLACE));
-  PetscCall(SkuaCopyToDevice(device_in, in, (size_t)assembly->received * sizeof(*in)));
-  PetscCall(PetscFree2(out, in));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-static PetscErrorCode ExchangeEntries(SkuaAssembly assembly, Mat A, skua_entries entries, skua_entries *received)
-{
-  PetscInt *rows;
-  PetscSF   route;
-  SKUA_ENTRIES(foreign);
-
-  PetscFunctionBegin;
-  SkuaCallDevice(A, skua_entries_select_foreign(entries, A->rmap->rstart, A->rmap->rend, &foreign, &assembly->sent_numbers));
-  assembly->sent     = foreign.count;
-  PetscBool all_home = (PetscBool)!foreign.count;
-  PetscCall(SkuaOnAllRanks(A, &all_home));
-  if (all_home) PetscFunctionReturn(PETSC_SUCCESS);
-
-  PetscCall(PetscMalloc1(foreign.count, &rows));
-  PetscCall(SkuaCopyToHost(rows, foreign.row, (size_t)foreign.count * sizeof(*rows)));
-  PetscCall(RouteToOwners(A, foreign.count, rows, &route));
-  PetscCall(PetscFree(rows));
-  PetscCall(PetscSFGetGraph(route, NULL, &assembly->received, NULL, NULL));
-  SkuaCallDevice(A, skua_entries_create(assembly->received, received));
-  PetscCall(ExchangeIndices(assembly, route, foreign.row, received->row));
-  PetscCall(ExchangeIndices(assembly, route, foreign.column, received->column));
-  PetscCall(SkuaHaloCreate(route, &assembly->exchange));
-  PetscCall(PetscSFDestroy(&route));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
 
 static PetscErrorCode Plan(SkuaAssembly assembly, Mat A, skua_entries entries)
 {
   SKUA_ENTRIES(received);
 
   PetscFunctionBegin;
-  if (assembly->blocks > 1) PetscCall(ExchangeEntries(assembly, A, entries, &received));
+  PetscCall(SkuaRouteCreate(A->rmap, entries, &assembly->route, &received));
   for (int b = 0; b < assembly->blocks; b++) {
     const skua_window window = {A->rmap->rstart, A->rmap->n, A->cmap->rstart, A->cmap->rend, b == SKUA_OWN ? 0 : A->cmap->N};
 
@@ -107,8 +45,7 @@ PetscErrorCode SkuaAssemblyDestroy(SkuaAssembly *assembly)
   PetscFunctionBegin;
   if (*assembly && --(*assembly)->references == 0) {
     for (int b = 0; b < 2; b++) skua_pattern_destroy(&(*assembly)->pattern[b]);
-    PetscCall(SkuaHaloDestroy(&(*assembly)->exchange));
-    PetscCall(SkuaFree((*assembly)->sent_numbers));
+    PetscCall(SkuaRouteDestroy(&(*assembly)->route));
     PetscCall(PetscFree(*assembly));
   }
   *assembly = NULL;
@@ -152,18 +89,12 @@ static void FreeBlockValues(BlockValues *values)
 /* Adds to A's present values, if `add`. */
 static PetscErrorCode Gather(SkuaAssembly assembly, Mat A, const PetscScalar *values, PetscBool add, BlockValues *result)
 {
-  SKUA_SCOPED PetscScalar *sent = NULL, *received = NULL;
+  SKUA_SCOPED PetscScalar *received = NULL;
   SkuaBlocks               blocks;
   skua_layout             *layout;
 
   PetscFunctionBegin;
-  if (assembly->exchange) {
-    PetscCall(SkuaMalloc(A, assembly->sent, &sent));
-    PetscCall(SkuaMalloc(A, assembly->received, &received));
-    SkuaCallDevice(A, skua_gather(assembly->sent, assembly->sent_numbers, values, sent));
-    PetscCall(SkuaHaloForwardBegin(assembly->exchange, sent));
-    PetscCall(SkuaHaloForwardEnd(assembly->exchange, received));
-  }
+  PetscCall(SkuaRouteValues(&assembly->route, values, &received));
   for (int b = 0; b < assembly->blocks; b++) {
     PetscCall(SkuaMalloc(A, skua_pattern_csr(assembly->pattern[b], NULL).entries, &result->block[b]));
     if (add) {

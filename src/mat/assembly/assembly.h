@@ -2,10 +2,8 @@
    Entries have global rows and columns; they may repeat, be dropped, or belong to other ranks. All functions are collective. */
 #pragma once
 
-#include "interop/csr/entries.h"
+#include "dist/route.h"
 #include "mat/mirror/mirror.h"
-
-#define SKUA_ENTRIES(name) SKUA_SCOPED_BY(skua_entries_destroy) skua_entries name = {.count = 0}
 
 typedef struct SkuaAssemblyData *SkuaAssembly;
 

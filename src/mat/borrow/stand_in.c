@@ -53,7 +53,7 @@ static PetscErrorCode Probe(Mat A, const StandIn *data, uint64_t *fingerprint)
 }
 
 /* Without the program's options, or -mat_view would show the copy too. */
-static PetscErrorCode Copy(Mat A, Mat *copy)
+PetscErrorCode SkuaMatCopyAsAIJ(Mat A, Mat *copy)
 {
   PetscOptions none;
 
@@ -65,7 +65,6 @@ static PetscErrorCode Copy(Mat A, Mat *copy)
   PetscCall(PetscOptionsPop());
   PetscCall(PetscOptionsDestroy(&none));
   PetscCall(error);
-  PetscCall(SkuaMatAttach(*copy));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -77,7 +76,10 @@ static PetscErrorCode Refresh(Mat A, StandIn *data)
   if (!skua_settings.trust_state) PetscCall(Probe(A, data, &fingerprint));
   PetscBool same = (PetscBool)(data->copy && data->state == A->hdr.state && data->fingerprint == fingerprint);
   PetscCall(SkuaOnAllRanks(A, &same));
-  if (!same) PetscCall(Copy(A, &data->copy));
+  if (!same) {
+    PetscCall(SkuaMatCopyAsAIJ(A, &data->copy));
+    PetscCall(SkuaMatAttach(data->copy));
+  }
   data->state       = A->hdr.state;
   data->fingerprint = fingerprint;
   data->suspect     = PETSC_FALSE;

@@ -5,6 +5,9 @@
 
 PetscErrorCode SkuaMatTakesStandIn(Mat A, PetscBool *takes);
 
+/* Replaces *copy, which may be NULL, by a plain aij matrix with A's entries. Collective. */
+PetscErrorCode SkuaMatCopyAsAIJ(Mat A, Mat *copy);
+
 /* Between these, A's multiplies go to the stand-in. `original` is A's table as it was before the first. */
 PetscErrorCode SkuaMatBeginStandIn(Mat A);
 void           SkuaMatEndStandIn(Mat A, const struct _MatOps *original);

@@ -3,8 +3,9 @@
      A B      = (A's rows) (B's rows, and those of A's ghosts)
      A^T B    = (A's rows)^T (B's rows), some rows of which belong to other ranks
      P^T A P  = (P's rows)^T (A P) */
+#include "dist/remote_rows.h"
 #include "interop/csr/product.h"
-#include "mat/ops/remote_rows.h"
+#include "mat/ops/ops.h"
 
 #define CSR(name) SKUA_SCOPED_BY(SkuaFreeCsrValues) skua_csr name = {.value = NULL}
 
@@ -62,7 +63,10 @@ static PetscErrorCode PlanSteps(Mat C, Product *data, skua_csr *result)
   PetscCall(SkuaMatCreateRowPattern(B, &data->rows_of_b));
   *result = skua_pattern_csr(data->rows_of_b, NULL);
   if (C->product->type != MATPRODUCT_AtB) {
-    if (SkuaMatIsParallel(A)) PetscCall(SkuaRemoteRowsCreate(A, B, result, &data->remote));
+    SkuaBlocks blocks;
+
+    PetscCall(SkuaMatGetBlocks(A, &blocks));
+    if (blocks.count > 1) PetscCall(SkuaRemoteRowsCreate(B->rmap, blocks.ghost_count, blocks.ghost_columns, result, &data->remote));
     PetscCall(CreateLocalPattern(A, PETSC_FALSE, &data->rows_of_a));
     const skua_csr left = skua_pattern_csr(data->rows_of_a, NULL);
     SkuaCallDevice(C, skua_product_create(&left, data->remote.fetch ? &data->remote.pattern : result, &data->plain_step));
@@ -120,7 +124,7 @@ static PetscErrorCode MatProductNumeric_Skua(Mat C)
   PetscCheck(data, PETSC_COMM_SELF, PETSC_ERR_ORDER, "The product's symbolic data has been cleared. Use MAT_INITIAL_MATRIX");
   PetscCheck(A->assembled && B->assembled, PETSC_COMM_SELF, PETSC_ERR_ARG_WRONGSTATE, "The operands of a product must be assembled");
   PetscCall(SkuaMatGatherValues(B, data->rows_of_b, &own));
-  if (data->remote.fetch) PetscCall(SkuaRemoteRowsFetch(&data->remote, B, &own, &all));
+  if (data->remote.fetch) PetscCall(SkuaRemoteRowsFetch(&data->remote, &own, &all));
   if (data->plain_step) PetscCall(Step(C, data->plain_step, A, data->rows_of_a, data->remote.fetch ? &all : &own, &plain));
   if (T) PetscCall(Step(C, data->transposed_step, T, data->transposed, data->plain_step ? &plain : &own, &transposed));
   PetscCall(SkuaAssemblySetValues(data->assembly, C, T ? transposed.value : plain.value, INSERT_VALUES));

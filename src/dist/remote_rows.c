@@ -1,4 +1,5 @@
-#include "mat/ops/remote_rows.h"
+#include "dist/remote_rows.h"
+#include "interop/csr/entries.h"
 
 /* Gives where each ghost row begins and ends among its owner's entries. `start` is this rank's row starts, on the host. */
 static PetscErrorCode LocateRows(PetscSF to_rows, const PetscInt start[], PetscInt *bounds[2])
@@ -40,7 +41,7 @@ static PetscErrorCode PlanFetch(PetscSF to_rows, const PetscInt start[], const s
 }
 
 /* Sets the entries of `column` that lie in rows which other ranks fetch. Only those come from the device. */
-static PetscErrorCode DownloadSharedColumns(Mat B, PetscSF to_rows, const PetscInt start[], const skua_csr *own, PetscInt column[])
+static PetscErrorCode DownloadSharedColumns(PetscSF to_rows, const PetscInt start[], const skua_csr *own, PetscInt column[])
 {
   SKUA_HOST_SCOPED PetscInt *place = NULL, *found = NULL;
   SKUA_SCOPED PetscInt      *on_device = NULL;
@@ -56,14 +57,14 @@ static PetscErrorCode DownloadSharedColumns(Mat B, PetscSF to_rows, const PetscI
   count = 0;
   for (PetscInt i = 0; i < own->rows; i++)
     for (PetscInt p = start[i]; fetchers[i] && p < start[i + 1]; p++) place[count++] = p;
-  PetscCall(SkuaMallocCopy(B, count, place, &on_device));
-  SkuaCallDevice(B, skua_renumber(count, (skua_numbering){.others = own->column}, on_device));
+  PetscCall(SkuaMallocCopy(NULL, count, place, &on_device));
+  SkuaCallDevice(NULL, skua_renumber(count, (skua_numbering){.others = own->column}, on_device));
   PetscCall(SkuaCopyToHost(found, on_device, (size_t)count * sizeof(*found)));
   for (PetscInt k = 0; k < count; k++) column[place[k]] = found[k];
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode FetchColumns(Mat B, PetscSF to_rows, PetscSF to_entries, const PetscInt start[], const skua_csr *own, skua_csr *all)
+static PetscErrorCode FetchColumns(PetscSF to_rows, PetscSF to_entries, const PetscInt start[], const skua_csr *own, skua_csr *all)
 {
   const PetscInt             count  = all->entries - own->entries;
   SKUA_HOST_SCOPED PetscInt *shared = NULL, *fetched = NULL;
@@ -71,33 +72,31 @@ static PetscErrorCode FetchColumns(Mat B, PetscSF to_rows, PetscSF to_entries, c
   PetscFunctionBegin;
   PetscCall(PetscMalloc1(own->entries, &shared));
   PetscCall(PetscMalloc1(count, &fetched));
-  PetscCall(DownloadSharedColumns(B, to_rows, start, own, shared));
+  PetscCall(DownloadSharedColumns(to_rows, start, own, shared));
   PetscCall(PetscSFBcastBegin(to_entries, MPIU_INT, shared, fetched, MPI_REPLACE));
   PetscCall(PetscSFBcastEnd(to_entries, MPIU_INT, shared, fetched, MPI_REPLACE));
-  PetscCall(SkuaMalloc(B, all->entries, &all->column));
-  SkuaCallDevice(B, skua_start_copy(all->column, own->column, (size_t)own->entries * sizeof(PetscInt)));
+  PetscCall(SkuaMalloc(NULL, all->entries, &all->column));
+  SkuaCallDevice(NULL, skua_start_copy(all->column, own->column, (size_t)own->entries * sizeof(PetscInt)));
   if (count) PetscCall(SkuaCopyToDevice(all->column + own->entries, fetched, (size_t)count * sizeof(*fetched)));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode SkuaRemoteRowsCreate(Mat A, Mat B, const skua_csr *own, SkuaRemoteRows *rows)
+PetscErrorCode SkuaRemoteRowsCreate(PetscLayout map, PetscInt ghost_count, const PetscInt ghost_rows[], const skua_csr *own, SkuaRemoteRows *rows)
 {
   SKUA_HOST_SCOPED PetscInt *start = NULL;
   skua_csr                  *all   = &rows->pattern;
-  SkuaBlocks                 blocks;
   PetscSF                    to_rows, to_entries;
 
   PetscFunctionBegin;
-  PetscCall(SkuaMatGetBlocks(A, &blocks));
-  *all = (skua_csr){.rows = own->rows + blocks.ghost_count, .columns = own->columns};
-  PetscCall(SkuaMalloc(B, all->rows + 1, &all->start));
-  SkuaCallDevice(B, skua_start_copy(all->start, own->start, (size_t)(own->rows + 1) * sizeof(*start)));
+  *all = (skua_csr){.rows = own->rows + ghost_count, .columns = own->columns};
+  PetscCall(SkuaMalloc(NULL, all->rows + 1, &all->start));
+  SkuaCallDevice(NULL, skua_start_copy(all->start, own->start, (size_t)(own->rows + 1) * sizeof(*start)));
   PetscCall(PetscMalloc1(own->rows + 1, &start));
   PetscCall(SkuaCopyToHost(start, own->start, (size_t)(own->rows + 1) * sizeof(*start)));
-  PetscCall(PetscSFCreate(PetscObjectComm((PetscObject)B), &to_rows));
-  PetscCall(PetscSFSetGraphLayout(to_rows, B->rmap, blocks.ghost_count, NULL, PETSC_OWN_POINTER, blocks.ghost_columns));
+  PetscCall(PetscSFCreate(map->comm, &to_rows));
+  PetscCall(PetscSFSetGraphLayout(to_rows, map, ghost_count, NULL, PETSC_OWN_POINTER, ghost_rows));
   PetscCall(PlanFetch(to_rows, start, own, all, &to_entries));
-  PetscCall(FetchColumns(B, to_rows, to_entries, start, own, all));
+  PetscCall(FetchColumns(to_rows, to_entries, start, own, all));
   PetscCall(SkuaHaloCreate(to_entries, &rows->fetch));
   PetscCall(PetscSFDestroy(&to_entries));
   PetscCall(PetscSFDestroy(&to_rows));
@@ -113,12 +112,12 @@ PetscErrorCode SkuaRemoteRowsDestroy(SkuaRemoteRows *rows)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode SkuaRemoteRowsFetch(const SkuaRemoteRows *rows, Mat B, const skua_csr *own, skua_csr *all)
+PetscErrorCode SkuaRemoteRowsFetch(const SkuaRemoteRows *rows, const skua_csr *own, skua_csr *all)
 {
   PetscFunctionBegin;
   *all = rows->pattern;
-  PetscCall(SkuaMalloc(B, all->entries, &all->value));
-  SkuaCallDevice(B, skua_start_copy(all->value, own->value, (size_t)own->entries * sizeof(PetscScalar)));
+  PetscCall(SkuaMalloc(NULL, all->entries, &all->value));
+  SkuaCallDevice(NULL, skua_start_copy(all->value, own->value, (size_t)own->entries * sizeof(PetscScalar)));
   PetscCall(SkuaHaloForwardBegin(rows->fetch, all->value));
   PetscCall(SkuaHaloForwardEnd(rows->fetch, all->value ? all->value + own->entries : NULL));
   PetscFunctionReturn(PETSC_SUCCESS);

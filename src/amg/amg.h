@@ -1,0 +1,53 @@
+/* Classical algebraic multigrid on the device. All of these functions are collective on the matrix. */
+#pragma once
+
+#include "mat/mat.h"
+
+typedef struct {
+  PetscReal threshold;     /* the share of a row's largest coupling from which another is strong */
+  PetscInt  weights;       /* the most coarse rows that a row is interpolated from */
+  PetscReal damping;       /* the smoother's factor */
+  PetscInt  sweeps;        /* of the smoother, before and after each coarse correction */
+  PetscReal thinning;      /* the share of a row's mean coupling below which the smoother does without one */
+  PetscBool single;        /* whether levels may be stored in floats */
+  PetscInt  coarsest_rows; /* from which a level is solved directly */
+  PetscInt  rank_rows;     /* a coarse level with fewer rows a rank moves to fewer ranks */
+} SkuaAMGSettings;
+
+/* What is known of the problem beyond its matrix. */
+typedef struct {
+  PetscInt     block_size;
+  MatNullSpace modes; /* that the matrix nearly annihilates; may be NULL */
+} SkuaAMGHints;
+
+typedef enum { SKUA_AMG_SOUND, SKUA_AMG_ZERO_DIAGONAL, SKUA_AMG_NOT_FINITE } SkuaAMGFaultKind;
+
+/* Why a matrix has no hierarchy. All ranks get the same. */
+typedef struct {
+  SkuaAMGFaultKind kind;
+  PetscInt         level, row; /* the finest level is 0 */
+} SkuaAMGFault;
+
+typedef struct SkuaAMGData *SkuaAMG;
+
+/* Builds the hierarchy of a square, assembled matrix, and keeps no reference to that. After a fault or an error, *amg is NULL. */
+PetscErrorCode SkuaAMGCreate(Mat A, const SkuaAMGSettings *settings, SkuaAMGHints hints, SkuaAMG *amg, SkuaAMGFault *fault);
+
+/* Makes the levels of A with the interpolations that are there. If those do not serve, or after an error, it destroys the hierarchy. */
+PetscErrorCode SkuaAMGRefresh(Mat A, SkuaAMG *amg);
+PetscErrorCode SkuaAMGDestroy(SkuaAMG *amg);
+
+/* x = one V-cycle for b, or its transpose, on two different device arrays. */
+PetscErrorCode SkuaAMGCycle(SkuaAMG amg, PetscBool transposed, const PetscScalar *b, PetscScalar *x);
+
+/* A level's sizes, over all ranks. */
+typedef struct {
+  PetscInt64 rows, ranks; /* that have rows */
+  PetscInt64 entries;     /* of the Galerkin product */
+  PetscInt64 stored;      /* those of them that the cycle reads */
+  PetscInt64 bytes;       /* on the device, with its transfers and vectors */
+  PetscBool  single, direct;
+} SkuaAMGLevelInfo;
+
+PetscInt       SkuaAMGLevelCount(SkuaAMG amg);
+PetscErrorCode SkuaAMGGetLevelInfo(SkuaAMG amg, PetscInt level, SkuaAMGLevelInfo *info);
