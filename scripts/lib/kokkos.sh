@@ -13,10 +13,12 @@ kokkos_source() {
   rm -rf "$download"
 }
 
-# This file of Kokkos 3.4 uses uint32_t, which the headers that it includes no longer declare from GCC 13 on.
 mend_kokkos_source() {
-  local file=$SKUA_CACHE/kokkos-source/core/src/impl/Kokkos_MemoryPool.cpp
-  grep -q '<cstdint>' "$file" || sed -i 's/^#include <ostream>/#include <cstdint>\n&/' "$file"
+  local impl=$SKUA_CACHE/kokkos-source/core/src/impl
+  # This file of Kokkos 3.4 uses uint32_t, which the headers that it includes no longer declare from GCC 13 on.
+  grep -q '<cstdint>' "$impl/Kokkos_MemoryPool.cpp" || sed -i 's/^#include <ostream>/#include <cstdint>\n&/' "$impl/Kokkos_MemoryPool.cpp"
+  # In a unity build, these names would be looked up in the namespaces of earlier files.
+  sed -i -E 's/([ (])(Impl::human_memory_size|Experimental::RawMemoryAllocationFailure)/\1Kokkos::\2/' "$impl"/Kokkos_{Error,HostSpace}.cpp
 }
 
 # What tells a Kokkos built by $CXX from one built by another compiler, or by another version of it.
@@ -88,6 +90,7 @@ private_kokkos() {
   rm -rf "$tree"
   quietly "$log" cmake -S "$SKUA_CACHE/kokkos-source" -B "$tree" -G Ninja -DCMAKE_BUILD_TYPE=Release \
     "-DCMAKE_INSTALL_PREFIX=$Kokkos_ROOT" "-DCMAKE_CXX_COMPILER=$cxx" -DCMAKE_CXX_STANDARD=17 \
+    -DCMAKE_UNITY_BUILD=ON -DCMAKE_UNITY_BUILD_BATCH_SIZE=0 \
     -DCMAKE_POSITION_INDEPENDENT_CODE=ON -DKokkos_ENABLE_SERIAL=ON "${kokkos_options[@]}"
   quietly "$log" cmake --build "$tree" --target install
   rm -rf "$tree"
