@@ -1,10 +1,13 @@
 find_package(ZLIB REQUIRED)
 
+add_library(size_limit STATIC size_limit.c)
+target_include_directories(size_limit PUBLIC . $<TARGET_PROPERTY:Skua::skua,INTERFACE_INCLUDE_DIRECTORIES>)
+target_link_libraries(size_limit PUBLIC Skua::petsc)
+
 # The reader, which the tests use too.
 file(GLOB reader_sources CONFIGURE_DEPENDS matrix_file/*.c)
-add_library(matrix_file STATIC ${reader_sources} size_limit.c)
-target_include_directories(matrix_file PUBLIC . $<TARGET_PROPERTY:Skua::skua,INTERFACE_INCLUDE_DIRECTORIES>)
-target_link_libraries(matrix_file PUBLIC Skua::petsc PRIVATE ZLIB::ZLIB)
+add_library(matrix_file STATIC ${reader_sources})
+target_link_libraries(matrix_file PUBLIC size_limit PRIVATE ZLIB::ZLIB)
 
 add_executable(solve solve.c diffusion.c)
 target_link_libraries(solve PRIVATE matrix_file Skua::skua)
@@ -12,7 +15,7 @@ target_link_libraries(solve PRIVATE matrix_file Skua::skua)
 foreach(example cavity elasticity reaction)
   skua_add_residual(${example}_residual ${example}_residual.c)
   add_executable(${example} ${example}.c)
-  target_link_libraries(${example} PRIVATE ${example}_residual Skua::skua)
+  target_link_libraries(${example} PRIVATE ${example}_residual size_limit Skua::skua)
 endforeach()
 
 foreach(example grid_basis surrogate)

@@ -3,6 +3,7 @@ static const char help[] = "The lid- and buoyancy-driven cavity, as in PETSc's S
                            "  -snes_view_solution vtk:cavity.vts   writes the flow\n";
 
 #include "cavity.h"
+#include "size_limit.h"
 
 #include <petscdmda.h>
 #include <skua.h>
@@ -11,21 +12,6 @@ extern const SkuaKernel cavity_flow;
 
 /* Host memory for each point: its 80 entries in the Jacobian, with their share of the preconditioner and the vectors. */
 enum { BYTES_A_POINT = 80 * 40 };
-
-static PetscErrorCode CheckSize(DM dm)
-{
-  PetscInt       mx, my;
-  PetscLogDouble memory;
-
-  PetscFunctionBeginUser;
-  PetscCall(DMDAGetInfo(dm, NULL, &mx, &my, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL));
-  PetscCall(SkuaGetHostMemory(PETSC_COMM_WORLD, &memory));
-  const PetscLogDouble needed = (PetscLogDouble)mx * (PetscLogDouble)my * BYTES_A_POINT;
-  PetscCheck(needed <= memory, PETSC_COMM_WORLD, PETSC_ERR_USER_INPUT,
-             "A grid of %" PetscInt_FMT " x %" PetscInt_FMT " points needs %.1f GB of memory, and there is %.1f GB", mx, my, needed / 1e9,
-             memory / 1e9);
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
 
 static PetscErrorCode CreateGrid(DM *dm)
 {
@@ -37,7 +23,7 @@ static PetscErrorCode CreateGrid(DM *dm)
   PetscCall(DMSetVecType(*dm, VECSKUA));
   PetscCall(DMSetMatType(*dm, MATAIJSKUA));
   PetscCall(DMSetFromOptions(*dm));
-  PetscCall(CheckSize(*dm));
+  PetscCall(CheckGridSize(*dm, BYTES_A_POINT));
   PetscCall(DMSetUp(*dm));
   PetscCall(DMDASetFieldNames(*dm, names));
   PetscFunctionReturn(PETSC_SUCCESS);

@@ -2,6 +2,7 @@ static const char help[] = "A population spreads and grows. Prints its final mea
                            "  -rate R -da_refine N -ts_dt H -ts_max_time T\n";
 
 #include "reaction.h"
+#include "size_limit.h"
 
 #include <petscdmda.h>
 #include <skua.h>
@@ -55,21 +56,6 @@ static PetscErrorCode SetBump(DM dm, PetscReal level, PetscReal height, PetscRea
 /* Host memory for each point: its 5 entries in the Jacobian, with their share of the preconditioner and the vectors. */
 enum { BYTES_A_POINT = 400 };
 
-static PetscErrorCode CheckSize(DM dm)
-{
-  PetscInt       mx, my;
-  PetscLogDouble memory;
-
-  PetscFunctionBeginUser;
-  PetscCall(DMDAGetInfo(dm, NULL, &mx, &my, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL));
-  PetscCall(SkuaGetHostMemory(PETSC_COMM_WORLD, &memory));
-  const PetscLogDouble needed = (PetscLogDouble)mx * (PetscLogDouble)my * BYTES_A_POINT;
-  PetscCheck(needed <= memory, PETSC_COMM_WORLD, PETSC_ERR_USER_INPUT,
-             "A grid of %" PetscInt_FMT " x %" PetscInt_FMT " points needs %.1f GB of memory, and there is %.1f GB", mx, my, needed / 1e9,
-             memory / 1e9);
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
 static PetscErrorCode CreateStepper(DM dm, Sensitivity *ds, TS *ts)
 {
   PC pc;
@@ -115,7 +101,7 @@ int main(int argc, char **argv)
   PetscCall(DMSetVecType(dm, VECSKUA));
   PetscCall(DMSetMatType(dm, MATAIJSKUA));
   PetscCall(DMSetFromOptions(dm));
-  PetscCall(CheckSize(dm));
+  PetscCall(CheckGridSize(dm, BYTES_A_POINT));
   PetscCall(DMSetUp(dm));
   PetscCall(DMCreateGlobalVector(dm, &u));
   PetscCall(DMCreateGlobalVector(dm, &capacity));

@@ -1,5 +1,7 @@
 #include "size_limit.h"
 
+#include <petscdmda.h>
+
 /* About the fewest vectors that a run with GMRES allocates, so that only a hopeless size is refused. */
 enum { SOLVER_VECTORS = 12 };
 
@@ -21,4 +23,19 @@ bool SizeIsPossible(double rows, double cols, double entries, double memory, cha
     (void)snprintf(cause + used, SIZE_CAUSE_LENGTH - used, "needs %.1f GB of memory, and there is %.1f GB", needed / 1e9, memory / 1e9);
   } else return true;
   return false;
+}
+
+PetscErrorCode CheckGridSize(DM dm, int bytes_a_point)
+{
+  PetscInt       mx, my;
+  PetscLogDouble memory;
+
+  PetscFunctionBeginUser;
+  PetscCall(DMDAGetInfo(dm, NULL, &mx, &my, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL));
+  PetscCall(SkuaGetHostMemory(PETSC_COMM_WORLD, &memory));
+  const PetscLogDouble needed = (PetscLogDouble)mx * (PetscLogDouble)my * bytes_a_point;
+  PetscCheck(needed <= memory, PETSC_COMM_WORLD, PETSC_ERR_USER_INPUT,
+             "A grid of %" PetscInt_FMT " x %" PetscInt_FMT " points needs %.1f GB of memory, and there is %.1f GB", mx, my, needed / 1e9,
+             memory / 1e9);
+  PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -31,7 +31,7 @@ class Package(unittest.TestCase):
         self.assertIn(": ok", run(prefix / "bin/skua-run", "--check"))
 
         project = shutil.copytree(ROOT / "tests/package/project", self.folder / "project")
-        for source in ROOT.glob("examples/reaction*"):
+        for source in [*ROOT.glob("examples/reaction*"), *ROOT.glob("examples/size_limit.*")]:
             shutil.copy(source, project)
         run("cmake", "-S", project, "-B", project / "build", "-G", "Ninja", f"-DCMAKE_PREFIX_PATH={prefix}")
         run("cmake", "--build", project / "build")
