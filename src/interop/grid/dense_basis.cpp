@@ -26,7 +26,7 @@ struct alignas(16) Tile {
 };
 
 template <class Number>
-struct Table {
+struct FunctionTable {
   skua_dense_basis basis;
   skua_points      points;
   Tile<Number>    *tiles;
@@ -88,9 +88,10 @@ void for_each_table(const skua_dense_basis &basis, const skua_points &points, co
   const int64_t             batch = lesser(all_tiles, greater<int64_t>(most_table_bytes / tile_bytes, 1));
   const Array<Tile<Number>> memory(batch * basis.slots);
   for (int64_t first = 0; first < points.count; first += batch * tile_points) {
-    const auto          count = Index(lesser(batch * tile_points, points.count - first));
-    const int64_t       tiles = divide_up<int64_t>(count, tile_points);
-    const Table<Number> table{basis, {points.dimension, count, points.axis, points.coordinate + first * points.dimension}, memory.data()};
+    const auto                  count = Index(lesser(batch * tile_points, points.count - first));
+    const int64_t               tiles = divide_up<int64_t>(count, tile_points);
+    const FunctionTable<Number> table{
+        basis, {points.dimension, count, points.axis, points.coordinate + first * points.dimension}, memory.data()};
     for_each(tiles * basis.groups * tile_points, table);
     use(table, tiles, first);
   }
@@ -98,9 +99,9 @@ void for_each_table(const skua_dense_basis &basis, const skua_points &points, co
 
 template <class Number, class Real>
 struct Fill {
-  Table<Number> table;
-  int64_t       warps_a_tile;
-  Real         *real, *imaginary;
+  FunctionTable<Number> table;
+  int64_t               warps_a_tile;
+  Real                 *real, *imaginary;
 
   SKUA_INLINE void store(int64_t i, skua_scalar value) const { real[i] = Real(value); }
   SKUA_INLINE void store(int64_t i, Complex value) const
@@ -125,7 +126,7 @@ template <class Number, class Real>
 void fill(const skua_dense_basis &basis, const skua_points &points, void *real, void *imaginary)
 {
   const int64_t warps_a_tile = divide_up(basis.functions, warp_functions), parts = basis.is_complex && !imaginary ? 2 : 1;
-  for_each_table<Number>(basis, points, [&](const Table<Number> &table, int64_t tiles, int64_t first) {
+  for_each_table<Number>(basis, points, [&](const FunctionTable<Number> &table, int64_t tiles, int64_t first) {
     const auto rows = [&](void *array) { return array ? static_cast<Real *>(array) + first * basis.functions * parts : nullptr; };
     for_each_warp(tiles * warps_a_tile, Fill<Number, Real>{table, warps_a_tile, rows(real), rows(imaginary)});
   });
@@ -134,10 +135,10 @@ void fill(const skua_dense_basis &basis, const skua_points &points, void *real, 
 // A warp takes one tile and a few outputs.
 template <class Number>
 struct Apply {
-  Table<Number>      table;
-  int64_t            outputs;
-  const skua_scalar *coefficient;
-  skua_scalar       *value;
+  FunctionTable<Number> table;
+  int64_t               outputs;
+  const skua_scalar    *coefficient;
+  skua_scalar          *value;
 
   SKUA_INLINE skua_scalar weigh(skua_scalar basis, int64_t f, int64_t output) const { return basis * coefficient[f * outputs + output]; }
   SKUA_INLINE skua_scalar weigh(Complex basis, int64_t f, int64_t output) const
@@ -171,7 +172,7 @@ struct Apply {
 template <class Number>
 void apply(const skua_dense_basis &basis, const skua_points &points, int64_t outputs, const skua_scalar *coefficient, skua_scalar *value)
 {
-  for_each_table<Number>(basis, points, [&](const Table<Number> &table, int64_t tiles, int64_t first) {
+  for_each_table<Number>(basis, points, [&](const FunctionTable<Number> &table, int64_t tiles, int64_t first) {
     for_each_warp(tiles * divide_up<int64_t>(outputs, outputs_at_once),
                   Apply<Number>{table, outputs, coefficient, value + first * outputs});
   });

@@ -16,7 +16,7 @@ SKUA_INLINE bool is_bad(const skua_pivoting &pivoting, skua_scalar pivot, skua_r
 }
 
 // Eliminates one row. Its inverse pivot is written last, and is what the rows that need this one wait for.
-struct Eliminate {
+struct EliminateRow {
   PlacedView    A;
   skua_pivoting pivoting;
   bool          upper_only;
@@ -127,7 +127,7 @@ skua_status skua_triangles_factor(skua_triangles *T, const skua_scalar *values, 
   return guarded([&] {
     load(*T, values, pivoting.shift);
     T->unset_results(0, 1);
-    T->in_order(0, false, Eliminate{PlacedView(T->matrix), pivoting, T->upper_only, T->result(0), T->result(1)}, spread(*T));
+    T->in_order(0, false, EliminateRow{PlacedView(T->matrix), pivoting, T->upper_only, T->result(0), T->result(1)}, spread(*T));
     vendor::start_copy(T->scale.data(), T->result(0), T->scale.bytes());
     T->transpose_stale = true;
     *bad               = find_bad_pivot(*T, pivoting, T->result(1));

@@ -7,7 +7,7 @@ using namespace skua;
 
 namespace {
 
-constexpr int most = SKUA_MOST_BLOCK_ROWS;
+constexpr int most_block_rows = SKUA_MOST_BLOCK_ROWS;
 
 struct Blocks {
   Index        rows;
@@ -31,7 +31,7 @@ struct Blocks {
   SKUA_INLINE skua_scalar apply(Index row, const Term &term) const
   {
     skua_scalar sum = 0;
-    for (int k = 0, n = size(row); k < n; k++) sum += inverse[int64_t(row) * most + k] * term(first[row] + k);
+    for (int k = 0, n = size(row); k < n; k++) sum += inverse[int64_t(row) * most_block_rows + k] * term(first[row] + k);
     return sum;
   }
 };
@@ -44,8 +44,8 @@ struct Invert {
   SKUA_INLINE bool operator()(int64_t row) const
   {
     if (blocks.first[row] != row) return false;
-    const int   n                 = blocks.size(Index(row));
-    skua_scalar a[most][2 * most] = {};
+    const int   n                                       = blocks.size(Index(row));
+    skua_scalar a[most_block_rows][2 * most_block_rows] = {};
     for (int i = 0; i < n; i++)
       for (int j = 0; j < 2 * n; j++) a[i][j] = j < n ? values[blocks.column[row + i] + j] : j - n == i;
     for (int k = 0; k < n; k++) {
@@ -62,7 +62,7 @@ struct Invert {
         for (int j = 2 * n - 1; j >= k && i != k; j--) a[i][j] -= a[i][k] * a[k][j];
     }
     for (int i = 0; i < n; i++)
-      for (int j = 0; j < n; j++) blocks.inverse[(row + i) * most + j] = a[i][n + j];
+      for (int j = 0; j < n; j++) blocks.inverse[(row + i) * most_block_rows + j] = a[i][n + j];
     return false;
   }
 

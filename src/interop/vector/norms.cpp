@@ -12,15 +12,15 @@ Real norm_max(Index n, const Scalar *x)
       n, KOKKOS_LAMBDA(int64_t i) { return fabs(x[i]); });
 }
 
-struct Candidate {
+struct KeyedIndex {
   Real    key;
   int64_t index;
 };
 
 struct FirstLargest {
-  using Value = Candidate;
-  SKUA_INLINE static Candidate identity() { return {-HUGE_VAL, INT64_MAX}; }
-  SKUA_INLINE Candidate        operator()(Candidate a, Candidate b) const
+  using Value = KeyedIndex;
+  SKUA_INLINE static KeyedIndex identity() { return {-HUGE_VAL, INT64_MAX}; }
+  SKUA_INLINE KeyedIndex        operator()(KeyedIndex a, KeyedIndex b) const
   {
     return b.key > a.key || (b.key == a.key && b.index < a.index) || b.key != b.key ? b : a;
   }
@@ -83,11 +83,11 @@ skua_status skua_find_zero(skua_index n, const skua_scalar *x, skua_index *index
 skua_status skua_locate(skua_extreme extreme, skua_index n, const skua_scalar *x, skua_index *index, skua_real *result)
 {
   return guarded([&] {
-    const Real      sign = extreme == SKUA_SMALLEST ? -1 : 1;
-    const Candidate best = reduce<FirstLargest>(
+    const Real       sign = extreme == SKUA_SMALLEST ? -1 : 1;
+    const KeyedIndex best = reduce<FirstLargest>(
         n, KOKKOS_LAMBDA(int64_t i) {
           const Real key = extreme == SKUA_LARGEST_MAGNITUDE ? fabs(x[i]) : sign * x[i];
-          return key == key || i == 0 ? Candidate{key, i} : FirstLargest::identity();
+          return key == key || i == 0 ? KeyedIndex{key, i} : FirstLargest::identity();
         });
     *index  = Index(best.index);
     *result = sign * best.key;
