@@ -5,7 +5,7 @@ target_link_libraries(bench PRIVATE Skua::petsc)
 
 # These time parts of the library from inside.
 foreach(part layout grid halo)
-  add_executable(bench_${part} ${part}/${part}.c graphs.c problems.c timing.c)
+  add_executable(bench_${part} ${part}/${part}.c elements.c graphs.c problems.c timing.c volumes.c)
   target_include_directories(bench_${part} PRIVATE .)
   target_link_libraries(bench_${part} PRIVATE skua_objects)
 endforeach()

@@ -1,8 +1,13 @@
-static const char help[] = "Times the Vec and Mat types that the options select. scripts/bench runs it.\n"
-                           "  -problem NAME -m N   the matrix, from problems.h\n"
-                           "  -work LIST           any of vectors, mult, cg, gmres, ilu, solve, amg, edits; vectors have m^3 entries\n";
+static const char help[] =
+    "Times the Vec and Mat types that the options select. scripts/bench runs it.\n"
+    "  -problem NAME -m N   the matrix, from problems.h\n"
+    "  -work LIST           any of vectors, mult, cg, gmres, ilu, solve, amg, solution, edits; vectors have m^3 entries\n"
+    "  -work packages       lists PETSc's external packages\n"
+    "  -convert TYPE        for solution: the matrix type that the preconditioner works on\n"
+    "  -last_view           for solution: views the last solver, outside the timings\n";
 
 #include "edits.h"
+#include "solution.h"
 
 #include <petscksp.h>
 #include <petsc/private/petscimpl.h> /* PetscObjectStateIncrease(), to drop a cached norm */
@@ -174,7 +179,7 @@ int main(int argc, char **argv)
   PetscCall(PetscOptionsGetStringArray(NULL, NULL, "-work", work, &works, NULL));
   PetscCall(TimerCreate(&timer));
   for (PetscInt k = 0; k < works; k++) {
-    if (!A && strcmp(work[k], "vectors") != 0) {
+    if (!A && strcmp(work[k], "vectors") != 0 && strcmp(work[k], "packages") != 0) {
       PetscCall(CreateProblem(problem, m, &A));
       PetscCall(MatCreateVecs(A, &x, &b));
       PetscCall(SetWaves(b));
@@ -186,6 +191,8 @@ int main(int argc, char **argv)
     else if (!strcmp(work[k], "ilu")) PetscCall(TimeFactorization(&timer, A, b, x));
     else if (!strcmp(work[k], "solve")) PetscCall(TimeSolve(&timer, A, b, x));
     else if (!strcmp(work[k], "amg")) PetscCall(TimeMultigrid(&timer, A, b, x));
+    else if (!strcmp(work[k], "solution")) PetscCall(TimeSolution(&timer, A, b, x));
+    else if (!strcmp(work[k], "packages")) PetscCall(PetscPrintf(PETSC_COMM_WORLD, "%s\n", PETSC_HAVE_PACKAGES));
     else if (!strcmp(work[k], "edits")) PetscCall(TimeEdits(&timer, A, b, x));
     else SETERRQ(PETSC_COMM_WORLD, PETSC_ERR_ARG_UNKNOWN_TYPE, "There is no work %s; -help lists them", work[k]);
     PetscCall(PetscFree(work[k]));

@@ -1,4 +1,5 @@
 #include "graphs.h"
+#include "stencils.h"
 
 /* Gives entry (a, b) of the block that couples nodes p and q. */
 typedef PetscScalar (*Coupling)(const Graph *graph, PetscInt m, PetscInt p, PetscInt q, PetscInt a, PetscInt b);
@@ -43,14 +44,36 @@ static PetscScalar Elasticity(PETSC_UNUSED const Graph *graph, PetscInt m, Petsc
   return entry + (p == q && a == b && p < m * m ? 10 : 0);
 }
 
+/* This rank has `local` nodes, up to `end`. */
+static PetscErrorCode ShareNodes(PetscInt nodes, PetscInt *local, PetscInt *end)
+{
+  PetscFunctionBeginUser;
+  *local = PETSC_DECIDE;
+  PetscCall(PetscSplitOwnership(PETSC_COMM_WORLD, local, &nodes));
+  PetscCallMPI(MPI_Scan(local, end, 1, MPIU_INT, MPI_SUM, PETSC_COMM_WORLD));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode CreateFromRows(PetscInt rows, PetscInt bs, const PetscInt start[], const PetscInt column[], const PetscScalar value[],
+                                     Mat *A)
+{
+  PetscFunctionBeginUser;
+  PetscCall(MatCreate(PETSC_COMM_WORLD, A));
+  PetscCall(MatSetSizes(*A, rows, rows, PETSC_DETERMINE, PETSC_DETERMINE));
+  PetscCall(MatSetBlockSize(*A, bs));
+  PetscCall(MatSetFromOptions(*A));
+  PetscCall(MatSeqAIJSetPreallocationCSR(*A, start, column, value));
+  PetscCall(MatMPIAIJSetPreallocationCSR(*A, start, column, value));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 static PetscErrorCode Fill(const Graph *graph, PetscInt m, PetscInt bs, Coupling coupling, Mat *A)
 {
-  PetscInt     nodes = graph->nodes, local = PETSC_DECIDE, end, *start, *column, count = 0;
+  PetscInt     local = 0, end = 0, *start, *column, count = 0;
   PetscScalar *value;
 
   PetscFunctionBeginUser;
-  PetscCall(PetscSplitOwnership(PETSC_COMM_WORLD, &local, &nodes));
-  PetscCallMPI(MPI_Scan(&local, &end, 1, MPIU_INT, MPI_SUM, PETSC_COMM_WORLD));
+  PetscCall(ShareNodes(graph->nodes, &local, &end));
   const size_t entries = (size_t)(graph->start[end] - graph->start[end - local]) * bs * bs;
   PetscCall(PetscMalloc3(bs * local + 1, &start, entries, &column, entries, &value));
   start[0] = 0;
@@ -64,17 +87,62 @@ static PetscErrorCode Fill(const Graph *graph, PetscInt m, PetscInt bs, Coupling
       }
     start[row + 1] = count;
   }
-  PetscCall(MatCreate(PETSC_COMM_WORLD, A));
-  PetscCall(MatSetSizes(*A, bs * local, bs * local, bs * nodes, bs * nodes));
-  PetscCall(MatSetBlockSize(*A, bs));
-  PetscCall(MatSetFromOptions(*A));
-  PetscCall(MatSeqAIJSetPreallocationCSR(*A, start, column, value));
-  PetscCall(MatMPIAIJSetPreallocationCSR(*A, start, column, value));
+  PetscCall(CreateFromRows(bs * local, bs, start, column, value, A));
   PetscCall(PetscFree3(start, column, value));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode SetRigidBodyModes(Mat A, PetscInt m)
+typedef struct {
+  const char *name;
+  Equation   *equation;
+  PetscInt    bs, reach, most; /* `most` bounds the nodes that one is coupled to */
+} Discretisation;
+
+static const Discretisation discretisations[] = {
+    {"diffusion", SmoothDiffusion, 1, 1, 7}, {"jumps", JumpingDiffusion, 1, 1, 7}, {"anisotropic", AnisotropicDiffusion, 1, 1, 7},
+    {"convection", Convection, 1, 1, 7},     {"linear", LinearElements, 1, 1, 15}, {"quadratic", QuadraticElements, 1, 2, 65},
+    {"solid", ElasticElements, 3, 1, 15},
+};
+
+static PetscErrorCode Discretise(const Discretisation *kind, PetscInt m, Mat *A)
+{
+  const PetscInt bs = kind->bs, reach = kind->reach, width = 2 * reach + 1, slots = width * width * width;
+  PetscInt       local = 0, end = 0, *start, *column, count = 0, row = 0, step[MOST_SLOTS];
+  PetscScalar   *value;
+  Stencil        stencil = {.reach = reach};
+
+  PetscFunctionBeginUser;
+  PetscCheck(m > reach && (m - 1) % reach == 0, PETSC_COMM_WORLD, PETSC_ERR_ARG_OUTOFRANGE,
+             "The problem %s needs %s above %" PetscInt_FMT ", not %" PetscInt_FMT, kind->name, reach > 1 ? "an odd side" : "a side", reach,
+             m);
+  PetscCall(ShareNodes(m * m * m, &local, &end));
+  const size_t room = (size_t)local * kind->most * bs * bs;
+  PetscCall(PetscMalloc3(bs * local + 1, &start, room, &column, room, &value));
+  for (PetscInt s = 0; s < slots; s++) step[s] = ((s / width / width - reach) * m + s / width % width - reach) * m + s % width - reach;
+  start[0] = 0;
+  for (PetscInt p = end - local; p < end; p++) {
+    memset(stencil.used, 0, sizeof(stencil.used));
+    kind->equation(m, (PetscInt[3]){p % m, p / m % m, p / m / m}, &stencil);
+    for (PetscInt a = 0; a < bs; a++) {
+      for (PetscInt s = 0; s < slots; s++)
+        for (PetscInt b = 0; b < bs && stencil.used[s]; b++, count++) {
+          column[count] = bs * (p + step[s]) + b;
+          value[count]  = stencil.block[s][a][b];
+        }
+      start[++row] = count;
+    }
+  }
+  PetscCall(CreateFromRows(row, bs, start, column, value, A));
+  PetscCall(PetscFree3(start, column, value));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static void GridVertex(PETSC_UNUSED PetscInt m, const PetscInt at[3], PetscReal x[3])
+{
+  for (PetscInt d = 0; d < 3; d++) x[d] = at[d];
+}
+
+static PetscErrorCode SetRigidBodyModes(Mat A, PetscInt m, void (*vertex)(PetscInt, const PetscInt[3], PetscReal[3]))
 {
   MatNullSpace modes;
   PetscScalar *x;
@@ -85,8 +153,7 @@ static PetscErrorCode SetRigidBodyModes(Mat A, PetscInt m)
   PetscCall(MatCreateVecs(A, &coordinates, NULL));
   PetscCall(VecGetOwnershipRange(coordinates, &first, &end));
   PetscCall(VecGetArray(coordinates, &x));
-  for (PetscInt i = first; i < end; i += 3)
-    for (PetscInt d = 0, rest = i / 3; d < 3; d++, rest /= m) x[i - first + d] = (PetscScalar)(rest % m);
+  for (PetscInt p = first / 3; p < end / 3; p++) vertex(m, (PetscInt[3]){p % m, p / m % m, p / m / m}, x + 3 * p - first);
   PetscCall(VecRestoreArray(coordinates, &x));
   PetscCall(MatNullSpaceCreateRigidBody(coordinates, &modes));
   PetscCall(MatSetNearNullSpace(A, modes));
@@ -101,6 +168,12 @@ PetscErrorCode CreateProblem(const char *name, PetscInt m, Mat *A)
   Graph           graph;
 
   PetscFunctionBeginUser;
+  for (size_t k = 0; k < sizeof(discretisations) / sizeof(*discretisations); k++) {
+    if (strcmp(name, discretisations[k].name) != 0) continue;
+    PetscCall(Discretise(&discretisations[k], m, A));
+    if (discretisations[k].bs == 3) PetscCall(SetRigidBodyModes(*A, m, MovedVertex));
+    PetscFunctionReturn(PETSC_SUCCESS);
+  }
   if (!strcmp(name, "stencil7")) PetscCall(GridGraph(m, PETSC_FALSE, &graph));
   else if (!strcmp(name, "stencil27") || elastic) PetscCall(GridGraph(m, PETSC_TRUE, &graph));
   else if (!strcmp(name, "mesh") || blocked) PetscCall(MeshGraph(m, &graph));
@@ -108,6 +181,6 @@ PetscErrorCode CreateProblem(const char *name, PetscInt m, Mat *A)
   else SETERRQ(PETSC_COMM_WORLD, PETSC_ERR_ARG_UNKNOWN_TYPE, "There is no problem %s; bench/problems.h lists them", name);
   PetscCall(Fill(&graph, m, elastic || blocked ? 3 : 1, elastic ? Elasticity : Diffusion, A));
   PetscCall(FreeGraph(&graph));
-  if (elastic) PetscCall(SetRigidBodyModes(*A, m));
+  if (elastic) PetscCall(SetRigidBodyModes(*A, m, GridVertex));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

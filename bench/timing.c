@@ -19,7 +19,7 @@ PetscErrorCode TimerDestroy(Timer *timer)
   return VecDestroy(&timer->probe);
 }
 
-static PetscErrorCode Wait(const Timer *timer, double *now)
+PetscErrorCode TimerWait(const Timer *timer, double *now)
 {
   PetscScalar dot;
 
@@ -33,7 +33,7 @@ PetscErrorCode TimerStart(Timer *timer)
 {
   timer->rounds = 0;
   timer->best   = INFINITY;
-  return Wait(timer, &timer->round_began);
+  return TimerWait(timer, &timer->round_began);
 }
 
 PetscErrorCode TimerLap(Timer *timer, PetscBool *again)
@@ -41,7 +41,7 @@ PetscErrorCode TimerLap(Timer *timer, PetscBool *again)
   double now = 0;
 
   PetscFunctionBeginUser;
-  PetscCall(Wait(timer, &now));
+  PetscCall(TimerWait(timer, &now));
   timer->best = fmin(timer->best, now - timer->round_began);
   if (++timer->rounds == 1) timer->began = now;
   int more = timer->rounds < LEAST_ROUNDS || (timer->rounds < MOST_ROUNDS && now - timer->began < enough_seconds);

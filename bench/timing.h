@@ -11,6 +11,7 @@ typedef struct {
 
 PetscErrorCode TimerCreate(Timer *timer);
 PetscErrorCode TimerDestroy(Timer *timer);
+PetscErrorCode TimerWait(const Timer *timer, double *now); /* once the device has finished */
 PetscErrorCode TimerStart(Timer *timer);
 PetscErrorCode TimerLap(Timer *timer, PetscBool *again);
 
@@ -22,6 +23,16 @@ PetscErrorCode TimerLap(Timer *timer, PetscBool *again);
       __VA_ARGS__; \
       PetscCall(TimerLap(timer, &again_)); \
     } \
+  } while (0)
+
+/* Leaves in `seconds` the time of one run of the statements. It can stand within a round of the same timer. */
+#define TIME_ONCE(timer, seconds, ...) \
+  do { \
+    double began_ = 0, ended_ = 0; \
+    PetscCall(TimerWait(timer, &began_)); \
+    __VA_ARGS__; \
+    PetscCall(TimerWait(timer, &ended_)); \
+    (seconds) = ended_ - began_; \
   } while (0)
 
 /* Prints a line for scripts/bench. `bytes` is what a CSR code would have to move, or 0. */

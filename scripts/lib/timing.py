@@ -5,8 +5,11 @@ from __future__ import annotations
 import os
 import shlex
 import subprocess
-import sys
 from dataclasses import dataclass
+
+
+class Failure(Exception):
+    """A benchmark that did not finish. Its text is for the user."""
 
 
 @dataclass(frozen=True)
@@ -19,12 +22,20 @@ def on_ranks(ranks: int, command: list[str]) -> list[str]:
     return [*shlex.split(os.environ.get("MPIEXEC", "mpiexec")), "-n", str(ranks), *command] if ranks > 1 else command
 
 
-def results_of(command: list[str]) -> dict[str, Result]:
+def output_of(command: list[str]) -> str:
     run = subprocess.run(command, capture_output=True, text=True, check=False)
     if run.returncode:
-        sys.exit(f"error: {shlex.join(command)} failed:\n{run.stderr}")
-    rows = [line.split("\t") for line in run.stdout.splitlines() if line.startswith("result\t")]
+        raise Failure(f"{shlex.join(command)} failed:\n{run.stderr}")
+    return run.stdout
+
+
+def results_in(output: str) -> dict[str, Result]:
+    rows = [line.split("\t") for line in output.splitlines() if line.startswith("result\t")]
     return {work: Result(float(seconds), float(moved)) for _, work, seconds, moved in rows}
+
+
+def results_of(command: list[str]) -> dict[str, Result]:
+    return results_in(output_of(command))
 
 
 def measure(command: list[str], problem: str, side: int, work: str) -> dict[str, Result]:
