@@ -24,7 +24,8 @@ void find_row_starts(const Slicing &layout, Index *start)
   for_each(
       int64_t(layout.rows) + 1, KOKKOS_LAMBDA(int64_t row) {
         const Index node = Index(row) / A.block, within = Index(row) % A.block;
-        const Index slot = A.row_of ? first_where(Index(0), A.slots, [&](Index s) { return A.row_of[s] >= node; }) : node;
+        const bool  few  = A.row_of || !A.slots; // have a slot
+        const Index slot = few ? first_where(Index(0), A.slots, [&](Index s) { return A.row_of[s] >= node; }) : node;
         start[row]       = (A.start[slot] * A.block + (within ? within * A.length(slot) : 0)) * A.block;
       });
 }
