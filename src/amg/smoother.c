@@ -29,7 +29,7 @@ static PetscErrorCode ChooseUnit(MPI_Comm comm, const skua_amg_survey *survey, P
 
   PetscFunctionBegin;
   PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, bound, 4, MPIU_REAL, MPI_MAX, comm));
-  const PetscReal most = bound[0], least = -bound[1], middle = PetscSqrtReal(most) * PetscSqrtReal(least);
+  const PetscReal most = bound[0], least = -bound[1], middle = most > 0 ? PetscSqrtReal(most) * PetscSqrtReal(least) : 0;
   const PetscBool fits = (PetscBool)(most / most_range <= least && bound[2] / most_contrast <= -bound[3]);
   *unit                = fits && isnormal(middle) ? ldexp(1, ilogb(middle)) : 0;
   PetscFunctionReturn(PETSC_SUCCESS);

@@ -55,8 +55,9 @@ skua_amg_survey summarize(Index n, const RowSums *sums, const Index *kind)
         return Extremes{most, inverse, coupled ? most : 0, coupled ? inverse : 0, 0, diagonal == 0 && others > 0 ? n - i : 0};
       });
   const auto row = [&](int64_t from_end) { return from_end ? Index(n - from_end) : -1; };
-  return {1 / found.inverse_least, found.most,           1 / found.inverse_least_coupled,
-          found.most_coupled,      row(found.not_finite), row(found.zero_diagonal)};
+  const auto least = [](Real inverse) { return inverse > 0 ? 1 / inverse : HUGE_VAL; }; // which -fp_trap lets pass
+  return {least(found.inverse_least), found.most,            least(found.inverse_least_coupled),
+          found.most_coupled,         row(found.not_finite), row(found.zero_diagonal)};
 }
 
 } // namespace
