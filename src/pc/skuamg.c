@@ -27,10 +27,17 @@ typedef struct {
   PetscBool  refreshed, outdated; /* whether the interpolation was made for other values, and whether it must be made again */
 } PC_SkuaMG;
 
-/* Ends a count of cycles. */
+/* So the next solve coarsens afresh, even with the same matrix. */
+static void Outdate(PC pc)
+{
+  ((PC_SkuaMG *)pc->data)->outdated = PETSC_TRUE;
+  SKUA_PC_SEEN_STATE(pc)            = -1;
+}
+
+/* Ends a count of cycles. If the values changed before the first solve, nothing vouches for the interpolation. */
 static void JudgeCycles(PC_SkuaMG *mg)
 {
-  if (!mg->first_cycles) mg->first_cycles = mg->cycles;
+  if (!mg->first_cycles && !mg->refreshed) mg->first_cycles = mg->cycles;
   else if (mg->refreshed && (PetscReal)mg->cycles > most_slowdown * (PetscReal)mg->first_cycles + spare_cycles) mg->outdated = PETSC_TRUE;
   mg->cycles = 0;
 }
@@ -43,7 +50,7 @@ static PetscErrorCode PCPostSolve_SkuaMG(PC pc, KSP ksp, PETSC_UNUSED Vec b, PET
   PetscFunctionBegin;
   PetscCall(KSPGetIterationNumber(ksp, &iterations));
   if (iterations > 1) JudgeCycles(mg);
-  if (mg->outdated) SKUA_PC_SEEN_STATE(pc) = -1; /* so the next solve sets up, even with the same matrix */
+  if (mg->outdated) Outdate(pc);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -108,7 +115,7 @@ static PetscErrorCode ReportFault(PC pc)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode PCSetUp_SkuaMG(PC pc)
+static PetscErrorCode SetUp(PC pc)
 {
   PC_SkuaMG *const mg = pc->data;
   SkuaAMGHints     hints;
@@ -131,10 +138,40 @@ static PetscErrorCode PCSetUp_SkuaMG(PC pc)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+/* PETSc has noted the matrix as seen by now, and would not try again after an error. */
+static PetscErrorCode PCSetUp_SkuaMG(PC pc)
+{
+  PetscFunctionBegin;
+  const PetscErrorCode error = SetUp(pc);
+  if (error) Outdate(pc);
+  PetscCall(error);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* Without KSPSetOperators(), a solve reads the last failure before it looks for new values. It calls this first. */
+static PetscErrorCode PCSetUpOnBlocks_SkuaMG(PC pc)
+{
+  const PC_SkuaMG *const mg = pc->data;
+
+  return mg->fault.kind ? PCSetUp(pc) : PETSC_SUCCESS;
+}
+
+static PetscErrorCode CycleInto(SkuaAMG amg, PetscBool transposed, const PetscScalar *b, Vec x)
+{
+  PetscScalar *xd;
+
+  PetscFunctionBegin;
+  PetscCall(SkuaVecOpen(x, SKUA_WRITE, &xd));
+  const PetscErrorCode error = SkuaAMGCycle(amg, transposed, b, xd);
+  PetscCall(SkuaVecClose(x, SKUA_WRITE, &xd));
+  PetscCall(error);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 static PetscErrorCode Apply(PC pc, PetscBool transposed, Vec b, Vec x)
 {
   PC_SkuaMG *const mg = pc->data;
-  PetscScalar     *bd, *xd;
+  PetscScalar     *bd;
 
   PetscFunctionBegin;
   if (!mg->amg) {
@@ -144,10 +181,9 @@ static PetscErrorCode Apply(PC pc, PetscBool transposed, Vec b, Vec x)
   }
   mg->cycles++;
   PetscCall(SkuaVecOpen(b, SKUA_READ, &bd));
-  PetscCall(SkuaVecOpen(x, SKUA_WRITE, &xd));
-  PetscCall(SkuaAMGCycle(mg->amg, transposed, bd, xd));
-  PetscCall(SkuaVecClose(x, SKUA_WRITE, &xd));
+  const PetscErrorCode error = CycleInto(mg->amg, transposed, bd, x);
   PetscCall(SkuaVecClose(b, SKUA_READ, &bd));
+  PetscCall(error);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -170,7 +206,7 @@ static PetscErrorCode PCSetCoordinates_SkuaMG(PC pc, PetscInt dimension, PetscIn
   PetscFunctionBegin;
   PetscCall(MatNullSpaceDestroy(&mg->rigid_modes));
   mg->dimension = dimension;
-  mg->outdated  = PETSC_TRUE;
+  Outdate(pc);
   if (dimension < 2 || dimension > 3) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(VecCreateMPIWithArray(PetscObjectComm((PetscObject)pc), dimension, dimension * points, PETSC_DETERMINE, coordinates, &at));
   PetscCall(MatNullSpaceCreateRigidBody(at, &mg->rigid_modes));
@@ -214,10 +250,8 @@ static PetscErrorCode PCSetFromOptions_SkuaMG(PC pc, SkuaOptionItems PetscOption
   PetscCall(CheckRange(pc, "rank_rows", (PetscReal)s.rank_rows, 0, 1e9));
   const SkuaAMGSettings *old = &mg->settings;
   if (s.threshold != old->threshold || s.weights != old->weights || s.sweeps != old->sweeps || s.damping != old->damping ||
-      s.thinning != old->thinning || s.single != old->single || s.coarsest_rows != old->coarsest_rows || s.rank_rows != old->rank_rows) {
-    mg->outdated           = PETSC_TRUE;
-    SKUA_PC_SEEN_STATE(pc) = -1;
-  }
+      s.thinning != old->thinning || s.single != old->single || s.coarsest_rows != old->coarsest_rows || s.rank_rows != old->rank_rows)
+    Outdate(pc);
   mg->settings = s;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -290,6 +324,7 @@ static PetscErrorCode PCDestroy_SkuaMG(PC pc)
 
 static const struct _PCOps operations = {
     .setup          = PCSetUp_SkuaMG,
+    .setuponblocks  = PCSetUpOnBlocks_SkuaMG,
     .apply          = PCApply_SkuaMG,
     .applytranspose = PCApplyTranspose_SkuaMG,
     .postsolve      = PCPostSolve_SkuaMG,
