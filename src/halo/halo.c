@@ -12,13 +12,16 @@ struct SkuaHaloData {
 
 static PetscErrorCode MapSlots(SkuaHalo halo, PetscSF sf, PetscInt roots)
 {
-  const PetscInt *degree;
-  PetscInt       *root_of_slot, *shared_root, *first_slot, slot = 0, shared = 0;
+  SKUA_HOST_SCOPED PetscInt *root_of_slot = NULL, *shared_root = NULL, *first_slot = NULL;
+  const PetscInt            *degree;
+  PetscInt                   slot = 0, shared = 0;
 
   PetscFunctionBegin;
   PetscCall(PetscSFComputeDegreeBegin(sf, &degree));
   PetscCall(PetscSFComputeDegreeEnd(sf, &degree));
-  PetscCall(PetscMalloc3(halo->slots, &root_of_slot, halo->slots, &shared_root, halo->slots + 1, &first_slot));
+  PetscCall(PetscMalloc1(halo->slots, &root_of_slot));
+  PetscCall(PetscMalloc1(halo->slots, &shared_root));
+  PetscCall(PetscMalloc1(halo->slots + 1, &first_slot));
   for (PetscInt root = 0; root < roots; root++) {
     if (!degree[root]) continue;
     shared_root[shared]  = root;
@@ -30,17 +33,14 @@ static PetscErrorCode MapSlots(SkuaHalo halo, PetscSF sf, PetscInt roots)
   PetscCall(SkuaMallocCopy(sf, halo->slots, root_of_slot, &halo->root_of_slot));
   PetscCall(SkuaMallocCopy(sf, shared, shared_root, &halo->shared_root));
   PetscCall(SkuaMallocCopy(sf, shared ? shared + 1 : 0, first_slot, &halo->first_slot));
-  PetscCall(PetscFree3(root_of_slot, shared_root, first_slot));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode SkuaHaloCreate(PetscSF sf, SkuaHalo *result)
+static PetscErrorCode SetUpHalo(SkuaHalo halo, PetscSF sf)
 {
-  SkuaHalo halo;
   PetscInt roots;
 
   PetscFunctionBegin;
-  PetscCall(PetscNew(&halo));
   PetscCall(PetscSFSetUp(sf));
   PetscCall(PetscSFGetGraph(sf, &roots, &halo->leaves, NULL, NULL));
   PetscCall(PetscSFGetMultiSF(sf, &halo->slots_to_leaves));
@@ -50,7 +50,16 @@ PetscErrorCode SkuaHaloCreate(PetscSF sf, SkuaHalo *result)
   PetscCall(MapSlots(halo, sf, roots));
   SkuaCallDevice(sf, skua_malloc_mapped((size_t)halo->slots * sizeof(PetscScalar), &halo->slot_values));
   SkuaCallDevice(sf, skua_malloc_mapped((size_t)halo->leaves * sizeof(PetscScalar), &halo->leaf_values));
-  *result = halo;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode SkuaHaloCreate(PetscSF sf, SkuaHalo *halo)
+{
+  PetscFunctionBegin;
+  PetscCall(PetscNew(halo));
+  const PetscErrorCode error = SetUpHalo(*halo, sf);
+  if (error) PetscCall(SkuaHaloDestroy(halo));
+  PetscCall(error);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
