@@ -2,7 +2,7 @@ pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
 find_package(Python3 REQUIRED COMPONENTS Interpreter)
 
 # One program, linked with the library's objects so that tests can see its counters and layouts.
-file(GLOB sources CONFIGURE_DEPENDS support/*.c interop/*.c device/*.c vec/*.c halo/*.c mat/*.c solver/*.c)
+file(GLOB sources CONFIGURE_DEPENDS support/*.c interop/*.c device/*.c vec/*.c halo/*.c dist/*.c mat/*.c amg/*.c solver/*.c)
 add_executable(skua_tests main.c ${sources})
 target_include_directories(skua_tests PRIVATE .)
 target_link_libraries(skua_tests PRIVATE skua_objects matrix_file PkgConfig::CMOCKA)
