@@ -35,6 +35,12 @@ static PetscErrorCode ChooseUnit(MPI_Comm comm, const skua_amg_survey *survey, P
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+/* A matrix that is small enough for an inverse is solved exactly, also if it is smoothed on its way to one rank. */
+static PetscBool IsSmall(SkuaAMG amg, SkuaDist A)
+{
+  return (PetscBool)(A->rmap->N <= amg->settings.coarsest_rows);
+}
+
 PetscErrorCode SkuaAMGSurvey(SkuaAMG amg, PetscInt l, SkuaAMGFront *front, SkuaAMGFault *fault)
 {
   const SkuaDist       A       = front->A;
@@ -51,7 +57,7 @@ PetscErrorCode SkuaAMGSurvey(SkuaAMG amg, PetscInt l, SkuaAMGFront *front, SkuaA
   SkuaCallDevice(NULL, skua_amg_survey_rows(&A->rows, !l, amg->settings.thinning, *rows, &survey));
   PetscCall(AgreeOnFault(A->rmap, &survey, l, fault));
   *packing = (skua_packing){.encoding = l ? PetscMax(skua_settings.encoding, SKUA_ENCODE_OFFSETS) : skua_settings.encoding};
-  if (amg->settings.single) PetscCall(ChooseUnit(A->rmap->comm, &survey, &packing->unit));
+  if (amg->settings.single && !IsSmall(amg, A)) PetscCall(ChooseUnit(A->rmap->comm, &survey, &packing->unit));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -62,7 +68,7 @@ static PetscErrorCode Thin(SkuaAMG amg, PetscBool finest, const SkuaAMGFront *fr
   const SkuaDist A = front->A;
 
   PetscFunctionBegin;
-  if (amg->is_system || amg->settings.thinning == 0) PetscFunctionReturn(PETSC_SUCCESS);
+  if (amg->is_system || amg->settings.thinning == 0 || IsSmall(amg, A)) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(SkuaDistShare(A, front->rows.cut));
   SkuaCallDevice(NULL, skua_amg_thin(&A->rows, front->rows.cut, thinned));
   if (!finest) PetscFunctionReturn(PETSC_SUCCESS);
