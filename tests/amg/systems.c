@@ -3,7 +3,7 @@
 
 static Beam BeamWith(PetscInt block_size, Clamp clamp)
 {
-  return (Beam){.length = 48, .height = 8, .block_size = block_size, .clamp = clamp};
+  return (Beam){.length = 80, .height = 6, .block_size = block_size, .clamp = clamp};
 }
 
 static MatNullSpace RigidModes(Beam beam)
@@ -97,6 +97,21 @@ TEST(skuamg_ignores_the_coordinates_of_a_scalar_problem)
   assert_int_equal(CONVERGES(ksp), expected);
   DestroySolver(&ksp);
   OK(MatDestroy(&A));
+}
+
+TEST(skuamg_refuses_a_near_null_space_of_another_size)
+{
+  MatNullSpace modes = RigidModes(BeamWith(2, NOT_CLAMPED));
+  Mat          A     = NewBeam((Beam){.length = 10, .height = 6, .block_size = 2});
+  KSP          ksp   = NewMultigrid(A, "");
+
+  OK(MatSetNearNullSpace(A, modes));
+  FAILS_WITH("A vector of the near null space", PCSetUp(PCOf(ksp)));
+  OK(MatSetNearNullSpace(A, NULL));
+  CONVERGES(ksp);
+  DestroySolver(&ksp);
+  OK(MatDestroy(&A));
+  OK(MatNullSpaceDestroy(&modes));
 }
 
 /* D A D has the near null vector D⁻¹ 1. */
