@@ -1,6 +1,6 @@
-"""A clamped beam that sags under its weight, in FEniCSx, with algebraic multigrid. Nothing here knows of Skua.
+"""A clamped beam that sags under its weight, in FEniCSx, with GAMG. Nothing here knows of Skua.
 
-mpiexec -n 2 skua-run python3 elasticity.py [-n CELLS] [PETSc options]
+mpiexec -n 2 skua-run python3 elasticity.py -skua_substitute [-n CELLS] [PETSc options]
 """
 
 import sys

@@ -7,11 +7,29 @@ from mpi4py import MPI
 from petsc4py import PETSc
 
 
-def function_space(domain: mesh.Mesh, shape: tuple[int, ...]) -> fem.FunctionSpace:
-    """Linear elements."""
+def function_space(domain: mesh.Mesh, shape: tuple[int, ...], degree: int = 1) -> fem.FunctionSpace:
+    """Lagrange elements."""
     if hasattr(fem, "functionspace"):
-        return fem.functionspace(domain, ("Lagrange", 1, shape) if shape else ("Lagrange", 1))
-    return (fem.VectorFunctionSpace if shape else fem.FunctionSpace)(domain, ("Lagrange", 1))
+        return fem.functionspace(domain, ("Lagrange", degree, shape) if shape else ("Lagrange", degree))
+    return (fem.VectorFunctionSpace if shape else fem.FunctionSpace)(domain, ("Lagrange", degree))
+
+
+def vector_of(function: fem.Function) -> PETSc.Vec:
+    return function.x.petsc_vec if hasattr(function.x, "petsc_vec") else function.vector
+
+
+def load_vector(linear: ufl.Form, conditions: list[object]) -> PETSc.Vec:
+    """The conditions must be those of a zero value."""
+    load = dolfinx.fem.petsc.assemble_vector(fem.form(linear))
+    load.ghostUpdate(addv=PETSc.InsertMode.ADD, mode=PETSc.ScatterMode.REVERSE)
+    dolfinx.fem.petsc.set_bc(load, conditions)
+    return load
+
+
+def assembled(bilinear: ufl.Form, conditions: list[object]) -> PETSc.Mat:
+    matrix = dolfinx.fem.petsc.assemble_matrix(fem.form(bilinear), bcs=conditions)
+    matrix.assemble()
+    return matrix
 
 
 def integral(form: ufl.Form) -> float:
@@ -21,23 +39,18 @@ def integral(form: ufl.Form) -> float:
 def solve(
     space: fem.FunctionSpace, bilinear: ufl.Form, linear: ufl.Form, condition: object, motions: PETSc.NullSpace | None = None
 ) -> tuple[fem.Function, int]:
-    """CG, with multigrid if given a near null space and with Jacobi if not. The condition must be that of a zero value."""
-    matrix = dolfinx.fem.petsc.assemble_matrix(fem.form(bilinear), bcs=[condition])
-    matrix.assemble()
-    load = dolfinx.fem.petsc.assemble_vector(fem.form(linear))
-    load.ghostUpdate(addv=PETSc.InsertMode.ADD, mode=PETSc.ScatterMode.REVERSE)
-    dolfinx.fem.petsc.set_bc(load, [condition])
-
+    """CG, with GAMG if given a near null space and with hypre's BoomerAMG if not. The condition must be that of a zero value."""
+    matrix, load = assembled(bilinear, [condition]), load_vector(linear, [condition])
     ksp = PETSc.KSP().create()
     ksp.setOperators(matrix)
     ksp.setType("cg")
-    ksp.getPC().setType("gamg" if motions else "jacobi")
+    ksp.getPC().setType("gamg" if motions else "hypre")
     if motions:
         matrix.setNearNullSpace(motions)
     ksp.setTolerances(rtol=1e-10)
     ksp.setFromOptions()
 
     solution = fem.Function(space)
-    ksp.solve(load, solution.x.petsc_vec if hasattr(solution.x, "petsc_vec") else solution.vector)
+    ksp.solve(load, vector_of(solution))
     solution.x.scatter_forward()
     return solution, ksp.getIterationNumber()

@@ -1,6 +1,6 @@
-"""Poisson's equation on the unit cube, in FEniCSx. Nothing here knows of Skua.
+"""Poisson's equation on the unit cube, in FEniCSx, with hypre. Nothing here knows of Skua.
 
-mpiexec -n 2 skua-run python3 poisson.py [-n CELLS] [PETSc options]
+mpiexec -n 2 skua-run python3 poisson.py -skua_substitute [-n CELLS] [PETSc options]
 """
 
 import sys

@@ -18,7 +18,7 @@ typedef struct {
   PetscReal     memory_limit; /* in MiB; 0 for none */
   skua_encoding encoding;
   PetscBool     switched_on; /* -skua */
-  PetscBool     trust_state, verify;
+  PetscBool     substitute, trust_state, verify;
   PetscInt      min_rows;
   PetscBool     asked_for; /* by -skua, or by an option that names one of Skua's types */
 } SkuaSettings;

@@ -41,7 +41,11 @@ static PetscErrorCode ReadSolverOptions(SkuaSettings *s)
 {
   PetscFunctionBegin;
   PetscOptionsBegin(PETSC_COMM_WORLD, NULL, "Skua solver options", "Skua");
-  PetscCall(PetscOptionsBool("-skua", "Run every linear solve on the device, where that helps", NULL, PETSC_FALSE, &s->switched_on, NULL));
+  PetscCall(PetscOptionsBool("-skua_substitute", "Put skuamg in the place of gamg, BoomerAMG and ml; implies -skua", NULL, PETSC_FALSE,
+                             &s->substitute, NULL));
+  s->switched_on = s->substitute;
+  PetscCall(
+      PetscOptionsBool("-skua", "Run every linear solve on the device, where that helps", NULL, s->switched_on, &s->switched_on, NULL));
   PetscCall(PetscOptionsBool("-skua_view", "Report at exit what ran where, and why", NULL, PETSC_FALSE, &s->view, NULL));
   PetscCall(PetscOptionsBool("-skua_verify", "Check each solve's residual against PETSc's host code", NULL, PETSC_FALSE, &s->verify, NULL));
   PetscCall(PetscOptionsBool("-skua_trust_state", "The program reaches its arrays only through PETSc's calls", NULL, PETSC_FALSE,

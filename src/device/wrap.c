@@ -75,6 +75,7 @@ PetscErrorCode SkuaWrap(void *object, const SkuaWrapper *wrapper, void *data)
   *top           = layer;
   Cover(object, layer);
   *(void **)data = layer->data;
+  if (wrapper->start) PetscCall(wrapper->start(object, layer->data));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

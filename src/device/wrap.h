@@ -7,9 +7,12 @@
 
 #include "device/subclass.h"
 
+typedef PetscErrorCode SkuaStart(void *object, void *data);
+
 typedef struct {
   const void *ops;
   size_t      ops_bytes, data_bytes;
+  SkuaStart  *start;       /* is called once an object has been wrapped; may be NULL */
   SkuaClear  *clear;       /* releases what the data holds; may be NULL */
   PetscBool   fills_slots; /* whether a slot that is empty gets the wrapper's function too */
 } SkuaWrapper;

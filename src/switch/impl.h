@@ -33,6 +33,7 @@ typedef struct {
   PetscInt64 stays; /* so far */
   /* Entries of vectors that may cross the bus for solves on the host inside a stay, such as multigrid's coarsest. */
   PetscInt64 expected_entries;
+  PetscBool  ran_skuamg; /* whether any solve has had skuamg for its preconditioner */
 } SkuaSwitch;
 
 extern SkuaSwitch skua_switch;
@@ -81,6 +82,8 @@ typedef enum {
   SKUA_HOST_MATRIX,
   SKUA_INTERLEAVED_NEST,
   SKUA_HOST_PRECONDITIONER,
+  SKUA_HOST_MULTIGRID,
+  SKUA_DEVICE_FULL,
   SKUA_DIRECT_SOLVE,
   SKUA_FILL,
   SKUA_NARROW,
@@ -109,6 +112,41 @@ PetscBool SkuaIsOneOf(void *object, const char *names);
 /* Calls `visit` on A or, if A only combines other matrices, on those. A may be NULL. */
 PetscErrorCode SkuaMatForEachPart(Mat A, PetscErrorCode (*visit)(Mat, void *), void *context);
 
+/* substitute.c: skuamg in the place of another algebraic multigrid. All but the first are collective. */
+
+typedef enum {
+  SKUA_NO_CHOICE,    /* the type is not gamg, BoomerAMG or ml */
+  SKUA_UNDECIDED,    /* its next set-up will substitute, if the solve is to be on the device */
+  SKUA_SUBSTITUTED,  /* skuamg stands in */
+  SKUA_OWN_CHOICE,   /* the program's type runs */
+  SKUA_OWN_FOR_ROOM, /* the same, because skuamg did not fit on the device */
+} SkuaChoice;
+
+/* pc may be NULL. */
+PetscErrorCode SkuaPCGetChoice(PC pc, SkuaChoice *choice);
+
+/* Readies a substitute that stands in for a solve on the device. */
+PetscErrorCode SkuaPCConfirmSubstitute(PC pc);
+
+/* If a substitute stands in, sets the program's type up in its place, until PCReset(). `why` is for the report. */
+PetscErrorCode SkuaPCGiveWay(PC pc, const char *why);
+
+/* Withdraws for good each substitute that was applied in that trial. The own set-ups are left to the next PCSetUp(). */
+PetscErrorCode SkuaSubstitutesFallBack(PetscInt64 trial, const char *outcome);
+
+/* trial.c: a solve that fails with a substitute is done again. */
+
+/* Calls `solve`, and after a fallback `solve_again`. *guess is NULL or a vector like x, which the caller keeps between solves and destroys.
+   `solve` must call SkuaTrialSaveGuess() in its visit, so that x is copied on the side where it is. Collective. */
+PetscErrorCode SkuaSolveOnTrial(KSP ksp, Vec *guess, PetscErrorCode (*solve)(KSP), PetscErrorCode (*solve_again)(KSP));
+PetscErrorCode SkuaTrialSaveGuess(KSP ksp);
+
+/* Tells the trial in progress that a substitute is applied, and gives its number, or 0 if there is none. */
+PetscInt64 SkuaTrialNoteSubstitute(void);
+
+/* For a solve that does not test its convergence: a substitute gives way, unless a trial is in progress. Collective. */
+PetscErrorCode SkuaPCRequireTrial(PC pc);
+
 /* callbacks.c: the program's monitors and convergence test see its vectors as they would without Skua. */
 
 /* Calls `solve`, and tells whether a callback had the solution copied to the host. */
@@ -124,6 +162,9 @@ typedef struct SkuaEntry SkuaEntry;
 PetscErrorCode SkuaJournalFind(KSP ksp, PetscBool on_device, SkuaObstacle obstacle, SkuaEntry **entry);
 void           SkuaJournalCount(SkuaEntry *entry, KSP ksp);
 
+/* Adds a line on a preconditioner to the report, unless that has it already. */
+PetscErrorCode SkuaJournalRemark(PC pc, const char *format, ...) PETSC_ATTRIBUTE_FORMAT(2, 3);
+
 /* How many solves the report puts on one side so far, of the solvers without a prefix. */
 PetscInt64 SkuaJournalSolves(PetscBool on_device);
 
@@ -137,4 +178,5 @@ PetscBool SkuaKSPIsWrapped(KSP ksp);
 /* Each file's part of SkuaSwitchRegister(). */
 PetscErrorCode SkuaWrapMethods(void);
 PetscErrorCode SkuaWrapPreconditioners(void);
+PetscErrorCode SkuaWrapSubstitutables(void);
 PetscErrorCode SkuaWrapScatters(void);

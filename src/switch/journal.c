@@ -10,12 +10,19 @@ struct SkuaEntry {
   SkuaEntry *next;
   char       solver[TEXT_LENGTH], reason[TEXT_LENGTH];
   PetscBool  on_device, has_prefix;
+  PetscBool  straddles; /* whether it is on the host with skuamg, which never is */
   PetscInt64 solves;
   PetscInt   most_rows;
 };
 
+typedef struct Remark {
+  struct Remark *next;
+  char           text[TEXT_LENGTH];
+} Remark;
+
 static struct {
   SkuaEntry *entries;
+  Remark    *remarks;
   PetscBool  warned;
 
   /* Of the largest outermost solve that stayed on the host. */
@@ -44,12 +51,16 @@ static void Explain(SkuaObstacle obstacle, char text[TEXT_LENGTH])
   case SKUA_HOST_VECTOR: SAY("a vector of type %s is not standard, or has operations of the program's own", type); break;
   case SKUA_HOST_MATRIX: SAY("a matrix of type %s multiplies on the host; try an assembled one, of type aij", type); break;
   case SKUA_INTERLEAVED_NEST: SAY("the blocks of a nest have interleaved rows or columns; try a matrix of type aij"); break;
-  case SKUA_HOST_PRECONDITIONER: SAY("%s runs on the host; try -%spc_type %s", type, prefix, *prefix ? "jacobi" : "gamg"); break;
-  case SKUA_DIRECT_SOLVE: SAY("%s is a direct solve on the host; try -%sksp_type gmres -%spc_type gamg", type, prefix, prefix); break;
+  case SKUA_HOST_PRECONDITIONER: SAY("%s runs on the host; try -%spc_type %s", type, prefix, *prefix ? "jacobi" : PCSKUAMG); break;
+  case SKUA_HOST_MULTIGRID:
+    SAY("%s runs on the host%s", type, skua_settings.substitute ? ", and skuamg does not stand in for it" : "; try -skua_substitute");
+    break;
+  case SKUA_DEVICE_FULL: SAY("the device had no room for skuamg in the place of %s; try more devices", type); break;
+  case SKUA_DIRECT_SOLVE: SAY("%s is a direct solve on the host; try -%sksp_type gmres -%spc_type skuamg", type, prefix, prefix); break;
   case SKUA_FILL: SAY("%s with fill runs on the host; try -%spc_factor_levels 0", type, prefix); break;
   case SKUA_NARROW:
     SAY("%s has too little parallelism in this matrix, whose rows wait for each other; try -%spc_type %s", type, prefix,
-        *prefix ? "jacobi" : "gamg");
+        *prefix ? "jacobi" : PCSKUAMG);
     break;
   case SKUA_SHARED_BLOCK: SAY("a block of %s spans several ranks; try -%spc_bjacobi_local_blocks 1", type, prefix); break;
   case SKUA_OWN_RESIDUAL: SAY("the program computes multigrid's residuals; try PCMGResidualDefault"); break;
@@ -58,11 +69,16 @@ static void Explain(SkuaObstacle obstacle, char text[TEXT_LENGTH])
 #undef SAY
 }
 
-static void Describe(KSP ksp, char text[TEXT_LENGTH])
+static PetscErrorCode Describe(KSP ksp, char text[TEXT_LENGTH])
 {
   const char *prefix = Prefix((PetscObject)ksp), *pc = ksp->pc->hdr.type_name;
+  SkuaChoice  choice;
 
-  (void)snprintf(text, TEXT_LENGTH, "solver%s%s (%s, %s)", *prefix ? " " : "", prefix, ksp->hdr.type_name, pc ? pc : PCNONE);
+  PetscFunctionBegin;
+  PetscCall(SkuaPCGetChoice(ksp->pc, &choice));
+  (void)snprintf(text, TEXT_LENGTH, "solver%s%s (%s, %s%s)", *prefix ? " " : "", prefix, ksp->hdr.type_name,
+                 choice == SKUA_SUBSTITUTED ? "skuamg for " : "", pc ? pc : PCNONE);
+  PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 PetscErrorCode SkuaJournalFind(KSP ksp, PetscBool on_device, SkuaObstacle obstacle, SkuaEntry **entry)
@@ -70,7 +86,8 @@ PetscErrorCode SkuaJournalFind(KSP ksp, PetscBool on_device, SkuaObstacle obstac
   SkuaEntry wanted = {.on_device = on_device, .has_prefix = (PetscBool)(*Prefix((PetscObject)ksp) != '\0')}, **link = &journal.entries;
 
   PetscFunctionBegin;
-  Describe(ksp, wanted.solver);
+  wanted.straddles = (PetscBool)(!on_device && SkuaIsOneOf(ksp->pc, " skuamg "));
+  PetscCall(Describe(ksp, wanted.solver));
   Explain(obstacle, wanted.reason);
   while (*link &&
          ((*link)->on_device != on_device || strcmp((*link)->solver, wanted.solver) != 0 || strcmp((*link)->reason, wanted.reason) != 0))
@@ -87,6 +104,26 @@ void SkuaJournalCount(SkuaEntry *entry, KSP ksp)
 {
   entry->solves++;
   entry->most_rows = PetscMax(entry->most_rows, ksp->vec_rhs->map->N);
+}
+
+PetscErrorCode SkuaJournalRemark(PC pc, const char *format, ...)
+{
+  const char *prefix = Prefix((PetscObject)pc);
+  Remark      wanted = {.next = NULL}, **link = &journal.remarks;
+  va_list     arguments;
+
+  PetscFunctionBegin;
+  if (!skua_settings.view) PetscFunctionReturn(PETSC_SUCCESS);
+  (void)snprintf(wanted.text, TEXT_LENGTH, "preconditioner%s%s (%s): ", *prefix ? " " : "", prefix, pc->hdr.type_name);
+  const size_t used = strlen(wanted.text);
+  va_start(arguments, format);
+  (void)vsnprintf(wanted.text + used, TEXT_LENGTH - used, format, arguments);
+  va_end(arguments);
+  while (*link && strcmp((*link)->text, wanted.text) != 0) link = &(*link)->next;
+  if (*link) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(PetscNew(link));
+  **link = wanted;
+  PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 PetscInt64 SkuaJournalSolves(PetscBool on_device)
@@ -111,7 +148,7 @@ PetscErrorCode SkuaJournalWatchTraffic(KSP ksp, SkuaObstacle obstacle, PetscBool
   if (journal.warned || !rows->n || ksp->its < 2 || moved / rows->n <= most_vectors_a_solve || moved / rows->n < ksp->its)
     PetscFunctionReturn(PETSC_SUCCESS);
   journal.warned = PETSC_TRUE;
-  Describe(ksp, solver);
+  PetscCall(Describe(ksp, solver));
   Explain(obstacle, reason);
   PetscCall(PetscFPrintf(PETSC_COMM_WORLD, skua_settings.view ? PETSC_STDOUT : PETSC_STDERR,
                          "skua: warning: %s copies vectors in every iteration: %s\n", solver,
@@ -127,14 +164,21 @@ PetscErrorCode SkuaJournalView(void)
   PetscFunctionBegin;
   for (const SkuaEntry *e = journal.entries; e; e = e->next) {
     if (!e->solves) continue;
-    PetscCall(PetscPrintf(PETSC_COMM_WORLD, "skua: %s: %lld solve%s of up to %" PetscInt_FMT " rows on the %s%s%s\n", e->solver,
+    PetscCall(PetscPrintf(PETSC_COMM_WORLD, "skua: %s: %lld solve%s of up to %" PetscInt_FMT " rows on the %s%s%s%s\n", e->solver,
                           (long long)e->solves, e->solves == 1 ? "" : "s", e->most_rows, e->on_device ? "device" : "host",
+                          e->straddles ? ", with copies to and from skuamg on the device" : "",
                           !*e->reason    ? ""
                           : e->on_device ? ", but "
                                          : ": ",
                           e->reason));
   }
+  for (const Remark *r = journal.remarks; r; r = r->next) PetscCall(PetscPrintf(PETSC_COMM_WORLD, "skua: %s\n", r->text));
   PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscBool SkuaSwitchRanSkuamg(void)
+{
+  return skua_switch.ran_skuamg;
 }
 
 const char *SkuaJournalWhyUnused(void)
@@ -151,7 +195,12 @@ PetscErrorCode SkuaJournalClear(void)
     journal.entries = entry->next;
     PetscCall(PetscFree(entry));
   }
-  journal.warned       = PETSC_FALSE;
-  journal.largest.rows = 0;
+  for (Remark *remark; (remark = journal.remarks);) {
+    journal.remarks = remark->next;
+    PetscCall(PetscFree(remark));
+  }
+  skua_switch.ran_skuamg = PETSC_FALSE;
+  journal.warned         = PETSC_FALSE;
+  journal.largest.rows   = 0;
   PetscFunctionReturn(PETSC_SUCCESS);
 }

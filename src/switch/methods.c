@@ -12,6 +12,8 @@ typedef struct {
   PetscInt64   placed_in; /* that stay, or 0 */
   SkuaObstacle obstacle;
   SkuaEntry   *entry;
+
+  Vec guess; /* a copy of the initial one, for a solve that may be done again */
 } Method;
 
 static const SkuaWrapper wrapper;
@@ -55,6 +57,7 @@ static PetscErrorCode KSPSetUp_Skua(KSP ksp)
   PetscFunctionBegin;
   PetscCall(SkuaGetWrapperData(ksp, &wrapper, &method));
   method->placed_in = 0;
+  PetscCall(VecDestroy(&method->guess));
   PetscCall(SkuaKSPNoteMethod(ksp));
   PetscCall(SkuaKSPFindObstacle(ksp, &obstacle));
   PetscCall(SkuaVisitBegin(&visit, ksp->pc, (PetscBool)!obstacle.kind, SKUA_NOT_SOLVING));
@@ -76,6 +79,19 @@ static PetscBool AwaitsSetUp(PC pc)
   return (PetscBool)(!pc->setupcalled || (!pc->reusepreconditioner && SkuaPCMatrixHasChanged(pc)));
 }
 
+/* A set-up substitutes on a guess at where the solve will be. On the host, skuamg would copy vectors in every iteration. */
+static PetscErrorCode ReviewSubstitute(KSP ksp, const Method *method)
+{
+  SkuaChoice choice;
+
+  PetscFunctionBegin;
+  PetscCall(SkuaPCGetChoice(ksp->pc, &choice));
+  if (SkuaIsOneOf(ksp->pc, " skuamg ") || (choice == SKUA_SUBSTITUTED && !method->obstacle.kind)) skua_switch.ran_skuamg = PETSC_TRUE;
+  if (choice != SKUA_SUBSTITUTED) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(method->obstacle.kind ? SkuaPCGiveWay(ksp->pc, "its solve is on the host") : SkuaPCConfirmSubstitute(ksp->pc));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 /* Inside a solve on the device, a solver is placed once. What a callback changes meanwhile counts from the next solve on: the callback
    may run on only some of the ranks, and placing is collective. */
 static PetscErrorCode Place(KSP ksp, Method *method)
@@ -93,6 +109,7 @@ static PetscErrorCode Place(KSP ksp, Method *method)
     PetscCall(PCSetUp(ksp->pc));
     PetscCall(SkuaKSPFindObstacle(ksp, &method->obstacle));
   }
+  PetscCall(ReviewSubstitute(ksp, method));
   if (skua_settings.view) PetscCall(SkuaJournalFind(ksp, ComputesOnDevice(ksp, method), method->obstacle, &method->entry));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -123,6 +140,7 @@ static PetscErrorCode SolveInVisit(KSP ksp, Method *method, SkuaNesting nesting,
   PetscFunctionBegin;
   PetscCall(SkuaTakeKSP(ksp));
   PetscCall(TakeBasis(ksp, method));
+  PetscCall(SkuaTrialSaveGuess(ksp));
   PetscCall(SkuaSolveWithCallbacks(ksp, method->standard.solve, callbacks_copied));
   if (skua_settings.verify && nesting != SKUA_INSIDE_DEVICE && ComputesOnDevice(ksp, method)) PetscCall(SkuaVerifySolve(ksp));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -151,7 +169,7 @@ static PetscErrorCode Solve(KSP ksp, Method *method)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode KSPSolve_Skua(KSP ksp)
+static PetscErrorCode PlaceAndSolve(KSP ksp)
 {
   Method *method;
 
@@ -164,6 +182,41 @@ static PetscErrorCode KSPSolve_Skua(KSP ksp)
   const PetscErrorCode error = Solve(ksp, method);
   PetscCall(PetscObjectDereference(culprit));
   PetscCall(error);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode PlaceAnewAndSolve(KSP ksp)
+{
+  Method *method;
+
+  PetscFunctionBegin;
+  PetscCall(SkuaGetWrapperData(ksp, &wrapper, &method));
+  method->placed_in = 0;
+  PetscCall(PlaceAndSolve(ksp));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode KSPSolve_Skua(KSP ksp)
+{
+  Method *method;
+
+  PetscFunctionBegin;
+  if (skua_settings.substitute) {
+    PetscCall(SkuaGetWrapperData(ksp, &wrapper, &method));
+    PetscCall(SkuaSolveOnTrial(ksp, &method->guess, PlaceAndSolve, PlaceAnewAndSolve));
+  } else PetscCall(PlaceAndSolve(ksp));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* A method that has this takes all right-hand sides at once, in no trial of its own. */
+static PetscErrorCode KSPMatSolve_Skua(KSP ksp, Mat B, Mat X)
+{
+  Method *method;
+
+  PetscFunctionBegin;
+  PetscCall(SkuaGetWrapperData(ksp, &wrapper, &method));
+  PetscCall(SkuaPCRequireTrial(ksp->pc));
+  PetscCall(method->standard.matsolve(ksp, B, X));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -184,8 +237,14 @@ PetscBool SkuaKSPIsWrapped(KSP ksp)
   return (PetscBool)(ksp->ops->setup == KSPSetUp_Skua);
 }
 
-static const struct _KSPOps operations = {.setup = KSPSetUp_Skua, .solve = KSPSolve_Skua, .setfromoptions = KSPSetFromOptions_Skua};
-static const SkuaWrapper    wrapper    = {SKUA_WRAPPER(operations, Method)};
+static PetscErrorCode ClearMethod(void *method)
+{
+  return VecDestroy(&((Method *)method)->guess);
+}
+
+static const struct _KSPOps operations = {
+    .setup = KSPSetUp_Skua, .solve = KSPSolve_Skua, .matsolve = KSPMatSolve_Skua, .setfromoptions = KSPSetFromOptions_Skua};
+static const SkuaWrapper wrapper = {SKUA_WRAPPER(operations, Method), .clear = ClearMethod};
 
 PetscErrorCode SkuaWrapMethods(void)
 {

@@ -130,21 +130,38 @@ static PetscErrorCode FindInLevels(PC pc, SkuaObstacle *obstacle)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* A split that has just been made a Schur split has no solvers to show before its next set-up. */
+/* The caller frees the array. A split that has just been made a Schur split has no solvers to show before its next set-up. */
+static PetscErrorCode GetSplits(PC pc, PetscInt *count, KSP **splits)
+{
+  PCCompositeType type;
+  Mat             complement = NULL;
+
+  PetscFunctionBegin;
+  *count = 0;
+  PetscCall(PCFieldSplitGetType(pc, &type));
+  if (type == PC_COMPOSITE_SCHUR) PetscCall(PCFieldSplitSchurGetS(pc, &complement));
+  if (complement) PetscCall(PCFieldSplitSchurGetSubKSP(pc, count, splits));
+  else if (type != PC_COMPOSITE_SCHUR) PetscCall(PCFieldSplitGetSubKSP(pc, count, splits));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode GetBlocks(PC pc, PetscInt *count, KSP **blocks)
+{
+  return SkuaIsOneOf(pc, " asm ") ? PCASMGetSubKSP(pc, count, NULL, blocks) : PCBJacobiGetSubKSP(pc, count, NULL, blocks);
+}
+
 static PetscErrorCode FindInSplits(PC pc, SkuaObstacle *obstacle)
 {
   SKUA_HOST_SCOPED KSP *splits = NULL;
   PCCompositeType       type;
   const Mat            *blocks;
   PetscInt              count;
-  Mat                   complement = NULL;
 
   PetscFunctionBegin;
+  PetscCall(GetSplits(pc, &count, &splits));
+  if (!count) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(PCFieldSplitGetType(pc, &type));
-  if (type == PC_COMPOSITE_SCHUR) PetscCall(PCFieldSplitSchurGetS(pc, &complement));
-  if (type == PC_COMPOSITE_SCHUR && !complement) PetscFunctionReturn(PETSC_SUCCESS);
   if (type == PC_COMPOSITE_GKB) Note(obstacle, SKUA_HOST_PRECONDITIONER, pc);
-  PetscCall(complement ? PCFieldSplitSchurGetSubKSP(pc, &count, &splits) : PCFieldSplitGetSubKSP(pc, &count, &splits));
   for (PetscInt k = 0; k < count; k++) PetscCall(FindInSolver(splits[k], obstacle));
   PetscCall(SkuaPCFieldSplitGetBlocks(pc, &count, &blocks));
   for (PetscInt k = 0; k < count; k++) PetscCall(FindInMatrix(blocks[k], obstacle));
@@ -158,7 +175,7 @@ static PetscErrorCode FindInBlocks(PC pc, SkuaObstacle *obstacle)
   KSP     *blocks;
 
   PetscFunctionBegin;
-  PetscCall(SkuaIsOneOf(pc, " asm ") ? PCASMGetSubKSP(pc, &count, NULL, &blocks) : PCBJacobiGetSubKSP(pc, &count, NULL, &blocks));
+  PetscCall(GetBlocks(pc, &count, &blocks));
   for (PetscInt k = 0; k < count; k++) {
     if (blocks[k]->pc->pmat->rmap->size > 1) Note(obstacle, SKUA_SHARED_BLOCK, pc);
     else PetscCall(FindInSolver(blocks[k], obstacle));
@@ -208,9 +225,14 @@ static PetscErrorCode FindInRelaxation(PC pc, SkuaObstacle *obstacle)
 static PetscErrorCode FindInPreconditioner(PC pc, PetscBool anew, SkuaObstacle *obstacle)
 {
   PetscErrorCode (*find_in_parts)(PC, SkuaObstacle *) = NULL;
+  SkuaChoice choice;
 
   PetscFunctionBegin;
-  if (SkuaIsOneOf(pc, " mg gamg ")) find_in_parts = FindInLevels;
+  PetscCall(SkuaPCGetChoice(pc, &choice));
+  if (choice == SKUA_UNDECIDED || choice == SKUA_SUBSTITUTED) find_in_parts = NULL; /* skuamg has no obstacle */
+  else if (choice == SKUA_OWN_FOR_ROOM) Note(obstacle, SKUA_DEVICE_FULL, pc);
+  else if (SkuaIsOneOf(pc, " mg gamg ")) find_in_parts = FindInLevels;
+  else if (choice == SKUA_OWN_CHOICE) Note(obstacle, SKUA_HOST_MULTIGRID, pc);
   else if (SkuaIsOneOf(pc, " fieldsplit ")) find_in_parts = FindInSplits;
   else if (SkuaIsOneOf(pc, " bjacobi asm ")) find_in_parts = FindInBlocks;
   else if (SkuaIsOneOf(pc, " ksp ")) find_in_parts = FindInInnerSolver;
@@ -221,7 +243,7 @@ static PetscErrorCode FindInPreconditioner(PC pc, PetscBool anew, SkuaObstacle *
   if (pc->mat && SkuaIsOneOf(pc->mat, " nest ") &&
       (!pc->mat->ops->getvecs || SkuaMatIsBorrowed(pc->mat) || SkuaIsOneOf(pc, " fieldsplit ")))
     PetscCall(FindInNest(pc->mat, obstacle));
-  if (pc->pmat != pc->mat && !SkuaIsOneOf(pc, " none ")) PetscCall(FindInMatrix(pc->pmat, obstacle));
+  if (pc->pmat != pc->mat && !SkuaIsOneOf(pc, " none skuamg ")) PetscCall(FindInMatrix(pc->pmat, obstacle));
   if (pc->pmat && !obstacle->kind && SkuaIsOneOf(pc, " ilu icc ")) PetscCall(FindInFactor(pc, anew, obstacle));
   if (pc->pmat && !obstacle->kind && SkuaIsOneOf(pc, " sor ")) PetscCall(FindInRelaxation(pc, obstacle));
   if (find_in_parts && pc->setupcalled && !anew && !obstacle->kind) PetscCall(find_in_parts(pc, obstacle));
@@ -251,12 +273,51 @@ static PetscErrorCode FindInVectors(KSP ksp, SkuaObstacle *obstacle)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* `copies` says whether the solver would have to copy b and x for itself. If so, it needs -skua and enough rows. */
-static SkuaObstacleKind Screen(Mat A, PetscBool copies)
+/* Whether the preconditioner, or one among its parts, is a skuamg of the program's own choice. Collective. */
+static PetscErrorCode ContainsSkuamg(PC pc, PetscBool *contains)
 {
-  if (copies && !skua_settings.switched_on) return SKUA_SWITCHED_OFF;
-  if (!A || A->rmap->N < 0 || A->rmap->size < 1) return SKUA_TOO_FEW_ROWS;
-  return copies && A->rmap->N / A->rmap->size < skua_settings.min_rows ? SKUA_TOO_FEW_ROWS : SKUA_NO_OBSTACLE;
+  SKUA_HOST_SCOPED KSP *splits  = NULL;
+  KSP                  *solvers = NULL, inner;
+  PetscInt              count   = 0;
+
+  PetscFunctionBegin;
+  *contains = (PetscBool)(pc && SkuaIsOneOf(pc, " skuamg "));
+  if (!pc || !pc->setupcalled) PetscFunctionReturn(PETSC_SUCCESS);
+  if (SkuaIsOneOf(pc, " fieldsplit ")) {
+    PetscCall(GetSplits(pc, &count, &splits));
+    solvers = splits;
+  } else if (SkuaIsOneOf(pc, " bjacobi asm ")) PetscCall(GetBlocks(pc, &count, &solvers));
+  else if (SkuaIsOneOf(pc, " mg ksp ")) {
+    PetscCall(SkuaIsOneOf(pc, " mg ") ? PCMGGetCoarseSolve(pc, &inner) : PCKSPGetKSP(pc, &inner));
+    solvers = &inner;
+    count   = inner != NULL;
+  }
+  PetscBool none = (PetscBool) !*contains;
+  for (PetscInt k = 0; k < count; k++) {
+    PetscCall(ContainsSkuamg(solvers[k]->pc, contains));
+    if (*contains) none = PETSC_FALSE;
+  }
+  if (SkuaIsOneOf(pc, " bjacobi asm mg ")) PetscCall(SkuaOnAllRanks(pc->pmat, &none));
+  *contains = (PetscBool)!none;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* `copies` says whether the solver would have to copy b and x for itself. If so, it needs -skua and enough rows. But skuamg runs on the
+   device in any case, and would copy in every iteration of a solve on the host. */
+static PetscErrorCode Screen(PC pc, PetscBool copies, SkuaObstacleKind *kind)
+{
+  const Mat A         = pc ? pc->mat : NULL;
+  PetscBool committed = PETSC_FALSE;
+
+  PetscFunctionBegin;
+  *kind = SKUA_NO_OBSTACLE;
+  if (copies && !skua_settings.switched_on) *kind = SKUA_SWITCHED_OFF;
+  else if (!A || A->rmap->N < 0 || A->rmap->size < 1) *kind = SKUA_TOO_FEW_ROWS;
+  else if (copies && A->rmap->N / A->rmap->size < skua_settings.min_rows) {
+    PetscCall(ContainsSkuamg(pc, &committed));
+    if (!committed) *kind = SKUA_TOO_FEW_ROWS;
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 static SkuaMethod Describe(KSP ksp)
@@ -267,7 +328,7 @@ static SkuaMethod Describe(KSP ksp)
 /* Whether a solve does too little to earn its copies of b and x. */
 static PetscBool IsBrief(PC pc, SkuaMethod method)
 {
-  if (SkuaIsOneOf(pc, " mg gamg skuamg fieldsplit ksp ")) return PETSC_FALSE;
+  if (SkuaIsOneOf(pc, " mg gamg hypre ml skuamg fieldsplit ksp ")) return PETSC_FALSE;
   return (PetscBool)(method.single_step ||
                      (SkuaCurrentNesting() == SKUA_INSIDE_HOST && method.most_iterations <= most_smoother_iterations));
 }
@@ -280,11 +341,13 @@ static PetscBool HasSkuaTypes(KSP ksp)
 
 PetscErrorCode SkuaKSPFindObstacle(KSP ksp, SkuaObstacle *obstacle)
 {
-  const PetscBool copies = (PetscBool)(SkuaCurrentNesting() != SKUA_INSIDE_DEVICE && !HasSkuaTypes(ksp));
+  const PetscBool  copies = (PetscBool)(SkuaCurrentNesting() != SKUA_INSIDE_DEVICE && !HasSkuaTypes(ksp));
+  SkuaObstacleKind kind;
 
   PetscFunctionBegin;
   *obstacle = (SkuaObstacle){SKUA_NO_OBSTACLE, NULL};
-  Note(obstacle, Screen(ksp->pc ? ksp->pc->mat : NULL, copies), ksp);
+  PetscCall(Screen(ksp->pc, copies, &kind));
+  Note(obstacle, kind, ksp);
   if (!obstacle->kind) PetscCall(FindInSolver(ksp, obstacle));
   if (obstacle->kind) PetscFunctionReturn(PETSC_SUCCESS);
   if (copies && IsBrief(ksp->pc, Describe(ksp))) Note(obstacle, SKUA_TOO_LITTLE_WORK, ksp);
@@ -324,7 +387,8 @@ PetscErrorCode SkuaPCExpectsDevice(PC pc, PetscBool anew, PetscBool *on_device)
 
   PetscFunctionBegin;
   *on_device = PETSC_FALSE;
-  if (Screen(pc->mat, copies)) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(Screen(pc, copies, &obstacle.kind));
+  if (obstacle.kind) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(SkuaPCGetSolver(pc, &solver));
   const SkuaMethod method = solver->method;
   if (method.host_only && !named) PetscFunctionReturn(PETSC_SUCCESS);

@@ -9,6 +9,7 @@ PetscErrorCode SkuaSwitchRegister(void)
   PetscCall(PetscSFInitializePackage());
   PetscCall(SkuaWrapMethods());
   PetscCall(SkuaWrapPreconditioners());
+  PetscCall(SkuaWrapSubstitutables()); /* outside those wrappers, which then see the own set-up alone */
   PetscCall(SkuaWrapScatters());
   PetscFunctionReturn(PETSC_SUCCESS);
 }

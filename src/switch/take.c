@@ -101,8 +101,11 @@ static PetscErrorCode TakeSplitBlocks(PC pc)
 static PetscErrorCode TakeParts(PC pc)
 {
   const char *type = pc->hdr.type_name;
+  SkuaChoice  choice;
 
   PetscFunctionBegin;
+  PetscCall(SkuaPCGetChoice(pc, &choice));
+  if (choice == SKUA_SUBSTITUTED) PetscFunctionReturn(PETSC_SUCCESS);
   if (!strcmp(type, PCMG) || !strcmp(type, PCGAMG)) PetscCall(TakeLevels(pc->data));
   else if (!strcmp(type, PCASM)) PetscCall(TakeSubdomains(pc->data));
   else if (!strcmp(type, PCILU) || !strcmp(type, PCICC)) PetscCall(SkuaPCIncompleteMoveToDevice(pc));

@@ -11,9 +11,15 @@ HERE = Path(__file__).resolve().parent
 EXAMPLES = HERE.parents[1] / "examples" / "python"
 SCRIPTS = {
     "scipy": (EXAMPLES / "scipy_matrix.py", "-n", "30"),
-    "poisson": (EXAMPLES / "poisson.py", "-n", "8"),
+    "poisson": (EXAMPLES / "poisson.py", "-n", "8", "-pc_type", "jacobi"),
     "elasticity": (EXAMPLES / "elasticity.py", "-n", "4", "-mg_levels_pc_type", "jacobi"),
     "slepc": (HERE / "eigenvalues.py",),
+}
+# With the multigrid that each asks for, and the solver that has it.
+MULTIGRID = {
+    (EXAMPLES / "poisson.py", "-n", "8"): "solver (cg, skuamg for hypre)",
+    (EXAMPLES / "elasticity.py", "-n", "4"): "solver (cg, skuamg for gamg)",
+    (EXAMPLES / "stokes.py", "-n", "8"): "solver fieldsplit_u_ (preonly, skuamg for hypre)",
 }
 
 
@@ -21,7 +27,7 @@ def run(script, *options, ranks=1, skua=True):
     launcher = [*shlex.split(os.environ["SKUA_MPIEXEC"]), "-n", str(ranks)] if ranks > 1 else []
     wrapper = [os.environ["SKUA_RUN"]] if skua else []
     extra = ["-skua_view", "-skua_verify", "-skua_memory", "separate"] if skua else []
-    command = [*launcher, *wrapper, os.environ["SKUA_PYTHON"], "-B", *SCRIPTS[script], *extra, *options]
+    command = [*launcher, *wrapper, os.environ["SKUA_PYTHON"], "-B", *SCRIPTS.get(script, script), *extra, *options]
     return subprocess.check_output(command, text=True, timeout=300)
 
 
@@ -49,6 +55,20 @@ class Clients(unittest.TestCase):
                         self.assertAlmostEqual(ours, theirs, delta=1 if theirs > 4 else 2e-8)  # iterations, or results
                     self.assertRegex(output, r"multiplies: [1-9]\d* on device, 0 on host")
                     self.assertNotIn("warning", output)
+
+    def test_skuamg_stands_in_for_hypre_and_gamg_and_gives_their_results(self):
+        for script, solver in MULTIGRID.items():
+            expected = numbers(run(script, skua=False))
+            for ranks in (1, 2):
+                with self.subTest(script=script, ranks=ranks):
+                    output = run(script, "-skua_substitute", ranks=ranks)
+                    self.assertGreater(len(expected), 1)
+                    self.assertLessEqual(numbers(output)[0], 3 * expected[0])  # iterations
+                    for ours, theirs in zip(numbers(output)[1:], expected[1:], strict=True):
+                        self.assertAlmostEqual(ours, theirs, delta=2e-8)
+                    self.assertIn(solver, output)
+                    self.assertRegex(output, r"multiplies: [1-9]\d* on device, 0 on host")
+                    self.assertNotRegex(output, "warning|fell back|on the host")
 
     def test_one_rank_copies_at_most_eight_times_a_solve_and_never_in_an_iteration(self):
         for script in ("scipy", "poisson", "slepc"):

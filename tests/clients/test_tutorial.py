@@ -39,6 +39,15 @@ class Tutorial(unittest.TestCase):
                     self.assertEqual(output.splitlines()[0], reason)
                     self.assertRegex(output, r"multiplies: [1-9]\d* on device, 0 on host")
 
+    def test_a_substitute_for_gamg_solves_as_skuamg_with_no_more_copies(self):
+        cg = "-ksp_type cg -ksp_converged_reason -pc_type"
+        expected, output = run(f"{cg} skuamg", "-skua"), run(f"{cg} gamg", "-skua_substitute")
+        self.assertIn("CONVERGED", output)
+        self.assertIn("(cg, skuamg for gamg): 1 solve of up to 35937 rows on the device\n", output)
+        same = r"(?m)^(?:Linear solve|Residual|skua: to \w+:|skua: multiplies).*"
+        self.assertEqual(len(re.findall(same, output)), 5)
+        self.assertEqual(re.findall(same, output), re.findall(same, expected))
+
     def test_an_iteration_with_ilu_copies_nothing(self):
         for way in WAYS:
             self.assertEqual(bytes_an_iteration("", way), 0, way)

@@ -82,7 +82,7 @@ class Report(unittest.TestCase):
             ([*CG, *SEPARATE], "solver (cg, jacobi): 2 solves of up to 100 rows on the device\n"),
             (CG, "on the host: it has fewer than 10000 rows a rank; try -skua_min_rows 0\n"),
             ([*CG, "-skua_min_rows", "100"], "on the device\n"),
-            (["-pc_type", "eisenstat", *SEPARATE], "on the host: eisenstat runs on the host; try -pc_type gamg\n"),
+            (["-pc_type", "eisenstat", *SEPARATE], "on the host: eisenstat runs on the host; try -pc_type skuamg\n"),
             (SEPARATE, "(gmres, ilu): 2 solves of up to 100 rows on the host: ilu has too little parallelism"),
             (["-pc_type", "sor", *SEPARATE], "on the host: sor has too little parallelism"),
             (["-pc_factor_levels", "1", *SEPARATE], "ilu with fill runs on the host; try -pc_factor_levels 0"),
@@ -94,6 +94,37 @@ class Report(unittest.TestCase):
         ):
             with self.subTest(options=options):
                 self.assertIn(line, self.solve(*options, "-skua_view").stdout)
+
+    def test_the_view_suggests_substitution_and_says_what_became_of_it(self):
+        gamg = ["-n", "300", "-ksp_type", "cg", "-pc_type", "gamg", "-skua_view"]
+        weak = ["-pc_skuamg_damping", "0.1", "-pc_skuamg_coarse_rows", "4", "-ksp_rtol", "1e-8", "-ksp_max_it", "14"]
+        for options, lines in (
+            (SEPARATE, ["(cg, gamg): 2 solves", "(gamg): skuamg would build its levels on the device; try -skua_substitute\n"]),
+            (["-skua_substitute"], ["(cg, gamg): 2 solves", "preconditioner (gamg): not substituted, since its solve is on the host\n"]),
+            (["-skua_substitute", "-skua", "0", *SEPARATE], ["not substituted", "multiplies: 0 on device"]),
+            (
+                ["-skua_substitute", "-ksp_view", *SEPARATE],
+                ["(cg, skuamg for gamg): 2 solves of up to 300 rows on the device\n", "skuamg was substituted", "operator complexity"],
+            ),
+            (
+                ["-skua_substitute", "-ksp_error_if_not_converged", *weak, *SEPARATE],
+                ["(cg, skuamg for gamg): 1 solve ", "(cg, gamg): 2 solves", "fell back from skuamg, since a solve had to be done again"],
+            ),
+        ):
+            with self.subTest(options=options):
+                result = self.solve(*gamg, *options, "-malloc_dump")
+                for line in lines:
+                    self.assertIn(line, result.stdout)
+                self.assertEqual(result.stderr, "")
+
+    def test_the_programs_own_skuamg_is_reported_as_it_runs(self):
+        skuamg = ["-ksp_type", "cg", "-pc_type", "skuamg"]
+        self.assertIn("(cg, skuamg): 2 solves of up to 100 rows on the device\n", self.solve(*skuamg, "-skua_view").stdout)
+        self.assertEqual(self.warnings("-ksp_type", "preonly", "-pc_type", "skuamg"), [])
+        off = [*skuamg, "-n", "300", "-skua", "0", *SEPARATE]
+        self.assertRegex(self.solve(*off, "-skua_view").stdout, "on the host, with copies to and from skuamg on the device: .*try -skua\n")
+        (warning,) = self.warnings(*off)
+        self.assertRegex(warning, "copies vectors in every iteration: .*try -skua$")
 
     def test_one_warning_if_the_device_was_asked_for_and_never_used(self):
         self.assertEqual(len(self.warnings(*CG, ranks=2)), 1)

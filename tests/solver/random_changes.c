@@ -9,6 +9,7 @@ static const Shape grid = {STENCIL, ROWS, ROWS, WIDTH};
 
 typedef struct {
   uint64_t seed, draws;
+  PCType   favourite; /* if not NULL, half of the preconditioners are of this type */
   Mat      A;
   KSP      ksp;
   PC       pc;
@@ -133,7 +134,7 @@ static void ChangePreconditioner(Program *p)
                           PCFIELDSPLIT,
                           PCFIELDSPLIT,
                           PCREDUNDANT};
-  const PCType type    = types[Draw(p, PETSC_STATIC_ARRAY_LENGTH(types))];
+  const PCType type    = p->favourite && Draw(p, 2) ? p->favourite : types[Draw(p, PETSC_STATIC_ARRAY_LENGTH(types))];
 
   Tell(p, type);
   StopReusing(p);
@@ -263,7 +264,8 @@ static void SolveAndCheck(Program *p, int side, Result *result)
   const PetscInt64   logged = MultipliesLogged(), on_device = SkuaJournalSolves(PETSC_TRUE);
   if (transposed ? KSPSolveTranspose(p->ksp, b, result->x) : KSPSolve(p->ksp, b, result->x))
     fail_msg("side %d failed after%s", side, p->story);
-  if (side == SKUA) CheckPlace(p, SkuaJournalSolves(PETSC_TRUE) > on_device, before, MultipliesLogged() - logged);
+  if (side == SKUA && !skua_settings.substitute)
+    CheckPlace(p, SkuaJournalSolves(PETSC_TRUE) > on_device, before, MultipliesLogged() - logged);
   OK(KSPGetIterationNumber(p->ksp, &result->iterations));
   OK(KSPGetConvergedReason(p->ksp, &result->reason));
   OK(VecDestroy(&b));
@@ -277,24 +279,28 @@ static void Compare(const Program *p, Result *ours, Result *petscs)
   OK(VecNorm(petscs->x, NORM_2, &size));
   OK(VecAXPY(ours->x, -1, petscs->x));
   OK(VecNorm(ours->x, NORM_2, &error));
-  if (ours->iterations != petscs->iterations || ours->reason != petscs->reason || !(error <= 1e-7 * size))
+  /* A substitute takes its own iterations, but must solve whatever the program's choice solves. */
+  const bool same   = ours->iterations == petscs->iterations && ours->reason == petscs->reason && error <= 1e-7 * size;
+  const bool solved = petscs->reason < 0 || (ours->reason > 0 && error <= 1e-5 * size);
+  if (skua_settings.substitute ? !solved : !same)
     fail_msg("%d iterations and reason %d, not %d and %d, and an error of %g, after%s", (int)ours->iterations, (int)ours->reason,
              (int)petscs->iterations, (int)petscs->reason, (double)(error / size), p->story);
   OK(VecDestroy(&ours->x));
   OK(VecDestroy(&petscs->x));
 }
 
-static void Run(uint64_t seed, int side, Result plain[SOLVES])
+static void Run(uint64_t seed, PCType favourite, int side, Result plain[SOLVES])
 {
   void (*const changes[])(Program *) = {ChangeValues,    ChangeValues,         ChangePattern,        ChangeMethod,
                                         ChangeMethod,    ChangePreconditioner, ChangePreconditioner, ChangeSplitType,
                                         ChangeSplitType, ChangeSplitType,      ChangeFirstSplit,     ChangeFirstSplit,
                                         Reset,           ChangeOperators,      ToggleShell,          Reuse};
-  Program p                          = {.seed = seed};
+  Program p                          = {.seed = seed, .favourite = favourite};
 
   Switch(side);
-  skua_settings.verify = PETSC_FALSE;
-  skua_settings.view   = PETSC_TRUE;
+  skua_settings.verify     = PETSC_FALSE;
+  skua_settings.view       = PETSC_TRUE;
+  skua_settings.substitute = (PetscBool)(side == SKUA && favourite && strcmp(favourite, PCSKUAMG) != 0);
   p.ksp = NewSolver(NULL, "-ksp_type gmres -ksp_rtol 1e-7 -ksp_max_it 12 -mg_levels_pc_type jacobi -fieldsplit_1_ksp_type preonly");
   OK(KSPGetPC(p.ksp, &p.pc));
   OK(PetscSNPrintf(p.story, sizeof(p.story), " seed %d:", (int)seed));
@@ -313,17 +319,33 @@ static void Run(uint64_t seed, int side, Result plain[SOLVES])
 }
 
 /* -seeds N tries more of them. */
-TEST(a_solver_that_is_changed_at_random_solves_as_without_the_switch)
+static void RunSeeds(PetscInt seeds, PCType favourite)
 {
   const PetscInt64 before = SkuaJournalSolves(PETSC_TRUE);
-  PetscInt         seeds  = 24;
 
   OK(PetscOptionsGetInt(NULL, NULL, "-seeds", &seeds, NULL));
   OK(PetscLogDefaultBegin());
   for (PetscInt seed = 0; seed < seeds; seed++) {
     Result plain[SOLVES];
 
-    ON_BOTH (s) Run(seed, s, plain);
+    ON_BOTH (s) Run(seed, favourite, s, plain);
   }
   assert_true(SkuaJournalSolves(PETSC_TRUE) - before > seeds * SOLVES / 3);
+}
+
+TEST(a_solver_that_is_changed_at_random_solves_as_without_the_switch)
+{
+  RunSeeds(24, NULL);
+}
+
+TEST(skuamg_that_is_changed_at_random_solves_as_without_the_switch)
+{
+  RunSeeds(2, PCSKUAMG);
+}
+
+TEST(substitution_solves_whatever_a_solver_that_is_changed_at_random_does)
+{
+  skua_switch.ran_skuamg = PETSC_FALSE;
+  RunSeeds(2, PCGAMG);
+  assert_true(skua_switch.ran_skuamg);
 }

@@ -1,0 +1,571 @@
+/* -skua_substitute: skuamg stands in for a program's gamg, BoomerAMG or ml.
+
+   The preconditioner keeps its type and its data, so the program's calls to that type still act on it. But its own set-up does not run:
+   its operations go to an inner PC of type skuamg. When the substitute gives way, the own set-up runs as if for the first time. */
+#include "switch/impl.h"
+
+#include <petsc/private/pcmgimpl.h>
+
+/* skuamg's set-up needs at most this many times the bytes of its matrix in CSR. */
+static const size_t set_up_share = 6;
+
+/* Functions that the types compose, and that the wrapper must hear of. The last three ask for parts of the own hierarchy. */
+enum { SET_COORDINATES, SET_HYPRE_TYPE, SET_GAMG_TYPE, GET_INTERPOLATIONS, GET_OPERATORS, GET_MARKERS, CALLS };
+
+typedef struct Substitution {
+  struct _PCOps standard;
+  struct _PCOps hidden;       /* the own operations that are not wrapped, while the substitute stands in */
+  SkuaSlot      calls[CALLS]; /* the own composed functions */
+  PC            pc, inner;
+  SkuaChoice    choice;
+  PetscBool     fell_back; /* if so, the own choice outlasts PCReset() */
+  PetscBool     options_read, has_blank_level;
+  PetscInt64    applied_in; /* the last trial that used the substitute */
+
+  struct Substitution *next; /* in the list of those that stand in */
+} Substitution;
+
+static struct {
+  Substitution *first;
+} standing;
+
+static const SkuaWrapper wrapper;
+
+static PetscErrorCode Intercept(Substitution *s);
+
+/* BoomerAMG is hypre's default. */
+static PetscErrorCode IsMultigrid(PC pc, PetscBool *multigrid)
+{
+  const char *kind = NULL;
+
+  PetscFunctionBegin;
+  PetscTryMethod(pc, "PCHYPREGetType_C", (PC, const char **), (pc, &kind));
+  *multigrid = (PetscBool)(!kind || !strcmp(kind, "boomeramg"));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode SkuaPCGetChoice(PC pc, SkuaChoice *choice)
+{
+  Substitution *s         = NULL;
+  PetscBool     multigrid = PETSC_FALSE;
+
+  PetscFunctionBegin;
+  if (pc && SkuaIsOneOf(pc, " gamg hypre ml ")) PetscCall(SkuaGetWrapperData(pc, &wrapper, &s));
+  if (s) PetscCall(IsMultigrid(pc, &multigrid));
+  *choice = multigrid ? s->choice : SKUA_NO_CHOICE;
+  if (*choice == SKUA_UNDECIDED && !skua_settings.substitute) *choice = SKUA_OWN_CHOICE;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* The inner preconditioner is driven through its table. PCSetFromOptions() would give it the program's -pc_type. */
+static PetscErrorCode EnsureInner(Substitution *s)
+{
+  PetscFunctionBegin;
+  if (s->inner) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(PCCreate(PetscObjectComm((PetscObject)s->pc), &s->inner));
+  PetscCall(PCSetType(s->inner, PCSKUAMG));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* skuamg asks for another set-up by forgetting which matrix it has seen. */
+static void PassOnRequest(const Substitution *s)
+{
+  if (s->choice == SKUA_SUBSTITUTED && SKUA_PC_SEEN_STATE(s->inner) == -1) SKUA_PC_SEEN_STATE(s->pc) = -1;
+}
+
+static PetscErrorCode PCPostSolve_Substituted(PC pc, KSP ksp, Vec b, Vec x)
+{
+  Substitution *s;
+
+  PetscFunctionBegin;
+  PetscCall(SkuaGetWrapperData(pc, &wrapper, &s));
+  PetscTryTypeMethod(s->inner, postsolve, ksp, b, x);
+  PassOnRequest(s);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* Empties the slots that would reach the own hierarchy, such as applyrichardson and matapply. PETSc then does that work with PCApply(). */
+static void HideOwnOperations(Substitution *s)
+{
+  const SkuaSlot *wrapped = wrapper.ops;
+  SkuaSlot       *slot = (SkuaSlot *)s->pc->ops, *hidden = (SkuaSlot *)&s->hidden;
+
+  for (size_t i = 0; i < sizeof(s->hidden) / sizeof(SkuaSlot); i++) {
+    if (wrapped[i] || !slot[i] || slot[i] == (SkuaSlot)PCPostSolve_Substituted) continue;
+    hidden[i] = slot[i];
+    slot[i]   = NULL;
+  }
+  s->pc->ops->postsolve = PCPostSolve_Substituted;
+}
+
+/* gamg and ml make their levels in their set-up, and PCMGGetSmoother() and PCMGGetCoarseSolve() do not check that there are any. So they
+   get one level, which has the operators and is never used. */
+static PetscErrorCode ShowBlankLevel(Substitution *s)
+{
+  const PC pc = s->pc;
+  KSP      solver;
+
+  PetscFunctionBegin;
+  if (SkuaIsOneOf(pc, " hypre ")) PetscFunctionReturn(PETSC_SUCCESS);
+  const PC_MG *const mg = pc->data;
+  if (!mg->levels) {
+    PetscCall(PCMGSetLevels(pc, 1, NULL));
+    s->has_blank_level = PETSC_TRUE;
+  }
+  if (!s->has_blank_level) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(PCMGGetCoarseSolve(pc, &solver));
+  PetscCall(KSPSetOperators(solver, pc->mat, pc->pmat));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static void Unlist(const Substitution *s)
+{
+  Substitution **link = &standing.first;
+
+  while (*link && *link != s) link = &(*link)->next;
+  if (*link) *link = s->next;
+}
+
+/* Frees the substitute's hierarchy, and leaves the preconditioner as one that has never been set up. */
+static PetscErrorCode Withdraw(Substitution *s, SkuaChoice choice)
+{
+  const PC        pc       = s->pc;
+  const PetscBool stood_in = (PetscBool)(s->choice == SKUA_SUBSTITUTED);
+
+  PetscFunctionBegin;
+  s->choice = choice;
+  if (s->inner) PetscCall(PCReset(s->inner));
+  if (!stood_in) PetscFunctionReturn(PETSC_SUCCESS);
+  Unlist(s);
+  pc->ops->postsolve = NULL;
+  SkuaOverride(pc->ops, &s->hidden, sizeof(s->hidden));
+  s->hidden       = (struct _PCOps){.setup = NULL};
+  pc->setupcalled = PETSC_FALSE;
+  pc->flag        = DIFFERENT_NONZERO_PATTERN;
+  if (s->has_blank_level) PetscCall(KSPReset(((PC_MG *)pc->data)->levels[0]->smoothd));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode Decline(Substitution *s, const char *why)
+{
+  PetscFunctionBegin;
+  PetscCall(SkuaJournalRemark(s->pc, "not substituted, since %s", why));
+  PetscCall(Withdraw(s, SKUA_OWN_CHOICE));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode FallBack(Substitution *s, SkuaChoice choice, const char *why, const char *detail)
+{
+  PetscFunctionBegin;
+  PetscCall(SkuaJournalRemark(s->pc, "fell back from skuamg, since %s%s", why, detail));
+  s->fell_back = PETSC_TRUE;
+  PetscCall(Withdraw(s, choice));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode SkuaPCGiveWay(PC pc, const char *why)
+{
+  Substitution *s;
+
+  PetscFunctionBegin;
+  PetscCall(SkuaGetWrapperData(pc, &wrapper, &s));
+  if (!s || s->choice != SKUA_SUBSTITUTED) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(Decline(s, why));
+  PetscCall(PCSetUp(pc));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode SkuaPCConfirmSubstitute(PC pc)
+{
+  Substitution *s;
+
+  PetscFunctionBegin;
+  PetscCall(SkuaGetWrapperData(pc, &wrapper, &s));
+  HideOwnOperations(s); /* PCMGSetType() may have set one again */
+  PetscCall(SkuaJournalRemark(pc, "skuamg was substituted"));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode SkuaSubstitutesFallBack(PetscInt64 trial, const char *outcome)
+{
+  PetscFunctionBegin;
+  for (Substitution *s = standing.first; s;) {
+    if (s->applied_in != trial) s = s->next;
+    else {
+      PetscCall(FallBack(s, SKUA_OWN_CHOICE, "a solve had to be done again after ", outcome));
+      s = standing.first;
+    }
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode ReadOptions(Substitution *s, SkuaOptionItems options)
+{
+  PetscFunctionBegin;
+  PetscCall(EnsureInner(s));
+  PetscUseTypeMethod(s->inner, setfromoptions, options);
+  s->options_read = PETSC_TRUE;
+  PassOnRequest(s);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* For a program that never calls PCSetFromOptions(). */
+static PetscErrorCode ReadOptionsLate(Substitution *s)
+{
+  PetscFunctionBegin;
+  PetscObjectOptionsBegin((PetscObject)s->pc);
+  PetscCall(ReadOptions(s, PetscOptionsObject));
+  PetscOptionsEnd();
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode AddBytes(Mat A, void *bytes)
+{
+  MatInfo info = {.nz_used = 0};
+
+  PetscFunctionBegin;
+  if (A->ops->getinfo) PetscCall(MatGetInfo(A, MAT_LOCAL, &info));
+  *(size_t *)bytes += (size_t)info.nz_used * (sizeof(PetscScalar) + sizeof(PetscInt)) + (size_t)A->rmap->n * sizeof(PetscInt);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* A rank that ran out of memory in the set-up would leave the others waiting for it. So several ranks try for the room beforehand. */
+static PetscErrorCode HasRoom(Mat A, PetscBool *room)
+{
+  SKUA_SCOPED void *memory = NULL;
+  size_t            bytes  = 0;
+
+  PetscFunctionBegin;
+  PetscCall(SkuaDeviceStart());
+  PetscCall(SkuaMatForEachPart(A, AddBytes, &bytes));
+  const skua_status status = skua_malloc(set_up_share * bytes, &memory);
+  *room                    = (PetscBool)(status != SKUA_OUT_OF_MEMORY);
+  if (*room) SkuaCallDevice(A, status);
+  PetscCall(SkuaOnAllRanks(A, room));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* Before the first set-up: declines, or leaves the choice open for the substitute's set-up. */
+static PetscErrorCode Consider(Substitution *s)
+{
+  const PC  pc = s->pc;
+  PetscBool on_device, congruent, room = PETSC_TRUE;
+
+  PetscFunctionBegin;
+  PetscCall(SkuaPCExpectsDevice(pc, PETSC_TRUE, &on_device));
+  if (!on_device) {
+    PetscCall(Decline(s, "its solve is on the host"));
+    PetscFunctionReturn(PETSC_SUCCESS);
+  }
+  PetscCall(MatHasCongruentLayouts(pc->pmat, &congruent));
+  if (!congruent || !pc->pmat->assembled || !(pc->pmat->ops->getrow || SkuaIsOneOf(pc->pmat, " nest "))) {
+    PetscCall(Decline(s, "skuamg needs a square, assembled matrix"));
+    PetscFunctionReturn(PETSC_SUCCESS);
+  }
+  if (pc->pmat->rmap->size > 1) PetscCall(HasRoom(pc->pmat, &room));
+  if (!room) PetscCall(FallBack(s, SKUA_OWN_FOR_ROOM, "the device is full", ""));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode SetUpInner(const Substitution *s)
+{
+  const PC  pc = s->pc, inner = s->inner;
+  SkuaVisit visit;
+
+  PetscFunctionBegin;
+  PetscCall(PCSetOperators(inner, pc->mat, pc->pmat));
+  inner->flag               = pc->flag;
+  SKUA_PC_SEEN_STATE(inner) = pc->pmat->hdr.state;
+  PetscCall(SkuaVisitBegin(&visit, pc, PETSC_TRUE, SKUA_NOT_SOLVING));
+  PetscErrorCode error = SkuaTakePC(pc);
+  if (!error) error = inner->ops->setup(inner);
+  PassOnRequest(s);
+  PetscCall(SkuaVisitEnd(&visit, error));
+  inner->setupcalled = PETSC_TRUE;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* One rank can go on after a full device. Any other error is raised again, since its message has been held back. */
+static PetscErrorCode SetUpInnerIfRoom(const Substitution *s, PetscBool *room)
+{
+  const char *held;
+  char        message[1024];
+
+  PetscFunctionBegin;
+  PetscCall(PetscPushErrorHandler(PetscReturnErrorHandler, NULL));
+  const PetscErrorCode error = SetUpInner(s);
+  PetscCall(PetscPopErrorHandler());
+  *room = (PetscBool)(error != PETSC_ERR_MEM);
+  if (!error || !*room) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(PetscErrorMessage(error, NULL, (void *)&held));
+  PetscCall(PetscStrncpy(message, held, sizeof(message)));
+  SETERRQ(PETSC_COMM_SELF, error, "skuamg, which -skua_substitute chose: %s", message);
+}
+
+static PetscErrorCode SetUpSubstitute(Substitution *s)
+{
+  const PC  pc   = s->pc;
+  PetscBool room = PETSC_TRUE;
+
+  PetscFunctionBegin;
+  if (!s->options_read) PetscCall(ReadOptionsLate(s));
+  PetscCall(pc->pmat->rmap->size > 1 ? SetUpInner(s) : SetUpInnerIfRoom(s, &room));
+  if (!room) PetscCall(FallBack(s, SKUA_OWN_FOR_ROOM, "the device is full", ""));
+  else if (s->inner->failedreason)
+    PetscCall(FallBack(s, SKUA_OWN_CHOICE, "its set-up ended with ", PCFailedReasons[s->inner->failedreason]));
+  if (s->fell_back) PetscFunctionReturn(PETSC_SUCCESS);
+
+  if (s->choice == SKUA_UNDECIDED) {
+    const char *kind = PCNONE;
+
+    /* As hypre's own set-up would. The type decides which operations there are. */
+    PetscTryMethod(pc, "PCHYPREGetType_C", (PC, const char **), (pc, &kind));
+    if (!kind) PetscUseMethod(pc, "PCHYPRESetType_C", (PC, const char *), (pc, "boomeramg"));
+    s->choice      = SKUA_SUBSTITUTED;
+    s->next        = standing.first;
+    standing.first = s;
+  }
+  PetscCall(ShowBlankLevel(s));
+  HideOwnOperations(s);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode PCSetUp_Substitution(PC pc)
+{
+  Substitution *s;
+  SkuaChoice    choice;
+
+  PetscFunctionBegin;
+  PetscCall(SkuaGetWrapperData(pc, &wrapper, &s));
+  PetscCall(SkuaPCGetChoice(pc, &choice));
+  if (choice == SKUA_OWN_CHOICE && !skua_settings.substitute)
+    PetscCall(SkuaJournalRemark(pc, "skuamg would build its levels on the device; try -skua_substitute"));
+  if (choice == SKUA_UNDECIDED) PetscCall(Consider(s));
+  else if (s->choice == SKUA_UNDECIDED) s->choice = SKUA_OWN_CHOICE;
+  if (s->choice == SKUA_UNDECIDED || s->choice == SKUA_SUBSTITUTED) PetscCall(SetUpSubstitute(s));
+  if (s->choice == SKUA_SUBSTITUTED) PetscFunctionReturn(PETSC_SUCCESS);
+  s->has_blank_level = PETSC_FALSE;
+  PetscCall(s->standard.setup(pc));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode Apply(PC pc, PetscBool transposed, Vec x, Vec y)
+{
+  Substitution *s;
+
+  PetscFunctionBegin;
+  PetscCall(SkuaGetWrapperData(pc, &wrapper, &s));
+  const PetscBool            substituted = (PetscBool)(s->choice == SKUA_SUBSTITUTED);
+  const struct _PCOps *const ops         = substituted ? s->inner->ops : &s->standard;
+  if (substituted) s->applied_in = SkuaTrialNoteSubstitute();
+  PetscCall((transposed ? ops->applytranspose : ops->apply)(substituted ? s->inner : pc, x, y));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode PCApply_Substitution(PC pc, Vec x, Vec y)
+{
+  return Apply(pc, PETSC_FALSE, x, y);
+}
+
+static PetscErrorCode PCApplyTranspose_Substitution(PC pc, Vec x, Vec y)
+{
+  return Apply(pc, PETSC_TRUE, x, y);
+}
+
+/* A change of hypre's or gamg's kind replaces operations and composed functions. */
+static PetscErrorCode FollowKind(Substitution *s)
+{
+  PetscBool multigrid;
+
+  PetscFunctionBegin;
+  PetscCall(SkuaRewrap(s->pc));
+  PetscCall(Intercept(s));
+  PetscCall(IsMultigrid(s->pc, &multigrid));
+  if (!multigrid && s->choice == SKUA_SUBSTITUTED) PetscCall(Withdraw(s, SKUA_OWN_CHOICE));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode PCSetFromOptions_Substitution(PC pc, SkuaOptionItems options)
+{
+  Substitution *s;
+  SkuaChoice    choice;
+
+  PetscFunctionBegin;
+  PetscCall(SkuaGetWrapperData(pc, &wrapper, &s));
+  PetscCall(s->standard.setfromoptions(pc, options));
+  PetscCall(FollowKind(s));
+  PetscCall(SkuaPCGetChoice(pc, &choice));
+  if (choice == SKUA_UNDECIDED || choice == SKUA_SUBSTITUTED) PetscCall(ReadOptions(s, options));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode PCView_Substitution(PC pc, PetscViewer viewer)
+{
+  Substitution *s;
+  PetscBool     is_ascii;
+
+  PetscFunctionBegin;
+  PetscCall(SkuaGetWrapperData(pc, &wrapper, &s));
+  if (s->choice != SKUA_SUBSTITUTED) {
+    PetscCall(s->standard.view(pc, viewer));
+    PetscFunctionReturn(PETSC_SUCCESS);
+  }
+  PetscCall(PetscObjectTypeCompare((PetscObject)viewer, PETSCVIEWERASCII, &is_ascii));
+  if (is_ascii) PetscCall(PetscViewerASCIIPrintf(viewer, "  skuamg stands in for it, under -skua_substitute\n"));
+  PetscUseTypeMethod(s->inner, view, viewer);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode PCReset_Substitution(PC pc)
+{
+  Substitution *s;
+
+  PetscFunctionBegin;
+  PetscCall(SkuaGetWrapperData(pc, &wrapper, &s));
+  PetscCall(Withdraw(s, s->fell_back ? s->choice : SKUA_UNDECIDED));
+  PetscCall(s->standard.reset(pc));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* PCSetType() calls this too. The next type may have no wrappers, and would keep this one's data alive. */
+static PetscErrorCode PCDestroy_Substitution(PC pc)
+{
+  Substitution *s;
+
+  PetscFunctionBegin;
+  PetscCall(SkuaGetWrapperData(pc, &wrapper, &s));
+  PetscCall(s->standard.destroy(pc));
+  PetscCall(SkuaUnwrap(pc));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* gamg accepts NULL for the coordinates, which a rank without points may give as well. */
+static PetscErrorCode SetCoordinates(PC pc, PetscInt dimension, PetscInt points, PetscReal *coordinates)
+{
+  int           given = coordinates || !points;
+  Substitution *s;
+  SkuaChoice    choice;
+
+  PetscFunctionBegin;
+  PetscCall(SkuaGetWrapperData(pc, &wrapper, &s));
+  PetscCall(((PetscErrorCode(*)(PC, PetscInt, PetscInt, PetscReal *))s->calls[SET_COORDINATES])(pc, dimension, points, coordinates));
+  PetscCall(SkuaPCGetChoice(pc, &choice));
+  if (choice != SKUA_UNDECIDED && choice != SKUA_SUBSTITUTED) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &given, 1, MPI_INT, MPI_LAND, PetscObjectComm((PetscObject)pc)));
+  PetscCall(EnsureInner(s));
+  if (given) PetscCall(PCSetCoordinates(s->inner, dimension, points, coordinates));
+  PassOnRequest(s);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode SetKind(PC pc, int call, const char *kind)
+{
+  Substitution *s;
+
+  PetscFunctionBegin;
+  PetscCall(SkuaGetWrapperData(pc, &wrapper, &s));
+  PetscCall(((PetscErrorCode(*)(PC, const char *))s->calls[call])(pc, kind));
+  PetscCall(FollowKind(s));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode GetOwnParts(PC pc, int call, void *count, void *parts)
+{
+  Substitution *s;
+
+  PetscFunctionBegin;
+  PetscCall(SkuaGetWrapperData(pc, &wrapper, &s));
+  PetscCall(SkuaPCGiveWay(pc, "the program asked for its levels"));
+  PetscCall(((PetscErrorCode(*)(PC, void *, void *))s->calls[call])(pc, count, parts));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode SetHypreType(PC pc, const char *kind)
+{
+  return SetKind(pc, SET_HYPRE_TYPE, kind);
+}
+
+static PetscErrorCode SetGAMGType(PC pc, const char *kind)
+{
+  return SetKind(pc, SET_GAMG_TYPE, kind);
+}
+
+static PetscErrorCode GetInterpolations(PC pc, void *count, void *parts)
+{
+  return GetOwnParts(pc, GET_INTERPOLATIONS, count, parts);
+}
+
+static PetscErrorCode GetOperators(PC pc, void *count, void *parts)
+{
+  return GetOwnParts(pc, GET_OPERATORS, count, parts);
+}
+
+static PetscErrorCode GetMarkers(PC pc, void *count, void *parts)
+{
+  return GetOwnParts(pc, GET_MARKERS, count, parts);
+}
+
+/* Replaces those of the functions that the type has composed by now. The type's destructor removes them again. */
+static PetscErrorCode Intercept(Substitution *s)
+{
+  const struct {
+    const char *name;
+    SkuaSlot    function;
+  } ours[CALLS] = {
+      [SET_COORDINATES]    = {"PCSetCoordinates_C", (SkuaSlot)SetCoordinates},
+      [SET_HYPRE_TYPE]     = {"PCHYPRESetType_C", (SkuaSlot)SetHypreType},
+      [SET_GAMG_TYPE]      = {"PCGAMGSetType_C", (SkuaSlot)SetGAMGType},
+      [GET_INTERPOLATIONS] = {"PCGetInterpolations_C", (SkuaSlot)GetInterpolations},
+      [GET_OPERATORS]      = {"PCGetCoarseOperators_C", (SkuaSlot)GetOperators},
+      [GET_MARKERS]        = {"PCHYPREGetCFMarkers_C", (SkuaSlot)GetMarkers},
+  };
+
+  PetscFunctionBegin;
+  for (int k = 0; k < CALLS && skua_settings.substitute; k++) {
+    SkuaSlot own;
+
+    PetscCall(PetscObjectQueryFunction((PetscObject)s->pc, ours[k].name, &own));
+    if (!own || own == ours[k].function) continue;
+    s->calls[k] = own;
+    PetscCall(PetscObjectComposeFunction((PetscObject)s->pc, ours[k].name, ours[k].function));
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode Start(void *pc, void *data)
+{
+  Substitution *const s = data;
+
+  s->pc     = pc;
+  s->choice = SKUA_UNDECIDED;
+  return Intercept(s);
+}
+
+static PetscErrorCode Clear(void *data)
+{
+  Substitution *const s = data;
+
+  Unlist(s);
+  return PCDestroy(&s->inner);
+}
+
+static const struct _PCOps operations = {
+    .setup          = PCSetUp_Substitution,
+    .apply          = PCApply_Substitution,
+    .applytranspose = PCApplyTranspose_Substitution,
+    .setfromoptions = PCSetFromOptions_Substitution,
+    .view           = PCView_Substitution,
+    .reset          = PCReset_Substitution,
+    .destroy        = PCDestroy_Substitution,
+};
+
+static const SkuaWrapper wrapper = {SKUA_WRAPPER(operations, Substitution), .start = Start, .clear = Clear};
+
+PetscErrorCode SkuaWrapSubstitutables(void)
+{
+  const PCType types[] = {PCGAMG, PCHYPRE, PCML};
+
+  PetscFunctionBegin;
+  for (size_t k = 0; k < PETSC_STATIC_ARRAY_LENGTH(types); k++) PetscCall(SkuaWrapType(&PCList, types[k], &wrapper));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
