@@ -225,14 +225,13 @@ TEST(amg_fit_interpolates_each_mode_that_a_rows_points_leave_room_for)
   enum { POINTS = 5, ROWS = 5 };
   const PetscScalar points[POINTS][2] = {{0, 0}, {1, 1}, {1, 0}, {0, 1}, {0.5, 0.5 + 1e-6}};
   const struct {
-    PetscInt    count, from[4];
+    PetscInt    count, from[4], met; /* the last counts modes */
     PetscScalar sum, at[2];
-    int         met; /* modes */
-  } rows[ROWS]  = {{4, {0, 1, 2, 3}, 1, {0.55, 0.48}, 3},
-                   {3, {0, 1, 2}, 0.5, {0.7, 0.3}, 3},
-                   {2, {0, 1}, 1, {0.52, 0.9}, 2},
-                   {3, {0, 1, 4}, 1, {0.52, 0.9}, 2},
-                   {1, {3}, 1, {0, 1}, 3}};
+  } rows[ROWS]  = {{4, {0, 1, 2, 3}, 3, 1, {0.55, 0.48}},
+                   {3, {0, 1, 2}, 3, 0.5, {0.7, 0.3}},
+                   {2, {0, 1}, 2, 1, {0.52, 0.9}},
+                   {3, {0, 1, 4}, 2, 1, {0.52, 0.9}},
+                   {1, {3}, 3, 1, {0, 1}}};
   MAPPED_CSR(P) = NewCsr(ROWS, POINTS, 4 * ROWS);
   MAPPED(PetscInt, number, ROWS);
   MAPPED(PetscScalar, fine, 3 * ROWS);

@@ -57,9 +57,9 @@ Mat NewDiffusion(Diffusion problem)
 /* The integral over the unit square of corner a's derivative along i, times corner b's along j. A corner's bits are its coordinates. */
 static PetscReal Gradients(int a, int i, int b, int j)
 {
-  const PetscReal signs = (a >> i & 1) == (b >> j & 1) ? 1 : -1;
+  const PetscReal signs = (i ? a / 2 : a % 2) == (j ? b / 2 : b % 2) ? 1 : -1;
 
-  return signs / (i != j ? 4 : (a ^ b) >> (1 - i) & 1 ? 6 : 3);
+  return signs / (i != j ? 4 : (a ^ b) & (i ? 1 : 2) ? 6 : 3);
 }
 
 static PetscReal Stiffness(int a, int i, int b, int j)
