@@ -2,36 +2,23 @@
 
    The preconditioner keeps its type and its data, so the program's calls to that type still act on it. But its own set-up does not run:
    its operations go to an inner PC of type skuamg. When the substitute gives way, the own set-up runs as if for the first time. */
-#include "switch/impl.h"
+#include "switch/substitute.h"
 
 #include <petsc/private/pcmgimpl.h>
 
 /* skuamg's set-up needs at most this many times the bytes of its matrix in CSR. */
 static const size_t set_up_share = 6;
 
-/* Functions that the types compose, and that the wrapper must hear of. The last three ask for parts of the own hierarchy. */
-enum { SET_COORDINATES, SET_HYPRE_TYPE, SET_GAMG_TYPE, GET_INTERPOLATIONS, GET_OPERATORS, GET_MARKERS, CALLS };
-
-typedef struct Substitution {
-  struct _PCOps standard;
-  struct _PCOps hidden;       /* the own operations that are not wrapped, while the substitute stands in */
-  SkuaSlot      calls[CALLS]; /* the own composed functions */
-  PC            pc, inner;
-  SkuaChoice    choice;
-  PetscBool     fell_back; /* if so, the own choice outlasts PCReset() */
-  PetscBool     options_read, has_blank_level;
-  PetscInt64    applied_in; /* the last trial that used the substitute */
-
-  struct Substitution *next; /* in the list of those that stand in */
-} Substitution;
-
 static struct {
-  Substitution *first;
+  SkuaSubstitution *first;
 } standing;
 
 static const SkuaWrapper wrapper;
 
-static PetscErrorCode Intercept(Substitution *s);
+PetscErrorCode SkuaPCGetSubstitution(PC pc, SkuaSubstitution **s)
+{
+  return SkuaGetWrapperData(pc, &wrapper, s);
+}
 
 /* BoomerAMG is hypre's default. */
 static PetscErrorCode IsMultigrid(PC pc, PetscBool *multigrid)
@@ -46,8 +33,8 @@ static PetscErrorCode IsMultigrid(PC pc, PetscBool *multigrid)
 
 PetscErrorCode SkuaPCGetChoice(PC pc, SkuaChoice *choice)
 {
-  Substitution *s         = NULL;
-  PetscBool     multigrid = PETSC_FALSE;
+  SkuaSubstitution *s         = NULL;
+  PetscBool         multigrid = PETSC_FALSE;
 
   PetscFunctionBegin;
   if (pc && SkuaIsOneOf(pc, " gamg hypre ml ")) PetscCall(SkuaGetWrapperData(pc, &wrapper, &s));
@@ -58,7 +45,7 @@ PetscErrorCode SkuaPCGetChoice(PC pc, SkuaChoice *choice)
 }
 
 /* The inner preconditioner is driven through its table. PCSetFromOptions() would give it the program's -pc_type. */
-static PetscErrorCode EnsureInner(Substitution *s)
+static PetscErrorCode EnsureInner(SkuaSubstitution *s)
 {
   PetscFunctionBegin;
   if (s->inner) PetscFunctionReturn(PETSC_SUCCESS);
@@ -68,14 +55,14 @@ static PetscErrorCode EnsureInner(Substitution *s)
 }
 
 /* skuamg asks for another set-up by forgetting which matrix it has seen. */
-static void PassOnRequest(const Substitution *s)
+static void PassOnRequest(const SkuaSubstitution *s)
 {
   if (s->choice == SKUA_SUBSTITUTED && SKUA_PC_SEEN_STATE(s->inner) == -1) SKUA_PC_SEEN_STATE(s->pc) = -1;
 }
 
 static PetscErrorCode PCPostSolve_Substituted(PC pc, KSP ksp, Vec b, Vec x)
 {
-  Substitution *s;
+  SkuaSubstitution *s;
 
   PetscFunctionBegin;
   PetscCall(SkuaGetWrapperData(pc, &wrapper, &s));
@@ -85,7 +72,7 @@ static PetscErrorCode PCPostSolve_Substituted(PC pc, KSP ksp, Vec b, Vec x)
 }
 
 /* Empties the slots that would reach the own hierarchy, such as applyrichardson and matapply. PETSc then does that work with PCApply(). */
-static void HideOwnOperations(Substitution *s)
+static void HideOwnOperations(SkuaSubstitution *s)
 {
   const SkuaSlot *wrapped = wrapper.ops;
   SkuaSlot       *slot = (SkuaSlot *)s->pc->ops, *hidden = (SkuaSlot *)&s->hidden;
@@ -100,7 +87,7 @@ static void HideOwnOperations(Substitution *s)
 
 /* gamg and ml make their levels in their set-up, and PCMGGetSmoother() and PCMGGetCoarseSolve() do not check that there are any. So they
    get one level, which has the operators and is never used. */
-static PetscErrorCode ShowBlankLevel(Substitution *s)
+static PetscErrorCode ShowBlankLevel(SkuaSubstitution *s)
 {
   const PC pc = s->pc;
   KSP      solver;
@@ -118,16 +105,16 @@ static PetscErrorCode ShowBlankLevel(Substitution *s)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static void Unlist(const Substitution *s)
+static void Unlist(const SkuaSubstitution *s)
 {
-  Substitution **link = &standing.first;
+  SkuaSubstitution **link = &standing.first;
 
   while (*link && *link != s) link = &(*link)->next;
   if (*link) *link = s->next;
 }
 
 /* Frees the substitute's hierarchy, and leaves the preconditioner as one that has never been set up. */
-static PetscErrorCode Withdraw(Substitution *s, SkuaChoice choice)
+static PetscErrorCode Withdraw(SkuaSubstitution *s, SkuaChoice choice)
 {
   const PC        pc       = s->pc;
   const PetscBool stood_in = (PetscBool)(s->choice == SKUA_SUBSTITUTED);
@@ -146,7 +133,7 @@ static PetscErrorCode Withdraw(Substitution *s, SkuaChoice choice)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode Decline(Substitution *s, const char *why)
+static PetscErrorCode Decline(SkuaSubstitution *s, const char *why)
 {
   PetscFunctionBegin;
   PetscCall(SkuaJournalRemark(s->pc, "not substituted, since %s", why));
@@ -154,7 +141,7 @@ static PetscErrorCode Decline(Substitution *s, const char *why)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode FallBack(Substitution *s, SkuaChoice choice, const char *why, const char *detail)
+static PetscErrorCode FallBack(SkuaSubstitution *s, SkuaChoice choice, const char *why, const char *detail)
 {
   PetscFunctionBegin;
   PetscCall(SkuaJournalRemark(s->pc, "fell back from skuamg, since %s%s", why, detail));
@@ -165,7 +152,7 @@ static PetscErrorCode FallBack(Substitution *s, SkuaChoice choice, const char *w
 
 PetscErrorCode SkuaPCGiveWay(PC pc, const char *why)
 {
-  Substitution *s;
+  SkuaSubstitution *s;
 
   PetscFunctionBegin;
   PetscCall(SkuaGetWrapperData(pc, &wrapper, &s));
@@ -177,7 +164,7 @@ PetscErrorCode SkuaPCGiveWay(PC pc, const char *why)
 
 PetscErrorCode SkuaPCConfirmSubstitute(PC pc)
 {
-  Substitution *s;
+  SkuaSubstitution *s;
 
   PetscFunctionBegin;
   PetscCall(SkuaGetWrapperData(pc, &wrapper, &s));
@@ -189,7 +176,7 @@ PetscErrorCode SkuaPCConfirmSubstitute(PC pc)
 PetscErrorCode SkuaSubstitutesFallBack(PetscInt64 trial, const char *outcome)
 {
   PetscFunctionBegin;
-  for (Substitution *s = standing.first; s;) {
+  for (SkuaSubstitution *s = standing.first; s;) {
     if (s->applied_in != trial) s = s->next;
     else {
       PetscCall(FallBack(s, SKUA_OWN_CHOICE, "a solve had to be done again after ", outcome));
@@ -199,7 +186,16 @@ PetscErrorCode SkuaSubstitutesFallBack(PetscInt64 trial, const char *outcome)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode ReadOptions(Substitution *s, SkuaOptionItems options)
+PetscErrorCode SkuaSubstitutionSetCoordinates(SkuaSubstitution *s, PetscInt dimension, PetscInt points, PetscReal *coordinates)
+{
+  PetscFunctionBegin;
+  PetscCall(EnsureInner(s));
+  PetscCall(PCSetCoordinates(s->inner, dimension, points, coordinates));
+  PassOnRequest(s);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode ReadOptions(SkuaSubstitution *s, SkuaOptionItems options)
 {
   PetscFunctionBegin;
   PetscCall(EnsureInner(s));
@@ -210,7 +206,7 @@ static PetscErrorCode ReadOptions(Substitution *s, SkuaOptionItems options)
 }
 
 /* For a program that never calls PCSetFromOptions(). */
-static PetscErrorCode ReadOptionsLate(Substitution *s)
+static PetscErrorCode ReadOptionsLate(SkuaSubstitution *s)
 {
   PetscFunctionBegin;
   PetscObjectOptionsBegin((PetscObject)s->pc);
@@ -246,7 +242,7 @@ static PetscErrorCode HasRoom(Mat A, PetscBool *room)
 }
 
 /* Before the first set-up: declines, or leaves the choice open for the substitute's set-up. */
-static PetscErrorCode Consider(Substitution *s)
+static PetscErrorCode Consider(SkuaSubstitution *s)
 {
   const PC  pc = s->pc;
   PetscBool on_device, congruent, room = PETSC_TRUE;
@@ -267,7 +263,7 @@ static PetscErrorCode Consider(Substitution *s)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode SetUpInner(const Substitution *s)
+static PetscErrorCode SetUpInner(const SkuaSubstitution *s)
 {
   const PC  pc = s->pc, inner = s->inner;
   SkuaVisit visit;
@@ -286,7 +282,7 @@ static PetscErrorCode SetUpInner(const Substitution *s)
 }
 
 /* One rank can go on after a full device. Any other error is raised again, since its message has been held back. */
-static PetscErrorCode SetUpInnerIfRoom(const Substitution *s, PetscBool *room)
+static PetscErrorCode SetUpInnerIfRoom(const SkuaSubstitution *s, PetscBool *room)
 {
   const char *held;
   char        message[1024];
@@ -302,7 +298,7 @@ static PetscErrorCode SetUpInnerIfRoom(const Substitution *s, PetscBool *room)
   SETERRQ(PETSC_COMM_SELF, error, "skuamg, which -skua_substitute chose: %s", message);
 }
 
-static PetscErrorCode SetUpSubstitute(Substitution *s)
+static PetscErrorCode SetUpSubstitute(SkuaSubstitution *s)
 {
   const PC  pc   = s->pc;
   PetscBool room = PETSC_TRUE;
@@ -332,8 +328,8 @@ static PetscErrorCode SetUpSubstitute(Substitution *s)
 
 static PetscErrorCode PCSetUp_Substitution(PC pc)
 {
-  Substitution *s;
-  SkuaChoice    choice;
+  SkuaSubstitution *s;
+  SkuaChoice        choice;
 
   PetscFunctionBegin;
   PetscCall(SkuaGetWrapperData(pc, &wrapper, &s));
@@ -351,7 +347,7 @@ static PetscErrorCode PCSetUp_Substitution(PC pc)
 
 static PetscErrorCode Apply(PC pc, PetscBool transposed, Vec x, Vec y)
 {
-  Substitution *s;
+  SkuaSubstitution *s;
 
   PetscFunctionBegin;
   PetscCall(SkuaGetWrapperData(pc, &wrapper, &s));
@@ -372,14 +368,13 @@ static PetscErrorCode PCApplyTranspose_Substitution(PC pc, Vec x, Vec y)
   return Apply(pc, PETSC_TRUE, x, y);
 }
 
-/* A change of hypre's or gamg's kind replaces operations and composed functions. */
-static PetscErrorCode FollowKind(Substitution *s)
+PetscErrorCode SkuaSubstitutionFollowKind(SkuaSubstitution *s)
 {
   PetscBool multigrid;
 
   PetscFunctionBegin;
   PetscCall(SkuaRewrap(s->pc));
-  PetscCall(Intercept(s));
+  PetscCall(SkuaSubstitutionIntercept(s));
   PetscCall(IsMultigrid(s->pc, &multigrid));
   if (!multigrid && s->choice == SKUA_SUBSTITUTED) PetscCall(Withdraw(s, SKUA_OWN_CHOICE));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -387,13 +382,13 @@ static PetscErrorCode FollowKind(Substitution *s)
 
 static PetscErrorCode PCSetFromOptions_Substitution(PC pc, SkuaOptionItems options)
 {
-  Substitution *s;
-  SkuaChoice    choice;
+  SkuaSubstitution *s;
+  SkuaChoice        choice;
 
   PetscFunctionBegin;
   PetscCall(SkuaGetWrapperData(pc, &wrapper, &s));
   PetscCall(s->standard.setfromoptions(pc, options));
-  PetscCall(FollowKind(s));
+  PetscCall(SkuaSubstitutionFollowKind(s));
   PetscCall(SkuaPCGetChoice(pc, &choice));
   if (choice == SKUA_UNDECIDED || choice == SKUA_SUBSTITUTED) PetscCall(ReadOptions(s, options));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -401,8 +396,8 @@ static PetscErrorCode PCSetFromOptions_Substitution(PC pc, SkuaOptionItems optio
 
 static PetscErrorCode PCView_Substitution(PC pc, PetscViewer viewer)
 {
-  Substitution *s;
-  PetscBool     is_ascii;
+  SkuaSubstitution *s;
+  PetscBool         is_ascii;
 
   PetscFunctionBegin;
   PetscCall(SkuaGetWrapperData(pc, &wrapper, &s));
@@ -418,7 +413,7 @@ static PetscErrorCode PCView_Substitution(PC pc, PetscViewer viewer)
 
 static PetscErrorCode PCReset_Substitution(PC pc)
 {
-  Substitution *s;
+  SkuaSubstitution *s;
 
   PetscFunctionBegin;
   PetscCall(SkuaGetWrapperData(pc, &wrapper, &s));
@@ -430,7 +425,7 @@ static PetscErrorCode PCReset_Substitution(PC pc)
 /* PCSetType() calls this too. The next type may have no wrappers, and would keep this one's data alive. */
 static PetscErrorCode PCDestroy_Substitution(PC pc)
 {
-  Substitution *s;
+  SkuaSubstitution *s;
 
   PetscFunctionBegin;
   PetscCall(SkuaGetWrapperData(pc, &wrapper, &s));
@@ -439,111 +434,18 @@ static PetscErrorCode PCDestroy_Substitution(PC pc)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* gamg accepts NULL for the coordinates, which a rank without points may give as well. */
-static PetscErrorCode SetCoordinates(PC pc, PetscInt dimension, PetscInt points, PetscReal *coordinates)
-{
-  int           given = coordinates || !points;
-  Substitution *s;
-  SkuaChoice    choice;
-
-  PetscFunctionBegin;
-  PetscCall(SkuaGetWrapperData(pc, &wrapper, &s));
-  PetscCall(((PetscErrorCode(*)(PC, PetscInt, PetscInt, PetscReal *))s->calls[SET_COORDINATES])(pc, dimension, points, coordinates));
-  PetscCall(SkuaPCGetChoice(pc, &choice));
-  if (choice != SKUA_UNDECIDED && choice != SKUA_SUBSTITUTED) PetscFunctionReturn(PETSC_SUCCESS);
-  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &given, 1, MPI_INT, MPI_LAND, PetscObjectComm((PetscObject)pc)));
-  PetscCall(EnsureInner(s));
-  if (given) PetscCall(PCSetCoordinates(s->inner, dimension, points, coordinates));
-  PassOnRequest(s);
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-static PetscErrorCode SetKind(PC pc, int call, const char *kind)
-{
-  Substitution *s;
-
-  PetscFunctionBegin;
-  PetscCall(SkuaGetWrapperData(pc, &wrapper, &s));
-  PetscCall(((PetscErrorCode(*)(PC, const char *))s->calls[call])(pc, kind));
-  PetscCall(FollowKind(s));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-static PetscErrorCode GetOwnParts(PC pc, int call, void *count, void *parts)
-{
-  Substitution *s;
-
-  PetscFunctionBegin;
-  PetscCall(SkuaGetWrapperData(pc, &wrapper, &s));
-  PetscCall(SkuaPCGiveWay(pc, "the program asked for its levels"));
-  PetscCall(((PetscErrorCode(*)(PC, void *, void *))s->calls[call])(pc, count, parts));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-static PetscErrorCode SetHypreType(PC pc, const char *kind)
-{
-  return SetKind(pc, SET_HYPRE_TYPE, kind);
-}
-
-static PetscErrorCode SetGAMGType(PC pc, const char *kind)
-{
-  return SetKind(pc, SET_GAMG_TYPE, kind);
-}
-
-static PetscErrorCode GetInterpolations(PC pc, void *count, void *parts)
-{
-  return GetOwnParts(pc, GET_INTERPOLATIONS, count, parts);
-}
-
-static PetscErrorCode GetOperators(PC pc, void *count, void *parts)
-{
-  return GetOwnParts(pc, GET_OPERATORS, count, parts);
-}
-
-static PetscErrorCode GetMarkers(PC pc, void *count, void *parts)
-{
-  return GetOwnParts(pc, GET_MARKERS, count, parts);
-}
-
-/* Replaces those of the functions that the type has composed by now. The type's destructor removes them again. */
-static PetscErrorCode Intercept(Substitution *s)
-{
-  const struct {
-    const char *name;
-    SkuaSlot    function;
-  } ours[CALLS] = {
-      [SET_COORDINATES]    = {"PCSetCoordinates_C", (SkuaSlot)SetCoordinates},
-      [SET_HYPRE_TYPE]     = {"PCHYPRESetType_C", (SkuaSlot)SetHypreType},
-      [SET_GAMG_TYPE]      = {"PCGAMGSetType_C", (SkuaSlot)SetGAMGType},
-      [GET_INTERPOLATIONS] = {"PCGetInterpolations_C", (SkuaSlot)GetInterpolations},
-      [GET_OPERATORS]      = {"PCGetCoarseOperators_C", (SkuaSlot)GetOperators},
-      [GET_MARKERS]        = {"PCHYPREGetCFMarkers_C", (SkuaSlot)GetMarkers},
-  };
-
-  PetscFunctionBegin;
-  for (int k = 0; k < CALLS && skua_settings.substitute; k++) {
-    SkuaSlot own;
-
-    PetscCall(PetscObjectQueryFunction((PetscObject)s->pc, ours[k].name, &own));
-    if (!own || own == ours[k].function) continue;
-    s->calls[k] = own;
-    PetscCall(PetscObjectComposeFunction((PetscObject)s->pc, ours[k].name, ours[k].function));
-  }
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
 static PetscErrorCode Start(void *pc, void *data)
 {
-  Substitution *const s = data;
+  SkuaSubstitution *const s = data;
 
   s->pc     = pc;
   s->choice = SKUA_UNDECIDED;
-  return Intercept(s);
+  return SkuaSubstitutionIntercept(s);
 }
 
 static PetscErrorCode Clear(void *data)
 {
-  Substitution *const s = data;
+  SkuaSubstitution *const s = data;
 
   Unlist(s);
   return PCDestroy(&s->inner);
@@ -559,7 +461,7 @@ static const struct _PCOps operations = {
     .destroy        = PCDestroy_Substitution,
 };
 
-static const SkuaWrapper wrapper = {SKUA_WRAPPER(operations, Substitution), .start = Start, .clear = Clear};
+static const SkuaWrapper wrapper = {SKUA_WRAPPER(operations, SkuaSubstitution), .start = Start, .clear = Clear};
 
 PetscErrorCode SkuaWrapSubstitutables(void)
 {
