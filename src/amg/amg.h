@@ -4,11 +4,11 @@
 #include "mat/mat.h"
 
 typedef struct {
-  PetscReal threshold;     /* the share of a row's largest coupling from which another is strong */
+  PetscReal threshold;     /* the share of a row's largest coupling from which another is strong; negative for the default */
   PetscInt  weights;       /* the most coarse rows that a row is interpolated from */
   PetscReal damping;       /* the smoother's factor */
   PetscInt  sweeps;        /* of the smoother, before and after each coarse correction */
-  PetscReal thinning;      /* the share of a row's mean coupling below which the smoother does without one */
+  PetscReal thinning;      /* the share of a row's couplings, by weight, that the smoother may do without */
   PetscBool single;        /* whether levels may be stored in floats */
   PetscInt  coarsest_rows; /* from which a level is solved directly */
   PetscInt  rank_rows;     /* a coarse level with fewer rows a rank moves to fewer ranks */
@@ -37,6 +37,9 @@ PetscErrorCode SkuaAMGCreate(Mat A, const SkuaAMGSettings *settings, SkuaAMGHint
 PetscErrorCode SkuaAMGRefresh(Mat A, SkuaAMG *amg);
 PetscErrorCode SkuaAMGDestroy(SkuaAMG *amg);
 
+/* False if the program wrote to A's arrays before the set-up, which did not see that. Only the first call after a set-up does any work. */
+PetscErrorCode SkuaAMGIsOf(SkuaAMG amg, Mat A, PetscBool *is_of);
+
 /* x = one V-cycle for b, or its transpose, on two different device arrays. */
 PetscErrorCode SkuaAMGCycle(SkuaAMG amg, PetscBool transposed, const PetscScalar *b, PetscScalar *x);
 
@@ -50,4 +53,5 @@ typedef struct {
 } SkuaAMGLevelInfo;
 
 PetscInt       SkuaAMGLevelCount(SkuaAMG amg);
+PetscReal      SkuaAMGThreshold(SkuaAMG amg);
 PetscErrorCode SkuaAMGGetLevelInfo(SkuaAMG amg, PetscInt level, SkuaAMGLevelInfo *info);

@@ -53,8 +53,8 @@ static PetscErrorCode SelectIndependentRows(SkuaDist A, const skua_csr *S, Petsc
 
 static PetscErrorCode Split(const SkuaAMGSettings *settings, const SkuaAMGFront *front, Splitting *split)
 {
-  const SkuaDist  A    = front->A;
-  PetscInt *const kind = front->rows.kind;
+  const SkuaDist  A          = front->A;
+  PetscInt *const kind       = front->rows.kind;
   PetscInt        hub_length = 0;
 
   PetscFunctionBegin;

@@ -5,6 +5,9 @@
    last, and is only smoothed. Small matrices may have as many as the second number in any case. */
 static const PetscInt64 most_growth = 4, harmless_entries = 1 << 20;
 
+/* Nearly every set-up needs this many times the bytes of the matrix's entries, beside those. */
+static const size_t usual_growth = 2;
+
 PetscErrorCode SkuaAMGFrontClear(SkuaAMGFront *front)
 {
   PetscFunctionBegin;
@@ -61,7 +64,7 @@ PetscErrorCode SkuaAMGDestroy(SkuaAMG *amg)
 /* The weights were rounded to floats, so packing loses nothing. */
 static PetscErrorCode MakeTransfers(SkuaAMG amg, SkuaAMGLevel *level, const SkuaAMGFront *front, PetscBool whole, SkuaAMGFront *next)
 {
-  const skua_packing packing = {PetscMax(skua_settings.encoding, SKUA_ENCODE_OFFSETS), 1};
+  const skua_packing packing = SkuaAMGPacking(PETSC_FALSE, 1);
 
   PetscFunctionBegin;
   PetscCall(SkuaAMGCoarsen(amg, front, whole, &level->P, next));
@@ -146,13 +149,15 @@ static PetscErrorCode Descend(SkuaAMG amg, Mat A, const SkuaAMGHints *hints, Sku
   FRONT(front);
 
   PetscFunctionBegin;
-  PetscCall(SkuaMatCreateDist(A, &amg->level[0].A));
+  PetscCall(SkuaMatCreateDist(A, &amg->level[0].A, &amg->on_trust));
   front.A            = amg->level[0].A;
   PetscInt64 entries = front.A->rows.entries;
+  skua_expect_in_burst(usual_growth * (size_t)entries * (sizeof(PetscScalar) + sizeof(PetscInt)));
   PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &entries, 1, MPIU_INT64, MPI_SUM, A->rmap->comm));
   amg->most_entries = PetscMax(most_growth * entries, harmless_entries);
   if (hints) PetscCall(SkuaAMGTakeHints(amg, *hints, &front));
-  for (amg->count = 0; front.A && !fault->kind; amg->count++) PetscCall(Advance(amg, amg->count, (PetscBool)(hints != NULL), &front, fault));
+  for (amg->count = 0; front.A && !fault->kind; amg->count++)
+    PetscCall(Advance(amg, amg->count, (PetscBool)(hints != NULL), &front, fault));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -192,6 +197,16 @@ PetscErrorCode SkuaAMGRefresh(Mat A, SkuaAMG *amg)
   if (same_rows) PetscCall(Build(A, NULL, amg, &fault));
   if (!same_rows || (*amg && (*amg)->count < count)) PetscCall(SkuaAMGDestroy(amg));
   PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode SkuaAMGIsOf(SkuaAMG amg, Mat A, PetscBool *is_of)
+{
+  return SkuaMatCheckTrust(A, &amg->on_trust, is_of);
+}
+
+PetscReal SkuaAMGThreshold(SkuaAMG amg)
+{
+  return amg->settings.threshold;
 }
 
 PetscInt SkuaAMGLevelCount(SkuaAMG amg)

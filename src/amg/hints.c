@@ -1,6 +1,10 @@
 /* The block size and the near null space, as the kernels take them. */
 #include "amg/impl.h"
 
+/* On stretched bilinear elements the couplings that mislead are just over a quarter of the largest. Those within a component of elasticity
+   differ about as much with no stretching, and taking them for weak only adds levels. */
+static const PetscReal scalar_threshold = 0.3, system_threshold = 0.15;
+
 static PetscErrorCode CopyMode(Vec mode, PetscScalar *to)
 {
   PetscScalar *from;
@@ -40,6 +44,7 @@ PetscErrorCode SkuaAMGTakeHints(SkuaAMG amg, SkuaAMGHints hints, SkuaAMGFront *f
   PetscFunctionBegin;
   PetscCall(TakeModes(hints.modes, map, &front->modes));
   amg->is_system = (PetscBool)(hints.block_size > 1 || front->modes.count > 1);
+  if (amg->settings.threshold < 0) amg->settings.threshold = amg->is_system ? system_threshold : scalar_threshold;
   if (!amg->is_system) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(SkuaMalloc(NULL, map->n, &front->component));
   SkuaCallDevice(NULL, skua_amg_find_components(map->n, hints.block_size, front->modes, front->component));

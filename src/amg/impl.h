@@ -25,6 +25,7 @@ struct SkuaAMGData {
   SkuaAMGSettings settings;
   PetscBool       is_system;    /* whether the rows have several components */
   PetscInt64      most_entries; /* of any product, on all ranks */
+  SkuaMatTrust    on_trust;     /* whether the values have yet to be compared with the host's */
   PetscInt        count;
   SkuaAMGLevel    level[SKUA_AMG_MOST_LEVELS];
 };
@@ -38,6 +39,14 @@ typedef struct {
 } SkuaAMGFront;
 
 PetscErrorCode SkuaAMGFrontClear(SkuaAMGFront *front);
+
+/* Only the program's own matrix can be a stencil or have blocks. -skua_layout holds for all. */
+static inline skua_packing SkuaAMGPacking(PetscBool is_operator, PetscReal unit)
+{
+  const skua_encoding asked = skua_settings.encoding;
+
+  return (skua_packing){is_operator ? asked : PetscMax(asked, SKUA_ENCODE_OFFSETS), unit, asked == SKUA_ENCODE_BEST};
+}
 
 /* hints.c: sets the finest level's components and modes. */
 PetscErrorCode SkuaAMGTakeHints(SkuaAMG amg, SkuaAMGHints hints, SkuaAMGFront *front);

@@ -54,9 +54,9 @@ PetscErrorCode SkuaAMGSurvey(SkuaAMG amg, PetscInt l, SkuaAMGFront *front, SkuaA
   PetscCall(SkuaMalloc(NULL, A->rows.columns, &rows->cut));
   if (!l) PetscCall(SkuaMalloc(NULL, A->rmap->n, &rows->mass));
   SkuaCallDevice(NULL, front->component ? skua_start_copy(rows->kind, front->component, kinds) : skua_clear(rows->kind, kinds));
-  SkuaCallDevice(NULL, skua_amg_survey_rows(&A->rows, !l, amg->settings.thinning, *rows, &survey));
+  SkuaCallDevice(NULL, skua_amg_survey_rows(&A->rows, !l, amg->is_system ? 0 : amg->settings.thinning, *rows, &survey));
   PetscCall(AgreeOnFault(A->rmap, &survey, l, fault));
-  *packing = (skua_packing){.encoding = l ? PetscMax(skua_settings.encoding, SKUA_ENCODE_OFFSETS) : skua_settings.encoding};
+  *packing = SkuaAMGPacking((PetscBool)!l, 0);
   if (amg->settings.single && !IsSmall(amg, A)) PetscCall(ChooseUnit(A->rmap->comm, &survey, &packing->unit));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -65,16 +65,19 @@ PetscErrorCode SkuaAMGSurvey(SkuaAMG amg, PetscInt l, SkuaAMGFront *front, SkuaA
    diagonal leaves a constant's residual as it is, and changes the others' by a few percent. In a system, that would mix the components. */
 static PetscErrorCode Thin(SkuaAMG amg, PetscBool finest, const SkuaAMGFront *front, skua_csr *thinned)
 {
-  const SkuaDist A = front->A;
+  const SkuaDist A      = front->A;
+  PetscReal      excess = 0;
+  PetscInt       kept;
 
   PetscFunctionBegin;
   if (amg->is_system || amg->settings.thinning == 0 || IsSmall(amg, A)) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(SkuaDistShare(A, front->rows.cut));
-  SkuaCallDevice(NULL, skua_amg_thin(&A->rows, front->rows.cut, thinned));
-  if (!finest) PetscFunctionReturn(PETSC_SUCCESS);
-  PetscReal excess = (PetscReal)thinned->entries - worthwhile_share * (PetscReal)A->rows.entries;
-  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &excess, 1, MPIU_REAL, MPI_SUM, A->rmap->comm));
-  if (excess > 0) skua_csr_destroy(thinned);
+  if (finest) {
+    SkuaCallDevice(NULL, skua_amg_count_thinned(&A->rows, front->rows.cut, &kept));
+    excess = (PetscReal)kept - worthwhile_share * (PetscReal)A->rows.entries;
+    PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &excess, 1, MPIU_REAL, MPI_SUM, A->rmap->comm));
+  }
+  if (excess <= 0) SkuaCallDevice(NULL, skua_amg_thin(&A->rows, front->rows.cut, thinned));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -96,7 +99,7 @@ PetscErrorCode SkuaAMGPrepareInverse(SkuaAMGLevel *level, SkuaAMGFront *front)
   SKUA_CSR(inverse);
 
   PetscFunctionBegin;
-  level->packing = (skua_packing){.encoding = SKUA_ENCODE_COLUMNS};
+  level->packing = SkuaAMGPacking(PETSC_FALSE, 0);
   SkuaCallDevice(NULL, skua_amg_invert(&front->A->rows, front->rows.mass, &inverse));
   PetscCall(SkuaDistPack(front->A, &inverse, level->packing));
   PetscFunctionReturn(PETSC_SUCCESS);

@@ -20,7 +20,7 @@ typedef struct SkuaDistData {
 
   skua_packed *packed[2]; /* the own columns, and the ghosts if this rank has any */
   PetscScalar *ghosts;    /* on the device: the entries of x that the second multiplies */
-} *SkuaDist;
+} * SkuaDist;
 
 /* matrix.c. Both take the arrays of `rows`, and empty it. The first is given global columns, and the second local ones. */
 PetscErrorCode SkuaDistCreate(PetscLayout rmap, PetscLayout cmap, skua_csr *rows, SkuaDist *A);

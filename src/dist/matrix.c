@@ -17,7 +17,8 @@ static PetscErrorCode CreateHalo(SkuaDist A)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode SkuaDistCreateWithGhosts(PetscLayout rmap, PetscLayout cmap, skua_csr *rows, const PetscInt ghost_columns[], SkuaDist *result)
+PetscErrorCode SkuaDistCreateWithGhosts(PetscLayout rmap, PetscLayout cmap, skua_csr *rows, const PetscInt ghost_columns[],
+                                        SkuaDist *result)
 {
   PetscFunctionBegin;
   PetscCall(PetscNew(result));

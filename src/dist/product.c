@@ -35,8 +35,8 @@ static PetscErrorCode TransposeRows(SkuaDist A, SkuaRoute *route, skua_csr *rows
   SkuaCallDevice(NULL, skua_renumber(flipped.count, (skua_numbering){A->rmap->n, A->rmap->rstart, NULL}, flipped.column));
   PetscCall(SkuaRouteCreate(A->cmap, flipped, route, &received));
   PetscCall(SkuaRouteValues(route, A->rows.value, &received_values));
-  SkuaCallDevice(NULL,
-                 skua_csr_assemble((skua_entries[]){flipped, received}, (const PetscScalar *[]){A->rows.value, received_values}, window, rows));
+  SkuaCallDevice(
+      NULL, skua_csr_assemble((skua_entries[]){flipped, received}, (const PetscScalar *[]){A->rows.value, received_values}, window, rows));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

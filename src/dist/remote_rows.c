@@ -81,7 +81,8 @@ static PetscErrorCode FetchColumns(PetscSF to_rows, PetscSF to_entries, const Pe
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode SkuaRemoteRowsCreate(PetscLayout map, PetscInt ghost_count, const PetscInt ghost_rows[], const skua_csr *own, SkuaRemoteRows *rows)
+PetscErrorCode SkuaRemoteRowsCreate(PetscLayout map, PetscInt ghost_count, const PetscInt ghost_rows[], const skua_csr *own,
+                                    SkuaRemoteRows *rows)
 {
   SKUA_HOST_SCOPED PetscInt *start = NULL;
   skua_csr                  *all   = &rows->pattern;

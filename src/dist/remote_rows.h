@@ -10,7 +10,8 @@ typedef struct {
 } SkuaRemoteRows;
 
 /* `own` is B's rows on this rank, and `map` says how they are distributed. */
-PetscErrorCode SkuaRemoteRowsCreate(PetscLayout map, PetscInt ghost_count, const PetscInt ghost_rows[], const skua_csr *own, SkuaRemoteRows *rows);
+PetscErrorCode SkuaRemoteRowsCreate(PetscLayout map, PetscInt ghost_count, const PetscInt ghost_rows[], const skua_csr *own,
+                                    SkuaRemoteRows *rows);
 PetscErrorCode SkuaRemoteRowsDestroy(SkuaRemoteRows *rows);
 
 /* The caller frees all->value. */

@@ -4,10 +4,10 @@
 
 /* On its root's rank, each leaf has a slot of its own. A root's slots follow each other, in order of rank. */
 struct SkuaHaloData {
-  PetscSF      slots_to_leaves;
-  PetscInt     slots, leaves, shared_roots;
-  PetscInt    *root_of_slot, *shared_root, *first_slot; /* on the device; the last two for each root that has leaves */
-  void *slot_values, *leaf_values;               /* on the host, where kernels can reach */
+  PetscSF   slots_to_leaves;
+  PetscInt  slots, leaves, shared_roots;
+  PetscInt *root_of_slot, *shared_root, *first_slot; /* on the device; the last two for each root that has leaves */
+  void     *slot_values, *leaf_values;               /* on the host, where kernels can reach */
 };
 
 static PetscErrorCode MapSlots(SkuaHalo halo, PetscSF sf, PetscInt roots)
@@ -120,8 +120,7 @@ static PetscErrorCode Receive(SkuaHalo halo, Direction direction, Unit unit, Pet
   PetscFunctionBegin;
   PetscCall(PetscLogEventBegin(skua_events.halo, 0, 0, 0, 0));
   if (skua_backend_is_gpu()) PetscCall(Send(halo, direction, unit));
-  if (direction == FORWARD)
-    PetscCall(PetscSFBcastEnd(halo->slots_to_leaves, unit.type, halo->slot_values, halo->leaf_values, MPI_REPLACE));
+  if (direction == FORWARD) PetscCall(PetscSFBcastEnd(halo->slots_to_leaves, unit.type, halo->slot_values, halo->leaf_values, MPI_REPLACE));
   else PetscCall(PetscSFReduceEnd(halo->slots_to_leaves, unit.type, halo->leaf_values, halo->slot_values, MPI_REPLACE));
   SkuaCountTraffic(&skua_counters.to_device, (size_t)entries * unit.bytes);
   PetscCall(PetscLogEventEnd(skua_events.halo, 0, 0, 0, 0));

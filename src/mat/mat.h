@@ -35,8 +35,18 @@ PetscErrorCode SkuaOnAllRanks(Mat A, PetscBool *flag);
 /* Makes B, of A's type: the tensor product of A with an identity of size k. The caller destroys it. Collective. */
 PetscErrorCode SkuaMatCreateRepeated(Mat A, PetscInt k, Mat *B);
 
-/* Copies an assembled matrix to one that lives on the device, with rows. A may be of any type that PETSc can convert to aij. Collective. */
-PetscErrorCode SkuaMatCreateDist(Mat A, SkuaDist *copy);
+typedef struct {
+  PetscBool  given;   /* the same on all ranks */
+  PetscInt64 version; /* of the mirror's values */
+} SkuaMatTrust;
+
+/* Copies an assembled matrix to one that lives on the device, with rows. A may be of any type that PETSc can convert to aij. Collective.
+
+   An attached matrix is copied from its mirror, without the hash that SkuaMatSuspectValues() asks for: a solve will need that anyway. The
+   copy is then marked `on_trust`. Checking it later tells whether A has turned out to have other values. A must be the same matrix, in the
+   same state. */
+PetscErrorCode SkuaMatCreateDist(Mat A, SkuaDist *copy, SkuaMatTrust *on_trust);
+PetscErrorCode SkuaMatCheckTrust(Mat A, SkuaMatTrust *on_trust, PetscBool *deserved);
 
 /* Some of PETSc's algorithms accept a matrix only if its type's name is exactly seqaij or mpiaij, and others look its operations up. Around
    a call to one, an attached matrix is disguised as plain aij. The disguise is the caller's, and holds what is needed to undo it. */

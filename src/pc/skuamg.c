@@ -3,8 +3,14 @@
 #include "interop/amg/interpolation.h"
 #include "pc/pc.h"
 
-static const SkuaAMGSettings defaults = {
-    .threshold = 0.25, .weights = 4, .damping = 1.6, .sweeps = 1, .thinning = 0.3, .single = PETSC_TRUE, .coarsest_rows = 128, .rank_rows = 5000};
+static const SkuaAMGSettings defaults = {.threshold     = PETSC_DECIDE,
+                                         .weights       = 4,
+                                         .damping       = 1.6,
+                                         .sweeps        = 1,
+                                         .thinning      = 0.15,
+                                         .single        = PETSC_TRUE,
+                                         .coarsest_rows = 128,
+                                         .rank_rows     = 5000};
 
 /* The coarsest level's inverse is dense, and takes a kernel for each row. */
 static const PetscInt most_coarsest_rows = 4096;
@@ -12,6 +18,9 @@ static const PetscInt most_coarsest_rows = 4096;
 /* Coarsening costs as much as ten or twenty cycles more than new values do. It is done again once a solve takes this many times the
    cycles that the first one took, and the second number more. */
 static const PetscReal most_slowdown = 1.3, spare_cycles = 3;
+
+/* A solve that ends at so low a limit was meant to. */
+static const PetscInt most_fixed_steps = 10;
 
 typedef struct {
   SkuaAMGSettings settings;
@@ -22,7 +31,8 @@ typedef struct {
   PetscInt        dimension;
   PetscInt        coarsenings, refreshes;
 
-  /* Cycles are counted by the solve. Under a method of one step, as in a field split, they are counted from one set-up to the next. */
+  /* Cycles are counted by the solve. Under a method of a few fixed steps, as in a field split, they are counted from one set-up to the
+     next. */
   PetscInt64 cycles, first_cycles;
   PetscBool  refreshed, outdated; /* whether the interpolation was made for other values, and whether it must be made again */
 } PC_SkuaMG;
@@ -45,11 +55,12 @@ static void JudgeCycles(PC_SkuaMG *mg)
 static PetscErrorCode PCPostSolve_SkuaMG(PC pc, KSP ksp, PETSC_UNUSED Vec b, PETSC_UNUSED Vec x)
 {
   PC_SkuaMG *const mg = pc->data;
-  PetscInt         iterations;
+  PetscInt         iterations, most_iterations;
 
   PetscFunctionBegin;
   PetscCall(KSPGetIterationNumber(ksp, &iterations));
-  if (iterations > 1) JudgeCycles(mg);
+  PetscCall(KSPGetTolerances(ksp, NULL, NULL, NULL, &most_iterations));
+  if (iterations > 1 && (iterations < most_iterations || iterations > most_fixed_steps)) JudgeCycles(mg);
   if (mg->outdated) Outdate(pc);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -87,7 +98,8 @@ static PetscErrorCode CheckMatrix(PC pc)
   PetscCheck(A->assembled, comm, PETSC_ERR_ARG_WRONGSTATE, "skuamg's matrix is not assembled. Call MatAssemblyBegin() and End()");
   PetscCall(MatHasCongruentLayouts(A, &congruent));
   PetscCheck(congruent, comm, PETSC_ERR_ARG_SIZ,
-             "skuamg needs a square matrix whose rows and columns are distributed alike, and this rank has %" PetscInt_FMT " by %" PetscInt_FMT,
+             "skuamg needs a square matrix whose rows and columns are distributed alike, and this rank has %" PetscInt_FMT
+             " by %" PetscInt_FMT,
              A->rmap->n, A->cmap->n);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -95,9 +107,12 @@ static PetscErrorCode CheckMatrix(PC pc)
 static void DescribeFault(SkuaAMGFault fault, char *text, size_t length)
 {
   if (fault.kind == SKUA_AMG_ZERO_DIAGONAL)
-    (void)snprintf(text, length, "row %" PetscInt_FMT " has a zero on the diagonal. For a saddle point, try -pc_type fieldsplit", fault.row);
+    (void)snprintf(text, length, "row %" PetscInt_FMT " has a zero on the diagonal. For a saddle point, try -pc_type fieldsplit",
+                   fault.row);
   else if (!fault.level) (void)snprintf(text, length, "row %" PetscInt_FMT " has an infinity or a NaN, or its sum overflows", fault.row);
-  else (void)snprintf(text, length, "the entries overflow on level %" PetscInt_FMT ". Scale the matrix down", fault.level);
+  else
+    (void)snprintf(text, length, "level %" PetscInt_FMT " has an infinity or a NaN. Scale the matrix down, or check its near null space",
+                   fault.level);
 }
 
 static PetscErrorCode ReportFault(PC pc)
@@ -110,7 +125,8 @@ static PetscErrorCode ReportFault(PC pc)
   pc->failedreason = !mg->fault.kind ? PC_NOERROR : zero ? PC_FACTOR_NUMERIC_ZEROPIVOT : PC_SETUP_ERROR;
   if (!mg->fault.kind) PetscFunctionReturn(PETSC_SUCCESS);
   DescribeFault(mg->fault, cause, sizeof(cause));
-  PetscCheck(!pc->erroriffailure, PetscObjectComm((PetscObject)pc), zero ? PETSC_ERR_MAT_LU_ZRPVT : PETSC_ERR_FP, "skuamg failed: %s", cause);
+  PetscCheck(!pc->erroriffailure, PetscObjectComm((PetscObject)pc), zero ? PETSC_ERR_MAT_LU_ZRPVT : PETSC_ERR_FP, "skuamg failed: %s",
+             cause);
   PetscCall(PetscInfo(pc, "skuamg failed: %s\n", cause));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -170,10 +186,16 @@ static PetscErrorCode CycleInto(SkuaAMG amg, PetscBool transposed, const PetscSc
 
 static PetscErrorCode Apply(PC pc, PetscBool transposed, Vec b, Vec x)
 {
-  PC_SkuaMG *const mg = pc->data;
+  PC_SkuaMG *const mg         = pc->data;
+  PetscBool        up_to_date = PETSC_TRUE;
   PetscScalar     *bd;
 
   PetscFunctionBegin;
+  if (mg->amg && !SkuaPCMatrixHasChanged(pc)) PetscCall(SkuaAMGIsOf(mg->amg, pc->pmat, &up_to_date));
+  if (!up_to_date) {
+    mg->outdated = PETSC_TRUE;
+    PetscCall(PCSetUp_SkuaMG(pc));
+  }
   if (!mg->amg) {
     PetscCheck(mg->fault.kind, PetscObjectComm((PetscObject)pc), PETSC_ERR_ORDER, "skuamg's last set-up ended in an error. Call PCReset()");
     PetscCall(VecSet(x, (PetscScalar)INFINITY));
@@ -230,22 +252,22 @@ static PetscErrorCode PCSetFromOptions_SkuaMG(PC pc, SkuaOptionItems PetscOption
   PetscFunctionBegin;
   PetscOptionsHeadBegin(PetscOptionsObject, "Skua's multigrid options");
 #define OPTION(KIND, NAME, FIELD, HELP) PetscCall(PetscOptions##KIND("-pc_skuamg_" NAME, HELP, NULL, FIELD, &FIELD, NULL))
-  OPTION(Real, "threshold", s.threshold, "A coupling is strong from this share of its row's largest");
+  OPTION(Real, "threshold", s.threshold, "A coupling is strong from this share of its row's largest; -1 for 0.3, or 0.15 in a system");
   OPTION(Int, "interpolation_entries", s.weights, "The most entries in a row of the interpolation");
   OPTION(Int, "sweeps", s.sweeps, "Sweeps of l1-Jacobi before and after each coarse correction");
   OPTION(Real, "damping", s.damping, "The factor of l1-Jacobi");
-  OPTION(Real, "thinning", s.thinning, "The smoother drops couplings below this share of their row's mean; 0 for none");
+  OPTION(Real, "thinning", s.thinning, "The smoother drops a row's smallest couplings, up to this share of their sum");
   OPTION(Bool, "single", s.single, "Store levels in single precision where that is safe");
   OPTION(Int, "coarse_rows", s.coarsest_rows, "Solve a level with up to this many rows directly");
   OPTION(Int, "rank_rows", s.rank_rows, "Gather a coarse level with fewer rows a rank onto fewer ranks");
   OPTION(Bool, "reuse_interpolation", mg->reuse, "Keep the interpolation for new values, until the iterations grow");
 #undef OPTION
   PetscOptionsHeadEnd();
-  PetscCall(CheckRange(pc, "threshold", s.threshold, 0, 1));
+  if (s.threshold != PETSC_DECIDE) PetscCall(CheckRange(pc, "threshold", s.threshold, 0, 1));
   PetscCall(CheckRange(pc, "interpolation_entries", (PetscReal)s.weights, 1, SKUA_AMG_MOST_WEIGHTS));
   PetscCall(CheckRange(pc, "sweeps", (PetscReal)s.sweeps, 1, 100));
   PetscCall(CheckRange(pc, "damping", s.damping, 0.1, 1.99));
-  PetscCall(CheckRange(pc, "thinning", s.thinning, 0, 0.9));
+  PetscCall(CheckRange(pc, "thinning", s.thinning, 0, 0.5));
   PetscCall(CheckRange(pc, "coarse_rows", (PetscReal)s.coarsest_rows, 1, (PetscReal)most_coarsest_rows));
   PetscCall(CheckRange(pc, "rank_rows", (PetscReal)s.rank_rows, 0, 1e9));
   const SkuaAMGSettings *old = &mg->settings;
@@ -258,7 +280,7 @@ static PetscErrorCode PCSetFromOptions_SkuaMG(PC pc, SkuaOptionItems PetscOption
 
 static PetscErrorCode ViewLevels(SkuaAMG amg, PetscViewer viewer)
 {
-  SkuaAMGLevelInfo finest = {.rows = 0}, level;
+  SkuaAMGLevelInfo finest = {.rows = 0}, level = finest;
   PetscInt64       rows = 0, entries = 0, bytes = 0;
 
   PetscFunctionBegin;
@@ -267,12 +289,17 @@ static PetscErrorCode ViewLevels(SkuaAMG amg, PetscViewer viewer)
     PetscCall(SkuaAMGGetLevelInfo(amg, l, &level));
     PetscCall(PetscViewerASCIIPrintf(viewer, "  %5" PetscInt_FMT " %12lld %12lld %12lld %6lld  %s\n", l, (long long)level.rows,
                                      (long long)level.entries, (long long)level.stored, (long long)level.ranks,
-                                     level.direct ? "dense inverse" : level.single ? "floats" : "doubles"));
+                                     level.direct   ? "dense inverse"
+                                     : level.single ? "floats"
+                                                    : "doubles"));
     if (!l) finest = level;
     rows += level.rows;
     entries += level.entries;
     bytes += level.bytes;
   }
+  if (!level.direct)
+    PetscCall(PetscViewerASCIIPrintf(viewer,
+                                     "  the last level is only smoothed: it has no strong couplings, or its product would be too large\n"));
   PetscCall(PetscViewerASCIIPrintf(viewer, "  operator complexity %.2f, grid complexity %.2f, %lld bytes on the device\n",
                                    (double)entries / (double)PetscMax(finest.entries, 1), (double)rows / (double)PetscMax(finest.rows, 1),
                                    (long long)bytes));
@@ -289,8 +316,9 @@ static PetscErrorCode PCView_SkuaMG(PC pc, PetscViewer viewer)
   PetscFunctionBegin;
   PetscCall(PetscObjectTypeCompare((PetscObject)viewer, PETSCVIEWERASCII, &is_ascii));
   if (!is_ascii) PetscFunctionReturn(PETSC_SUCCESS);
-  PetscCall(PetscViewerASCIIPrintf(viewer, "  PMIS with threshold %g, and up to %" PetscInt_FMT " entries a row of extended interpolation\n",
-                                   (double)s->threshold, s->weights));
+  PetscCall(PetscViewerASCIIPrintf(viewer,
+                                   "  PMIS with threshold %g, and up to %" PetscInt_FMT " entries a row of extended interpolation\n",
+                                   (double)(mg->amg ? SkuaAMGThreshold(mg->amg) : s->threshold), s->weights));
   PetscCall(PetscViewerASCIIPrintf(viewer, "  V(%" PetscInt_FMT ",%" PetscInt_FMT ") cycle of l1-Jacobi with damping %g and thinning %g\n",
                                    s->sweeps, s->sweeps, (double)s->damping, (double)s->thinning));
   PetscCall(PetscViewerASCIIPrintf(viewer, "  set-ups: %" PetscInt_FMT " with coarsening, %" PetscInt_FMT " for new values alone\n",

@@ -63,20 +63,25 @@ TEST(skuamg_coarsens_afresh_if_the_values_changed_before_its_first_solve)
   OK(MatDestroy(&A));
 }
 
-TEST(skuamg_under_a_method_of_one_step_counts_the_cycles_between_set_ups)
+TEST(skuamg_under_a_method_of_a_few_fixed_steps_counts_the_cycles_between_set_ups)
 {
-  Mat A   = NewDiffusion(jumps);
-  KSP ksp = NewMultigrid(A, "-pc_type ksp -ksp_ksp_type preonly -ksp_pc_type skuamg -ksp_pc_skuamg_coarse_rows 30"), inner;
+#define INSIDE "-pc_type ksp -ksp_pc_type skuamg -ksp_pc_skuamg_coarse_rows 30 -ksp_ksp_type "
+  const char *const methods[] = {INSIDE "preonly", INSIDE "richardson -ksp_ksp_max_it 2"};
 
-  const PetscInt first = CONVERGES(ksp);
-  SetDiffusion(A, moved);
-  assert_true(CONVERGES(ksp) > 2 * first);
-  OK(MatScale(A, 2));
-  assert_in_range(CONVERGES(ksp), 2, first + 3);
-  OK(PCKSPGetKSP(PCOf(ksp), &inner));
-  ASSERT_SET_UPS(PCOf(inner), 2, 1);
-  DestroySolver(&ksp);
-  OK(MatDestroy(&A));
+  FOR_EACH (method, methods) {
+    Mat A   = NewDiffusion(jumps);
+    KSP ksp = NewMultigrid(A, *method), inner;
+
+    const PetscInt first = CONVERGES(ksp);
+    SetDiffusion(A, moved);
+    assert_true(CONVERGES(ksp) > 2 * first);
+    OK(MatScale(A, 2));
+    assert_in_range(CONVERGES(ksp), 2, first + 3);
+    OK(PCKSPGetKSP(PCOf(ksp), &inner));
+    ASSERT_SET_UPS(PCOf(inner), 2, 1);
+    DestroySolver(&ksp);
+    OK(MatDestroy(&A));
+  }
 }
 
 TEST(skuamg_coarsens_for_all_new_values_if_told_to)

@@ -10,12 +10,18 @@ static PetscScalar DiagonalOf(const skua_csr *A, PetscInt i)
   return 0;
 }
 
-static PetscReal OthersOf(const skua_csr *A, PetscInt i)
+/* The sum of the magnitudes beside the diagonal that are no larger than `bound`. */
+static PetscReal OthersUpTo(const skua_csr *A, PetscInt i, PetscReal bound)
 {
   PetscReal sum = 0;
 
-  FOR_EACH_ENTRY (p, *A, i) sum += A->column[p] == i ? 0 : fabs(A->value[p]);
+  FOR_EACH_ENTRY (p, *A, i) sum += A->column[p] == i || fabs(A->value[p]) > bound ? 0 : fabs(A->value[p]);
   return sum;
+}
+
+static PetscReal OthersOf(const skua_csr *A, PetscInt i)
+{
+  return OthersUpTo(A, i, INFINITY);
 }
 
 TEST(amg_survey_finds_isolated_rows_cuts_and_extremes)
@@ -25,6 +31,7 @@ TEST(amg_survey_finds_isolated_rows_cuts_and_extremes)
   MAPPED(PetscReal, cut, A.columns);
   MAPPED(PetscReal, mass, A.rows);
   PetscReal       least[2] = {INFINITY, INFINITY}, most[2] = {0, 0}; /* of all rows, and of the coupled ones */
+  PetscReal       cut_off = 0, allowed = 0;
   skua_amg_survey survey;
 
   for (PetscInt i = 0; i < A.rows; i++) kind[i] = i % 3;
@@ -35,12 +42,15 @@ TEST(amg_survey_finds_isolated_rows_cuts_and_extremes)
 
     assert_int_equal(kind[i], isolated ? SKUA_AMG_ISOLATED : i % 3);
     ASSERT_CLOSE(mass[i], diagonal, 0);
-    ASSERT_CLOSE(cut[i], 0.3 * fmin(diagonal, others) / PetscMax(A.start[i + 1] - A.start[i] - 1, 1), 1e-14);
+    assert_true(OthersUpTo(&A, i, cut[i]) <= 0.3 * fmin(diagonal, others) * (1 + 1e-6));
+    cut_off += OthersUpTo(&A, i, cut[i]);
+    allowed += 0.3 * fmin(diagonal, others);
     for (int k = 0; k <= !isolated; k++) {
       least[k] = fmin(least[k], diagonal);
       most[k]  = fmax(most[k], fmax(diagonal, others));
     }
   }
+  assert_true(cut_off > allowed / 3);
   assert_true(most[1] < most[0]);
   ASSERT_CLOSE(survey.least, least[0], 1e-14);
   ASSERT_CLOSE(survey.most, most[0], 1e-14);
@@ -74,6 +84,7 @@ TEST(amg_thinning_moves_entries_that_are_small_both_ways_to_the_diagonal)
   MAPPED_CSR(expected) = NewCsr(A.rows, A.columns, A.entries);
   MAPPED(PetscReal, cut, A.columns);
   SKUA_CSR(thinned);
+  PetscInt entries;
 
   for (PetscInt j = 0; j < A.columns; j++) cut[j] = Hash(8, j);
   for (PetscInt i = 0; i < A.rows; EndRow(&expected, i++)) {
@@ -92,6 +103,8 @@ TEST(amg_thinning_moves_entries_that_are_small_both_ways_to_the_diagonal)
   assert_in_range(expected.entries, A.entries / 4, A.entries - A.entries / 8);
   RUN(skua_amg_thin(&A, cut, &thinned));
   ASSERT_SAME_CSR(&thinned, &expected, 1e-13);
+  RUN(skua_amg_count_thinned(&A, cut, &entries));
+  assert_int_equal(entries, expected.entries);
 }
 
 TEST(amg_smoother_weights_are_l1_jacobis_up_to_jacobis)

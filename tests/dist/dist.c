@@ -72,7 +72,7 @@ TEST(dist_multiplies_as_aij_and_unpacks_to_its_entries)
   FOR_EACH_MATRIX (A) {
     SkuaDist D = NewDist(A);
 
-    OK(SkuaDistPack(D, &D->rows, (skua_packing){SKUA_ENCODE_BEST, 0}));
+    OK(SkuaDistPack(D, &D->rows, (skua_packing){SKUA_ENCODE_BEST, 0, number_ % 2}));
     SkuaDistDropRows(D);
     AssertMultiplies(D, A);
     OK(SkuaDistUnpack(D));
@@ -89,9 +89,10 @@ TEST(dist_copies_aij_and_aijskua)
   FOR_EACH_MATRIX (A[PLAIN]) {
     OK(MatConvert(A[PLAIN], MATAIJSKUA, MAT_INITIAL_MATRIX, &A[SKUA]));
     ON_BOTH (s) {
-      SkuaDist D;
+      SkuaMatTrust on_trust;
+      SkuaDist     D;
 
-      OK(SkuaMatCreateDist(A[s], &D));
+      OK(SkuaMatCreateDist(A[s], &D, &on_trust));
       AssertSameEntries(MatOfDist(D), A[PLAIN], 0);
       OK(SkuaDistDestroy(&D));
     }

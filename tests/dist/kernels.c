@@ -199,9 +199,9 @@ TEST(packed_floats_and_doubles_multiply_and_unpack_in_every_encoding)
 
     for (PetscInt p = 0; p < A.entries; p++) A.value[p] *= 1e40;
     for (skua_encoding encoding = SKUA_ENCODE_PATTERNS; encoding <= SKUA_ENCODE_COLUMNS; encoding++) {
-      const skua_layout_summary floats = AssertPacks(&A, (skua_packing){encoding, 0x1p130});
+      const skua_layout_summary floats = AssertPacks(&A, (skua_packing){encoding, 0x1p130, false});
 
-      assert_true(AssertPacks(&A, (skua_packing){encoding, 0}).bytes >= floats.bytes + A.entries * sizeof(float));
+      assert_true(AssertPacks(&A, (skua_packing){encoding, 0, false}).bytes >= floats.bytes + A.entries * sizeof(float));
       patterns += floats.as_patterns;
       offsets += floats.as_offsets;
       columns += floats.as_columns;
@@ -209,8 +209,26 @@ TEST(packed_floats_and_doubles_multiply_and_unpack_in_every_encoding)
       blocked += floats.block > 1;
     }
     ShuffleRows(&A);
-    AssertPacks(&A, (skua_packing){SKUA_ENCODE_BEST, 0x1p130});
+    for (int plain = 0; plain < 2; plain++) AssertPacks(&A, (skua_packing){SKUA_ENCODE_BEST, 0x1p130, plain});
     OK(MatDestroy(&matrix));
   }
   assert_true(patterns && offsets && columns && segments && blocked);
+}
+
+/* Columns take 16 bits where the matrix is narrow, or where each row's lie close together. */
+TEST(packed_plain_rows_multiply_and_unpack_with_short_and_long_columns)
+{
+  const PetscInt rows = 90, length = 20, entries = rows * length;
+  const struct {
+    PetscInt columns, spread, bytes;
+  } forms[] = {{1000, 7, 2}, {800000, 7, 2}, {800000, 5000, 4}};
+
+  FOR_EACH (form, forms) {
+    MAPPED_CSR(A) = NewCsr(rows, form->columns, entries);
+
+    for (PetscInt i = 0; i < rows; EndRow(&A, i++))
+      for (PetscInt k = 0; k < length; k++) Append(&A, i * (form->columns / 200) + k * form->spread, 1e40 * Hash(6, A.entries));
+    const skua_layout_summary packed = AssertPacks(&A, (skua_packing){SKUA_ENCODE_OFFSETS, 0x1p130, true});
+    assert_int_equal(packed.bytes / entries, sizeof(float) + (form->bytes == 2 ? 2 : sizeof(PetscInt)));
+  }
 }

@@ -118,6 +118,23 @@ TEST(arrays_edited_in_place_between_solves_are_seen)
   AssertSameArrays(cg, EditInPlace);
 }
 
+/* After two iterations, x still depends on the preconditioner. */
+static void EditInPlaceAndSetUpAgain(Program *p)
+{
+  OK(KSPSolve(p->ksp, p->b, p->x));
+  if (Rank() == 0) ValuesBehindItsBack(p->A)[0] *= 100;
+  OK(KSPReset(p->ksp));
+  OK(KSPSetOperators(p->ksp, p->A, p->A));
+  OK(KSPSetUp(p->ksp));
+  OK(KSPSetTolerances(p->ksp, 1e-12, PETSC_DEFAULT, PETSC_DEFAULT, 2));
+  OK(KSPSolve(p->ksp, p->b, p->x));
+}
+
+TEST(skuamg_is_built_from_values_that_were_edited_in_place)
+{
+  AssertSameArrays("-ksp_type cg -pc_type skuamg", EditInPlaceAndSetUpAgain);
+}
+
 static void ChangeThePattern(Program *p)
 {
   OK(KSPSolve(p->ksp, p->b, p->x));

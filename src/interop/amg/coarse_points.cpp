@@ -35,8 +35,8 @@ struct Strength {
 
 } // namespace
 
-skua_status skua_amg_find_strong(const skua_csr *matrix, const skua_index *kind, skua_real threshold, skua_index hub_length, skua_csr *strong,
-                                 skua_scalar *row_sum, skua_index *influence)
+skua_status skua_amg_find_strong(const skua_csr *matrix, const skua_index *kind, skua_real threshold, skua_index hub_length,
+                                 skua_csr *strong, skua_scalar *row_sum, skua_index *influence)
 {
   return guarded([&] {
     const skua_csr      A = *matrix;
@@ -58,11 +58,11 @@ skua_status skua_amg_find_strong(const skua_csr *matrix, const skua_index *kind,
             positive = greater(positive, value);
           });
           // The diagonal entry is among those of the sign that does not count.
-          const bool  upright  = row.join(diagonal) > 0;
-          const Real  largest  = row.join(upright ? negative : positive, Largest<Real>());
-          const bool  depends  = kind[i] != SKUA_AMG_ISOLATED && row.end - row.begin <= hub_length && largest > 0;
+          const bool   upright = row.join(diagonal) > 0;
+          const Real   largest = row.join(upright ? negative : positive, Largest<Real>());
+          const bool   depends = kind[i] != SKUA_AMG_ISOLATED && row.end - row.begin <= hub_length && largest > 0;
           const Scalar bar     = !depends ? 0 : (upright ? -1 : 1) * greater(threshold * largest, DBL_MIN);
-          const Index count    = row.count([&](Index p) { return strength.passes(i, p, bar); });
+          const Index  count   = row.count([&](Index p) { return strength.passes(i, p, bar); });
           sum                  = row.join(sum);
           if (!row.leads) return;
           length[i]  = count;
@@ -71,7 +71,7 @@ skua_status skua_amg_find_strong(const skua_csr *matrix, const skua_index *kind,
         });
     const skua_csr S = result.allocate();
     clear(influence, A.columns);
-    for_each_row(
+    for_each_row<writing>(
         A, KOKKOS_LAMBDA(const Row &row) {
           const Index  i   = row.index;
           const Scalar bar = bar_of[i];
@@ -140,8 +140,8 @@ skua_status skua_amg_decide(const skua_csr *S, skua_index *state, skua_index *be
     const Index rows = S->rows;
     *undecided       = Index(reduce<Sum<int64_t>>(
         S->columns, KOKKOS_LAMBDA(int64_t i) {
-          const bool open = i < rows && state[i] > 0, lost = beaten[i];
-          if (open && !lost) state[i] = SKUA_AMG_COARSE;
+                const bool open = i < rows && state[i] > 0, lost = beaten[i];
+                if (open && !lost) state[i] = SKUA_AMG_COARSE;
           if (lost) beaten[i] = 0;
           return int64_t(open && lost);
         }));

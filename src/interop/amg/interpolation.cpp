@@ -73,24 +73,24 @@ skua_status skua_amg_direct_weights(const skua_csr *strong, const skua_index *nu
     const Array<Scalar> divisors(S.rows);
     Scalar             *divisor = divisors.data();
     Index              *length  = result.start.data();
-    const auto is_source = KOKKOS_LAMBDA(Index i, Index p) { return number[i] >= 0 ? S.column[p] == i : number[S.column[p]] >= 0; };
+    const auto is_source        = KOKKOS_LAMBDA(Index i, Index p) { return number[i] >= 0 ? S.column[p] == i : number[S.column[p]] >= 0; };
     for_each_row(
         S, KOKKOS_LAMBDA(const Row &row) {
-          Scalar      to_coarse = 0, to_fine = 0;
-          const Index sources = row.count([&](Index p) {
+          Scalar       to_coarse = 0, to_fine = 0;
+          const Index  sources = row.count([&](Index p) {
             const bool source = is_source(row.index, p);
             to_coarse += source ? S.value[p] : 0;
             to_fine += source ? 0 : S.value[p];
             return source;
           });
-          const Index fine    = row.end - row.begin - 1 - sources;
-          const Scalar sum    = row.join(to_coarse + to_fine / Real(greater<Index>(fine, 1)));
+          const Index  fine    = row.end - row.begin - 1 - sources;
+          const Scalar sum     = row.join(to_coarse + to_fine / Real(greater<Index>(fine, 1)));
           if (!row.leads) return;
           length[row.index]  = sources;
           divisor[row.index] = sum;
         });
     const skua_csr Z = result.allocate();
-    for_each_row(
+    for_each_row<writing>(
         S, KOKKOS_LAMBDA(const Row &row) {
           row.select([&](Index p) { return is_source(row.index, p); }, Z.start[row.index],
                      [&](Index p, Index q) {
@@ -151,8 +151,8 @@ skua_status skua_amg_round_weights(const skua_csr *weights)
     for_each(
         P.rows, KOKKOS_LAMBDA(int64_t i) {
           const Index first = P.start[i], end = P.start[i + 1];
-          Scalar      sum   = 0;
-          Real        size  = FLT_MIN / FLT_EPSILON;
+          Scalar      sum  = 0;
+          Real        size = FLT_MIN / FLT_EPSILON;
           for (Index p = first; p < end; p++) {
             sum += P.value[p];
             size += fabs(P.value[p]);

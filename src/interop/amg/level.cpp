@@ -26,6 +26,29 @@ SKUA_INLINE RowSums sum_row(const skua_csr &A, const Row &row)
   return {row.join(sums.diagonal), row.join(sums.others)};
 }
 
+// The highest of a few cuts that takes no more than `share` of the row's magnitudes. None is a round multiple of the mean: equal entries
+// would lie on it, and rounding could then drop a_ij and keep a_ji.
+SKUA_INLINE Real choose_cut(const skua_csr &A, const Row &row, RowSums sums, Real share)
+{
+  constexpr int  cuts    = 6;
+  constexpr Real highest = 1.37, ratio = 0.7;
+
+  const Real others = Real(greater<Index>(row.end - row.begin - 1, 1)), allowed = share * lesser(fabs(sums.diagonal), sums.others);
+  const Real top = highest * sums.others / others, inverse = top >= DBL_MIN && top <= DBL_MAX ? 1 / top : 0;
+  float      taken[cuts] = {}; // over `top`
+  row.each([&](Index p) {
+    const float size = A.column[p] == row.index ? 0 : float(fabs(A.value[p]) * inverse);
+    float       cut  = 1;
+    SKUA_UNROLL
+    for (int c = 0; c < cuts; c++, cut *= float(ratio)) taken[c] += size <= cut ? size : 0;
+  });
+  Real chosen = allowed / others / highest, cut = top;
+  SKUA_UNROLL
+  for (int c = 0; c < cuts; c++, cut *= ratio)
+    if (row.join(taken[c]) * top <= allowed && inverse > 0) chosen = greater(chosen, cut);
+  return chosen;
+}
+
 // Each member is the largest over the rows.
 struct Extremes {
   Real    most, inverse_least, most_coupled, inverse_least_coupled;
@@ -54,15 +77,46 @@ skua_amg_survey summarize(Index n, const RowSums *sums, const Index *kind)
         const bool coupled = kind[i] != SKUA_AMG_ISOLATED;
         return Extremes{most, inverse, coupled ? most : 0, coupled ? inverse : 0, 0, diagonal == 0 && others > 0 ? n - i : 0};
       });
-  const auto row = [&](int64_t from_end) { return from_end ? Index(n - from_end) : -1; };
+  const auto row   = [&](int64_t from_end) { return from_end ? Index(n - from_end) : -1; };
   const auto least = [](Real inverse) { return inverse > 0 ? 1 / inverse : HUGE_VAL; }; // which -fp_trap lets pass
-  return {least(found.inverse_least), found.most,            least(found.inverse_least_coupled),
-          found.most_coupled,         row(found.not_finite), row(found.zero_diagonal)};
+  return {least(found.inverse_least), found.most, least(found.inverse_least_coupled), found.most_coupled, row(found.not_finite),
+          row(found.zero_diagonal)};
 }
+
+struct Thinning {
+  skua_csr    A;
+  const Real *cut;
+
+  SKUA_INLINE bool keeps(Index i, Index p) const
+  {
+    const Index j    = A.column[p];
+    const Real  size = fabs(A.value[p]);
+    return j == i || size > cut[i] || size > cut[j];
+  }
+};
+
+struct CountKept {
+  Thinning thinning;
+  Index   *length;
+  Scalar  *moved; // the sum of the others; may be null
+
+  SKUA_INLINE void operator()(const Row &row) const
+  {
+    Scalar      sum  = 0;
+    const Index kept = row.count([&](Index p) {
+      const bool stays = thinning.keeps(row.index, p);
+      sum += stays ? 0 : thinning.A.value[p];
+      return stays;
+    });
+    sum              = row.join(sum);
+    if (row.leads) length[row.index] = kept;
+    if (row.leads && moved) moved[row.index] = sum;
+  }
+};
 
 } // namespace
 
-skua_status skua_amg_survey_rows(const skua_csr *matrix, bool finest, skua_real cut, skua_amg_rows rows, skua_amg_survey *survey)
+skua_status skua_amg_survey_rows(const skua_csr *matrix, bool finest, skua_real share, skua_amg_rows rows, skua_amg_survey *survey)
 {
   return guarded([&] {
     const skua_csr       A = *matrix;
@@ -71,11 +125,12 @@ skua_status skua_amg_survey_rows(const skua_csr *matrix, bool finest, skua_real 
     for_each_row(
         A, KOKKOS_LAMBDA(const Row &row) {
           const RowSums own = sum_row(A, row);
+          const Real    cut = share > 0 ? choose_cut(A, row, own, share) : 0;
           if (!row.leads) return;
           const Index i    = row.index;
           const Real  size = fabs(own.diagonal);
           sums[i]          = own;
-          rows.cut[i]      = cut * lesser(size, own.others) / Real(greater<Index>(row.end - row.begin - 1, 1));
+          rows.cut[i]      = cut;
           if (finest) rows.mass[i] = size;
           if (own.others <= isolated_share * size || is_noise(size, rows.mass[i])) rows.kind[i] = SKUA_AMG_ISOLATED;
         });
@@ -87,39 +142,30 @@ skua_status skua_amg_thin(const skua_csr *matrix, const skua_real *cut, skua_csr
 {
   return guarded([&] {
     const skua_csr      A = *matrix;
+    const Thinning      thinning{A, cut};
     Csr                 result(A.rows, A.columns);
     const Array<Scalar> all_moved(A.rows);
-    Index              *length = result.start.data();
-    Scalar             *moved  = all_moved.data();
-    const auto          stays  = KOKKOS_LAMBDA(Index i, Index p)
-    {
-      const Index j    = A.column[p];
-      const Real  size = fabs(A.value[p]);
-      return j == i || size > cut[i] || size > cut[j];
-    };
-    for_each_row(
-        A, KOKKOS_LAMBDA(const Row &row) {
-          Scalar      sum  = 0;
-          const Index kept = row.count([&](Index p) {
-            const bool staying = stays(row.index, p);
-            sum += staying ? 0 : A.value[p];
-            return staying;
-          });
-          sum              = row.join(sum);
-          if (!row.leads) return;
-          length[row.index] = kept;
-          moved[row.index]  = sum;
-        });
+    Scalar             *moved = all_moved.data();
+    for_each_row(A, CountKept{thinning, result.start.data(), moved});
     const skua_csr T = result.allocate();
-    for_each_row(
+    for_each_row<writing>(
         A, KOKKOS_LAMBDA(const Row &row) {
-          row.select([&](Index p) { return stays(row.index, p); }, T.start[row.index],
+          row.select([&](Index p) { return thinning.keeps(row.index, p); }, T.start[row.index],
                      [&](Index p, Index q) {
                        T.column[q] = A.column[p];
                        T.value[q]  = A.value[p] + (A.column[p] == row.index ? moved[row.index] : 0);
                      });
         });
     *thinned = result.disown();
+  });
+}
+
+skua_status skua_amg_count_thinned(const skua_csr *A, const skua_real *cut, skua_index *entries)
+{
+  return guarded([&] {
+    const Array<Index> length(A->rows);
+    for_each_row(*A, CountKept{{*A, cut}, length.data(), nullptr});
+    *entries = Index(reduce<Sum<int64_t>>(A->rows, reduction::Load<Index>{length.data()}));
   });
 }
 

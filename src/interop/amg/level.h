@@ -26,11 +26,14 @@ typedef struct {
   skua_index not_finite, zero_diagonal;   /* the first such row, or -1. A row of zeros alone does not count */
 } skua_amg_survey;
 
-/* `cut` is the share of a row's mean magnitude below which an entry is small. */
-SKUA_C skua_status skua_amg_survey_rows(const skua_csr *A, bool finest, skua_real cut, skua_amg_rows rows, skua_amg_survey *survey);
+/* A row's small entries make up at most `share` of its diagonal, and of the other entries' magnitudes. */
+SKUA_C skua_status skua_amg_survey_rows(const skua_csr *A, bool finest, skua_real share, skua_amg_rows rows, skua_amg_survey *survey);
 
 /* A with the entries that are small in both their row and their column moved to the diagonal. It is for skua_csr_destroy(). */
 SKUA_C skua_status skua_amg_thin(const skua_csr *A, const skua_real *cut, skua_csr *thinned);
+
+/* How many entries that would leave. */
+SKUA_C skua_status skua_amg_count_thinned(const skua_csr *A, const skua_real *cut, skua_index *entries);
 
 /* The weights of l1-Jacobi: `factor` over the sum of a row's magnitudes, but no more than Jacobi's, and of the diagonal's sign. */
 SKUA_C skua_status skua_amg_smoother_weights(const skua_csr *A, skua_real factor, const skua_real *mass, skua_scalar *weight);

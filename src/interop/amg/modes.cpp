@@ -36,9 +36,9 @@ struct FitRow {
     Scalar       basis[most][most], share = 1;
     int          met = 0;
     for (int m = 0; m < fine.count && met < n; m++) {
-      Scalar *const v   = basis[met];
-      const Scalar  own = fine.value[int64_t(m) * fine.stride + i];
-      Scalar        sum = 0;
+      Scalar *const v           = basis[met];
+      const Scalar  own         = fine.value[int64_t(m) * fine.stride + i];
+      Scalar        sum         = 0;
       bool          is_constant = true;
       for (int k = 0; k < n; k++) {
         v[k] = coarse.value[int64_t(m) * coarse.stride + column[k]];
@@ -55,7 +55,7 @@ struct FitRow {
       const Real left = dot(v, v, n);
       if (!(left > dependent * dependent * size)) continue;
       const Real   inverse = 1 / sqrt(left), relative = miss * inverse / largest_change;
-      const Scalar change  = miss * inverse / (met ? 1 + relative * relative * relative * relative : 1);
+      const Scalar change = miss * inverse / (met ? 1 + relative * relative * relative * relative : 1);
       for (int k = 0; k < n; k++) weight[k] += change * (v[k] *= inverse);
       met++;
     }

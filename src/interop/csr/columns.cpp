@@ -16,7 +16,7 @@ Csr take_columns(const skua_csr A, Index first, Index end)
         if (row.leads) length[row.index] = count;
       });
   const skua_csr B = block.allocate();
-  for_each_row(
+  for_each_row<writing>(
       A, KOKKOS_LAMBDA(const Row &row) {
         row.select(inside, B.start[row.index], [&](Index p, Index q) {
           B.column[q] = A.column[p] - first;
@@ -36,7 +36,7 @@ skua_status skua_csr_join(const skua_csr blocks[2], skua_csr *whole)
     const skua_csr A = joined.allocate(checked_index(int64_t(L.entries) + R.entries));
     for_each(
         A.rows + 1, KOKKOS_LAMBDA(int64_t i) { A.start[i] = L.start[i] + R.start[i]; });
-    for_each_row(
+    for_each_row<writing>(
         A, KOKKOS_LAMBDA(const Row &row) {
           const Index left_end = L.start[row.index + 1], right_begin = R.start[row.index];
           row.each([&](Index p) {

@@ -67,9 +67,9 @@ skua_status skua_localize(skua_index n, skua_numbering numbering, skua_index cou
     for_each(
         n, KOKKOS_LAMBDA(int64_t i) {
           const Index global = index[i], own = global - numbering.first;
-          index[i]           = own >= 0 && own < numbering.own
-                                   ? own
-                                   : numbering.own + first_where(Index(0), count, [&](Index k) { return numbering.others[k] >= global; });
+          index[i] = own >= 0 && own < numbering.own
+                         ? own
+                         : numbering.own + first_where(Index(0), count, [&](Index k) { return numbering.others[k] >= global; });
         });
   });
 }

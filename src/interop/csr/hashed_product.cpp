@@ -1,7 +1,10 @@
-// A warp makes one row of A B, in a hash table of its columns. It takes the row's terms a_ik b_kj in order, one for each thread, whatever
-// the lengths of B's rows. Threads that hold the same column then add one after another, so no sum depends on a race.
+// A warp makes a row of A B in a hash table of its columns. It takes the row's terms a_ik b_kj in order, one for each thread, whatever the
+// lengths of B's rows. Threads that hold the same column then add one after another, so no sum depends on a race.
 //
-// All rows start with a small table, since that lets the most warps run. Those that outgrow it are listed, and start again with a larger one.
+// Short rows would leave most threads idle. So a warp takes a run of them as one, with the row's place in the run as part of each key.
+//
+// All rows start with a small table, since that lets the most warps run. Those that outgrow it are listed, and start again with a larger
+// one.
 #include "interop/csr/hashed_product.h"
 #include "interop/csr/rows.hpp"
 #include "interop/runtime/scratch.hpp"
@@ -12,39 +15,67 @@ namespace {
 
 constexpr Index vacant = -1;
 
-// Of the number of slots. A table is at most half full when the threads bring their next terms, so it has room for those.
-constexpr int least_bits = warp_threads > 32 ? 7 : 6, first_bits = 8, more_bits = 2;
+// A table has 2^bits slots. It is at most half full when the threads bring their next terms, so it has room for those.
+constexpr int first_bits = 8;
+
+using Threads = std::conditional_t<(warp_threads > 32), uint64_t, uint32_t>; // a bit for each
+
+SKUA_INLINE Threads threads_with(bool vote) { return Threads(vendor::ballot(vote)); }
+
+// Consecutive rows. An entry's key is its column, followed by `bits` for its row's place among them.
+struct Run {
+  Index first, rows;
+  int   bits;
+
+  SKUA_INLINE Index place_of(Index key) const { return key & ((Index(1) << bits) - 1); }
+
+  // The place of the row that has entry p of a matrix.
+  SKUA_INLINE int find(const Index *start, Index p) const
+  {
+    int place = 0;
+    for (int step = 1 << bits >> 1; step; step /= 2) place += place + step < rows && start[first + place + step] <= p ? step : 0;
+    return place;
+  }
+};
 
 struct Term {
-  Index  column; // vacant if the thread has none
+  Index  key; // vacant if the thread has none
   Scalar value;
 };
 
-// Calls use(term) with the terms of a row, until that returns false. Returns whether it never did.
+struct Loaded {
+  Index  column;
+  int    place;
+  Scalar value;
+};
+
+// Calls use(term) with the terms of a run, until that returns false. Returns whether it never did.
 template <bool Numeric, class Use>
-SKUA_INLINE bool for_each_term(const skua_csr &A, const skua_csr &B, Warp warp, Index row, const Use &use)
+SKUA_INLINE bool for_each_term(const skua_csr &A, const skua_csr &B, Warp warp, Run run, const Use &use)
 {
-  for (Index first = A.start[row], left = A.start[row + 1] - first; left > 0; first += warp_threads, left -= warp_threads) {
+  for (Index p = A.start[run.first], left = A.start[run.first + run.rows] - p; left > 0; p += warp_threads, left -= warp_threads) {
     // Each thread holds an entry of A, whose terms are the warp's up to `through`.
     const bool   holds = warp.thread < left;
-    const Index  k = holds ? A.column[first + warp.thread] : 0, begin = holds ? B.start[k] : 0, end = holds ? B.start[k + 1] : 0;
-    const Scalar factor  = Numeric && holds ? A.value[first + warp.thread] : 0;
+    const Index  k = holds ? A.column[p + warp.thread] : 0, begin = holds ? B.start[k] : 0, end = holds ? B.start[k + 1] : 0;
+    const Scalar factor  = Numeric && holds ? A.value[p + warp.thread] : 0;
+    const int    place   = run.find(A.start, p + warp.thread);
     const Index  through = warp.scan_threads(end - begin), terms = warp.shuffle(through, warp_threads - 1);
 
     const auto load = [&](Index t, Scalar &a) {
       int holder = 0;
       SKUA_UNROLL
       for (int step = warp_threads / 2; step > 0; step /= 2) holder += warp.shuffle(through, holder + step - 1) <= t ? step : 0;
-      const Index p = t + warp.shuffle(end - through, holder);
+      const Index q         = t + warp.shuffle(end - through, holder);
+      const int   its_place = run.bits ? warp.shuffle(place, holder) : 0;
       if constexpr (Numeric) a = warp.shuffle(factor, holder);
-      return t < terms ? Term{B.column[p], Numeric ? B.value[p] : 0} : Term{vacant, 0};
+      return t < terms ? Loaded{B.column[q], its_place, Numeric ? B.value[q] : 0} : Loaded{vacant, 0, 0};
     };
 
     // The next terms are on their way while these are used.
     Scalar a    = 0;
-    Term   next = load(warp.thread, a);
+    Loaded next = load(warp.thread, a);
     for (Index done = 0; done < terms; done += warp_threads) {
-      const Term term = {next.column, a * next.value};
+      const Term term = {next.column == vacant ? Index(vacant) : next.column << run.bits | next.place, a * next.value};
       if (terms - done > warp_threads) next = load(done + warp_threads + warp.thread, a);
       if (!use(term)) return false;
     }
@@ -52,148 +83,186 @@ SKUA_INLINE bool for_each_term(const skua_csr &A, const skua_csr &B, Warp warp, 
   return true;
 }
 
-struct Table {
+// It has 2^Bits slots or, if Bits is 0, 2^given_bits. The first table's size is a constant, which unrolls its loops.
+template <int Bits>
+struct KeyTable {
   Index *key;
-  int    bits;
+  int    given_bits;
 
-  SKUA_INLINE Index slots() const { return Index(1) << bits; }
+  SKUA_INLINE int   bits() const { return Bits ? Bits : given_bits; }
+  SKUA_INLINE Index slots() const { return Index(1) << bits(); }
 
   SKUA_INLINE void clear(Warp warp) const
   {
     vendor::sync_warp();
-    for (Index slot = warp.thread; slot < slots(); slot += warp_threads) key[slot] = vacant;
+    for (Index slot = 0; slot < slots(); slot += warp_threads) key[slot + warp.thread] = vacant;
     vendor::sync_warp();
   }
 
-  // The column's slot. Of the threads that bring a new column, any one `opens` it.
-  SKUA_INLINE Index insert(Index column, bool &opens) const
+  // The key's slot. Of the threads that bring a new key, any one `opens` it.
+  SKUA_INLINE Index insert(Index wanted, bool &opens) const
   {
-    for (auto slot = Index(uint32_t(column) * 0x9e3779b1U >> (32 - bits));; slot = (slot + 1) & (slots() - 1)) {
-      const Index found = vendor::claim(key + slot, vacant, column);
+    for (auto slot = Index(uint32_t(wanted) * 0x9e3779b1U >> (32 - bits()));; slot = (slot + 1) & (slots() - 1)) {
+      const Index found = vendor::claim(key + slot, Index(vacant), wanted);
       opens             = found == vacant;
-      if (opens || found == column) return slot;
+      if (opens || found == wanted) return slot;
     }
   }
 };
 
-struct CountRow {
-  static constexpr int slot_bytes = sizeof(Index);
+struct CountRun {
+  static constexpr int slot_bytes = sizeof(Index), more_bits = 2;
 
   skua_csr A, B;
   Index   *length;
 
-  SKUA_INLINE bool operator()(Warp warp, Index row, char *memory, int bits) const
+  template <int Bits>
+  SKUA_INLINE bool run_with(Warp warp, Run run, char *memory, int bits) const
   {
-    const Table table{reinterpret_cast<Index *>(memory), bits};
-    Index       count = 0;
+    const KeyTable<Bits> table{reinterpret_cast<Index *>(memory), bits};
+    Index                count = 0, own = 0; // a thread counts the row that has its number as its place
     table.clear(warp);
-    const bool fitted = for_each_term<false>(A, B, warp, row, [&](const Term &term) {
+    const bool fitted = for_each_term<false>(A, B, warp, run, [&](const Term &term) {
       bool opens = false;
-      if (term.column != vacant) table.insert(term.column, opens);
-      count += vendor::count_bits(vendor::ballot(opens));
+      if (term.key != vacant) table.insert(term.key, opens);
+      Threads openers = threads_with(opens);
+      count += vendor::count_bits(openers);
+      for (int b = 0; b < run.bits; b++) openers &= threads_with(term.key >> b & 1) ^ (warp.thread >> b & 1 ? 0 : ~Threads(0));
+      own += vendor::count_bits(openers);
       return count <= table.slots() / 2;
     });
-    if (warp.thread == 0) length[row] = count;
+    if (warp.thread < run.rows) length[run.first + warp.thread] = own;
     return fitted;
   }
 };
 
-struct FillRow {
-  static constexpr int slot_bytes = sizeof(Scalar) + sizeof(Index) + sizeof(Index) / 2;
+struct FillRun {
+  static constexpr int slot_bytes = sizeof(Scalar) + sizeof(Index) + sizeof(Index) / 2, more_bits = 1;
 
   skua_csr A, B, C;
   Index   *misfit;
 
-  // The threads that have a term for this slot.
-  SKUA_INLINE static uint64_t peers(bool has_term, Index slot, int bits)
+  template <int Bits>
+  SKUA_INLINE bool run_with(Warp warp, Run run, char *memory, int bits) const
   {
-    uint64_t same = vendor::ballot(has_term);
-    if constexpr (vendor::gpu)
-      for (int b = 0; b < bits; b++) {
-        const bool     set   = slot >> b & 1;
-        const uint64_t votes = vendor::ballot(set);
-        same &= set ? votes : ~votes;
-      }
-    return same;
-  }
+    auto *const          sum = reinterpret_cast<Scalar *>(memory);
+    const KeyTable<Bits> table{reinterpret_cast<Index *>(sum + KeyTable<Bits>{nullptr, bits}.slots()), bits};
+    const Index          first = C.start[run.first], length = C.start[run.first + run.rows] - first;
+    if (length > table.slots() / 2) return false;
 
-  SKUA_INLINE bool operator()(Warp warp, Index row, char *memory, int most_bits) const
-  {
-    const Index first = C.start[row], length = C.start[row + 1] - first;
-    int         bits  = least_bits;
-    while (length > Index(1) << (bits - 1)) bits++;
-    if (bits > most_bits) return false;
-
-    auto *const    sum = reinterpret_cast<Scalar *>(memory);
-    const Table    table{reinterpret_cast<Index *>(sum + (Index(1) << bits)), bits};
-    Index *const   slot_of = table.key + table.slots(); // each entry's
-    const uint64_t before  = (uint64_t(1) << warp.thread) - 1;
-    Index          count   = 0;
+    Index *const  slot_of = table.key + table.slots(); // each entry's
+    const Threads before  = (Threads(1) << warp.thread) - 1;
+    Index         count   = 0;
     table.clear(warp);
-    for_each_term<true>(A, B, warp, row, [&](const Term &term) {
-      const bool     has_term = term.column != vacant;
-      bool           opens    = false;
-      const Index    slot     = has_term ? table.insert(term.column, opens) : 0;
-      const uint64_t same     = peers(has_term, slot, bits);
-      const int      turn     = has_term ? vendor::count_bits(same & before) : -1;
-      const bool     is_new   = (vendor::ballot(opens) & same) && turn == 0;
-      const uint64_t new_ones = vendor::ballot(is_new);
-      const Index    entry    = count + vendor::count_bits(new_ones & before);
+    for_each_term<true>(A, B, warp, run, [&](const Term &term) {
+      const bool    has_term = term.key != vacant;
+      bool          opens    = false;
+      const Index   slot     = has_term ? table.insert(term.key, opens) : 0;
+      const Threads same     = threads_with(has_term) & (vendor::gpu ? Threads(vendor::match(unsigned(slot), table.bits())) : 1);
+      const int     turn     = has_term ? vendor::count_bits(same & before) : -1;
+      const bool    is_new   = (threads_with(opens) & same) && turn == 0;
+      const Threads new_ones = threads_with(is_new);
+      const Index   entry    = count + vendor::count_bits(new_ones & before);
       count += vendor::count_bits(new_ones);
       if (count > length) return false;
       if (is_new) slot_of[entry] = slot;
       if (turn == 0) sum[slot] = is_new ? term.value : sum[slot] + term.value;
       vendor::sync_warp();
-      for (int t = 1; vendor::ballot(turn >= t); t++) {
+      for (int t = 1; threads_with(turn >= t); t++) {
         if (turn == t) sum[slot] += term.value;
         vendor::sync_warp();
       }
       return true;
     });
     if (count != length) *misfit = 1;
-    else
-      for (Index entry = warp.thread; entry < length; entry += warp_threads) {
-        C.column[first + entry] = table.key[slot_of[entry]];
-        C.value[first + entry]  = sum[slot_of[entry]];
-      }
+    for (Index entry = warp.thread; entry < length && count == length; entry += warp_threads) {
+      const Index slot = slot_of[entry], key = table.key[slot], p = first + entry, row = run.first + run.place_of(key);
+      C.column[p] = key >> run.bits;
+      C.value[p]  = sum[slot];
+      if (run.bits && (p < C.start[row] || p >= C.start[row + 1])) *misfit = 1;
+    }
     return true;
   }
 };
 
-template <class Work>
-struct Attempt {
-  Work         work;
-  int          bits;
-  const Index *rows; // null for all
-  Index       *outgrown, *outgrown_count;
+struct Outgrown {
+  Index *row, *count;
 
-  SKUA_INLINE void operator()(Warp warp, int64_t i, char *memory) const
+  SKUA_INLINE void add(Warp warp, Run run) const
   {
-    const Index row = rows ? rows[i] : Index(i);
-    if (!work(warp, row, memory, bits) && warp.thread == 0) outgrown[Kokkos::atomic_fetch_add(outgrown_count, Index(1))] = row;
+    if (warp.thread < run.rows) row[Kokkos::atomic_fetch_add(count, Index(1))] = run.first + warp.thread;
   }
 };
 
-// Calls work(warp, row, memory, bits) for each row, with ever larger tables until it returns true.
 template <class Work>
-void for_each_row_with_table(Index rows, const Work &work)
+struct FirstAttempt {
+  Work     work;
+  int      run_bits;
+  Outgrown outgrown;
+
+  SKUA_INLINE void operator()(Warp warp, int64_t i, char *memory) const
+  {
+    const int   bits  = vendor::gpu ? run_bits : 0;
+    const Index first = Index(i) << bits;
+    const Run   run{first, lesser(Index(1) << bits, work.A.rows - first), bits};
+    if (!work.template run_with<first_bits>(warp, run, memory, first_bits)) outgrown.add(warp, run);
+  }
+};
+
+template <class Work>
+struct LaterAttempt {
+  Work         work;
+  int          bits;
+  const Index *rows;
+  Outgrown     outgrown;
+
+  SKUA_INLINE void operator()(Warp warp, int64_t i, char *memory) const
+  {
+    const Run run{rows[i], 1, 0};
+    if (!work.template run_with<0>(warp, run, memory, bits)) outgrown.add(warp, run);
+  }
+};
+
+// Runs are as long as leaves room in the first table, if each row has `length` entries. They also leave enough warps to fill a GPU.
+int choose_run_bits(const skua_csr &A, const skua_csr &B, double length)
+{
+  constexpr int    most_bits = 3, ample_runs = vendor::simulated ? 64 : 16384;
+  constexpr double room = 0.35 * (1 << first_bits); // less than half, since lengths vary
+
+  int bits = 0;
+  while (vendor::gpu && bits < most_bits && length * (2 << bits) <= room && A.rows >> bits > 2 * ample_runs &&
+         B.columns <= std::numeric_limits<Index>::max() >> (bits + 1))
+    bits++;
+  return bits;
+}
+
+// Does the work for each row, with ever larger tables until it fits.
+template <class Work>
+void for_each_row_with_table(const Work &work, int run_bits)
 {
   Array<Index> listed;
-  for (int bits = first_bits; rows; bits += more_bits) {
-    Array<Index> outgrown(rows), count = Array<Index>::zeros(1);
-    for_each_warp_with_scratch(rows, int64_t(Work::slot_bytes) << bits,
-                               Attempt<Work>{work, bits, listed.data(), outgrown.data(), count.data()});
+  Index        rows = work.A.rows;
+  for (int bits = first_bits; rows; bits += Work::more_bits) {
+    Array<Index>   next(rows), count = Array<Index>::zeros(1);
+    const Outgrown outgrown{next.data(), count.data()};
+    const int64_t  bytes = int64_t(Work::slot_bytes) << bits;
+    if (bits == first_bits)
+      for_each_warp_with_scratch(divide_up(rows, Index(1) << run_bits), bytes, FirstAttempt<Work>{work, run_bits, outgrown});
+    else for_each_warp_with_scratch(rows, bytes, LaterAttempt<Work>{work, bits, listed.data(), outgrown});
     rows   = read_back(count.data());
-    listed = std::move(outgrown);
+    listed = std::move(next);
   }
 }
 
+double mean_length(const skua_csr &A) { return double(A.entries) / double(greater<Index>(A.rows, 1)); }
+
 } // namespace
 
+// Before the count, a row is taken to have an entry for every other term.
 skua_status skua_hashed_product_count(const skua_csr *A, const skua_csr *B, skua_index *start, int64_t *entries)
 {
   return guarded([&] {
-    for_each_row_with_table(A->rows, CountRow{*A, *B, start});
+    for_each_row_with_table(CountRun{*A, *B, start}, choose_run_bits(*A, *B, mean_length(*A) * mean_length(*B) / 2));
     *entries = counts_to_wide_offsets(A->rows, start);
   });
 }
@@ -203,9 +272,10 @@ skua_status skua_hashed_product_fill(const skua_csr *A, const skua_csr *B, const
 {
   return guarded([&] {
     Csr        product(A->rows, B->columns);
-    const auto misfit = Array<Index>::zeros(1);
-    product.start     = Array<Index>::copy_of(start, int64_t(A->rows) + 1);
-    for_each_row_with_table(A->rows, FillRow{*A, *B, product.allocate(entries), misfit.data()});
+    const auto misfit     = Array<Index>::zeros(1);
+    product.start         = Array<Index>::copy_of(start, int64_t(A->rows) + 1);
+    const skua_csr result = product.allocate(entries);
+    for_each_row_with_table(FillRun{*A, *B, result, misfit.data()}, choose_run_bits(*A, *B, mean_length(result)));
     *fits = !read_back(misfit.data());
     if (*fits) *C = product.disown();
   });

@@ -48,6 +48,24 @@ struct Row {
     for (Index k = lane; k < end - begin; k += width) visit(begin + k);
   }
 
+  // Calls use(then(first(p))) for this thread's share. Each stage is done for several entries before the next, so their loads overlap.
+  template <class First, class Then, class Use>
+  SKUA_INLINE void walk(const First &first, const Then &then, const Use &use) const
+  {
+    constexpr int depth = vendor::gpu ? 4 : 1;
+    for (Index k = lane; k < end - begin; k += depth * width) {
+      decltype(first(k))       once[depth];
+      decltype(then(first(k))) twice[depth];
+      SKUA_UNROLL
+      for (int d = 0; d < depth; d++) once[d] = first(begin + (k + d * width < end - begin ? k + d * width : k));
+      SKUA_UNROLL
+      for (int d = 0; d < depth; d++) twice[d] = then(once[d]);
+      SKUA_UNROLL
+      for (int d = 0; d < depth; d++)
+        if (k + d * width < end - begin) use(twice[d]);
+    }
+  }
+
   // Joins one value from each of the row's threads, in a fixed order.
   template <class T, class Join = Sum<T>>
   SKUA_INLINE T join(T value, const Join &with = {}) const
@@ -84,30 +102,47 @@ struct EachRow {
   Body         body;
   Index        rows;
   const Index *start;
-  int          width_bits;
+  int          width_bits, turns; // a GPU's warp takes several sets of rows, one after another
 
   SKUA_INLINE void operator()(Warp warp, int64_t w) const
   {
-    const int     bits = vendor::gpu ? width_bits : 0, lane = warp.thread & ((1 << bits) - 1);
-    const int64_t row  = (w * warp_threads + warp.thread) >> bits;
-    if (vendor::gpu) {
-      const Index index = Index(lesser<int64_t>(row, rows - 1)), begin = start[index];
-      body(Row{warp, 1 << bits, lane, index, begin, row < rows ? start[index + 1] : begin, row < rows && lane == 0});
-    } else body(Row{warp, 1, 0, Index(row), start[row], start[row + 1], true});
+    if constexpr (vendor::gpu) {
+      const int  width = 1 << width_bits, lane = warp.thread & (width - 1), at_once = warp_threads >> width_bits;
+      const auto first = Index(w * turns * at_once);
+      for (int done = 0; done < lesser<Index>(turns * at_once, rows - first); done += at_once) {
+        const int   own     = done + (warp.thread >> width_bits);
+        const bool  present = own < rows - first;
+        const Index index = present ? first + own : first, begin = start[index];
+        body(Row{warp, width, lane, index, begin, present ? start[index + 1] : begin, present && lane == 0});
+      }
+    } else body(Row{warp, 1, 0, Index(w), start[w], start[w + 1], true});
   }
 };
 
-// Calls body(row) for each row of A, and each of its threads.
+// The entries that a thread should have. A few pay for the joins. Writes pass no cache that would merge them, so those need more threads.
+enum RowShare { reading = 5, writing = 2 };
+
+// Calls body(row) for each row, and each of its threads.
 template <class Body>
-void for_each_row(const skua_csr &A, const Body &body)
+void for_each_row(Index rows, Index entries, const Index *start, RowShare share, const Body &body)
 {
-  // A few entries a thread pay for the joins. Too few rows to fill a GPU get a thread for each entry, since each step then takes a latency.
-  constexpr int64_t entries_a_thread = 5, busy_threads = 1 << 17;
+  // With too few threads to fill a GPU, each step takes a latency. So there is then one for each entry.
+  constexpr int64_t busy_threads = 1 << 17;
+  // A GPU starts little more than one block a nanosecond, and Kokkos makes blocks of two warps. So each must have enough to do.
+  constexpr int64_t ample_warps = 32768, most_turns = 4;
 
   int bits = 0;
-  for (int64_t threads = A.rows; 1 << bits < warp_threads; threads *= 2, bits++)
-    if (threads * (threads < busy_threads ? 1 : entries_a_thread) >= A.entries) break;
-  for_each_warp(divide_up<int64_t>(int64_t(A.rows) << bits, warp_threads), EachRow<Body>{body, A.rows, A.start, bits});
+  for (int64_t threads = rows; 1 << bits < warp_threads; threads *= 2, bits++)
+    if (threads * (threads < busy_threads ? 1 : share) >= entries) break;
+  const int64_t sets  = divide_up<int64_t>(int64_t(rows) << bits, warp_threads);
+  const int     turns = vendor::gpu ? int(lesser(1 + sets / ample_warps, most_turns)) : 1;
+  for_each_warp(divide_up<int64_t>(sets, turns), EachRow<Body>{body, rows, start, bits, turns});
+}
+
+template <RowShare share = reading, class Body>
+void for_each_row(const skua_csr &A, const Body &body)
+{
+  for_each_row(A.rows, A.entries, A.start, share, body);
 }
 
 } // namespace skua

@@ -16,13 +16,13 @@ struct KnownDot {
 
 // Whatever fills this also sets runtime.start_deferred, so that flush() empties it.
 struct Waiting {
-  const Slicing     *A = nullptr; // null if no multiply waits
-  bool               of_floats = false; // whether that is a Layout<float>, or else one of scalars
-  Multiply<Scalar>   multiply;
-  Batch              batch;
-  Index              length = 0; // of the batch's arrays
-  KnownDot           known_dot;
-  bool               fusion_allowed = true;
+  const Slicing   *A         = nullptr; // null if no multiply waits
+  bool             of_floats = false;   // whether that is a Layout<float>, or else one of scalars
+  Multiply<Scalar> multiply;
+  Batch            batch;
+  Index            length = 0; // of the batch's arrays
+  KnownDot         known_dot;
+  bool             fusion_allowed = true;
 } waiting;
 
 bool overlap(const Scalar *a, int64_t a_length, const Scalar *b, int64_t b_length)
@@ -79,8 +79,8 @@ bool is_safe(const Slicing &A, const Multiply<Scalar> &m, const skua_operation &
 // Makes the operation a step of the waiting multiply's epilogue, if it takes the latest result and has a step's form.
 bool absorb(Index n, const skua_operation &operation)
 {
-  const Slicing *A = waiting.A;
-  Multiply<Scalar>  &m = waiting.multiply;
+  const Slicing    *A = waiting.A;
+  Multiply<Scalar> &m = waiting.multiply;
   if (!A || waiting.batch.count || n != A->rows || !A->finishes_every_row()) return false;
   const bool linear  = operation.formula >= SKUA_COMBINE_1 && operation.formula <= SKUA_COMBINE_3;
   const int  step    = operation.formula == SKUA_MULTIPLY ? 1 : m.steps == 0 ? 0 : 2;
@@ -161,8 +161,8 @@ Batch skua::take_waiting(Index n, const Scalar *const *arrays, int count)
 bool skua::start_waiting_multiply_and_dot(Index n, const Scalar *a, const Scalar *b)
 {
   const Multiply<Scalar> &m = waiting.multiply;
-  if (!waiting.A || waiting.of_floats || waiting.batch.count || n != waiting.A->rows || std::minmax(a, b) != std::minmax<const Scalar *>(m.x, m.y) ||
-      !can_add_dot(*waiting.A, m))
+  if (!waiting.A || waiting.of_floats || waiting.batch.count || n != waiting.A->rows ||
+      std::minmax(a, b) != std::minmax<const Scalar *>(m.x, m.y) || !can_add_dot(*waiting.A, m))
     return false;
   start_multiply_and_dot(take_layout<Scalar>(), m.x, m.y);
   return true;

@@ -2,8 +2,8 @@
 #include "interop/layout/values.hpp"
 #include "interop/primitives/reduction.hpp"
 
+#include <atomic>
 #include <future>
-#include <vector>
 
 using namespace skua;
 
@@ -18,37 +18,48 @@ SKUA_INLINE uint64_t hash(int64_t i, Scalar value)
   return bits ^ bits >> 29;
 }
 
+// The sum of work() over `count` threads, which start each other in a tree. Where no thread can be had, the work is deferred to this one.
+template <class Work>
+uint64_t in_threads(int count, const Work &work)
+{
+  if (count <= 1) return work();
+  auto           others = std::async(std::launch::async | std::launch::deferred, [&] { return in_threads(count / 2, work); });
+  const uint64_t own    = in_threads(count - count / 2, work);
+  return own + others.get();
+}
+
 } // namespace
 
-skua_status skua_layout_fingerprint(const skua_layout *A, uint64_t *fingerprint)
+skua_status skua_layout_has_values(const skua_layout *A, const skua_scalar *on_host, int threads, bool *same)
 {
   return guarded([&] {
+    *same = true;
+    if (A->entries() == 0) return;
+    const Burst         burst;
     const Array<Scalar> ordered(A->entries());
     Scalar             *values = ordered.data();
     get_values(*A, values);
-    *fingerprint = reduce<Sum<uint64_t>>(
+    start_reduction<Sum<uint64_t>>(
         A->entries(), KOKKOS_LAMBDA(int64_t i) { return hash(i, values[i]); });
+    const uint64_t of_host = skua_host_fingerprint(A->entries(), on_host, threads);
+    *same                  = of_host == reduction::fetch<uint64_t>(reduction::await(0));
   });
 }
 
+// Threads take pieces as they come, since starting them all takes as long as a third of the work.
 uint64_t skua_host_fingerprint(skua_index n, const skua_scalar *values, int threads)
 {
-  constexpr int64_t least_share = 1 << 19; // entries; starting a thread takes as long as hashing a tenth of them
+  constexpr int64_t least_share = 1 << 19, piece = 1 << 16; // entries; starting a thread takes as long as hashing a tenth of a share
 
-  const int64_t shares   = greater<int64_t>(1, lesser<int64_t>(threads, n / least_share));
-  const auto    of_share = [=](int64_t share) {
+  std::atomic<int64_t> taken{0};
+  const auto           work = [&] {
     uint64_t sum = 0;
-    for (int64_t i = n * share / shares, end = n * (share + 1) / shares; i < end; i++) {
-      if (i % 8 == 0) __builtin_prefetch(values + i + 512); // a page ahead, where the CPU's own prefetcher stops
-      sum += hash(i, values[i]);
-    }
+    for (int64_t first = 0; (first = taken.fetch_add(piece)) < n;)
+      for (int64_t i = first, end = lesser<int64_t>(n, first + piece); i < end; i++) {
+        if (i % 8 == 0) __builtin_prefetch(values + i + 512); // a page ahead, where the CPU's own prefetcher stops
+        sum += hash(i, values[i]);
+      }
     return sum;
   };
-  std::vector<std::future<uint64_t>> others;
-  // Where no thread can be had, the share is deferred to this one.
-  for (int64_t share = 1; share < shares; share++)
-    others.push_back(std::async(std::launch::async | std::launch::deferred, of_share, share));
-  uint64_t sum = of_share(0);
-  for (auto &other : others) sum += other.get();
-  return sum;
+  return in_threads(int(lesser<int64_t>(threads, n / least_share)), work);
 }

@@ -1,4 +1,5 @@
 // Builds a layout from CSR, on the device.
+#include "interop/csr/rows.hpp"
 #include "interop/layout/block_pattern.hpp"
 #include "interop/layout/dictionary.hpp"
 #include "interop/layout/values.hpp"
@@ -179,15 +180,62 @@ bool try_blocks(const skua_csr &whole, RowCensus census, Slicing &layout)
   return true;
 }
 
+// A slice gives each row one thread. Up to this many entries that does not fill a GPU, and a few threads a row are up to three times as
+// fast.
+constexpr Index most_entries_of_plain = 4 << 20;
+
+// Counts each row's columns from its least. That costs as much as this many entries save.
+constexpr Index entries_to_pay_for_base = 4;
+
+void encode_plain_columns(const skua_csr csr, Slicing &layout)
+{
+  const bool needs_base = csr.columns > UINT16_MAX;
+  if (!needs_base || csr.entries / entries_to_pay_for_base > csr.rows) {
+    Array<Index>    bases(needs_base ? csr.rows : 0), too_far = Array<Index>::zeros(1);
+    Array<uint16_t> offsets(csr.entries);
+    Index          *base = bases.data(), *misfit = too_far.data();
+    uint16_t       *near = offsets.data();
+    for_each_row<writing>(
+        csr, KOKKOS_LAMBDA(const Row &row) {
+          Index least = base ? csr.columns : 0;
+          if (base) row.each([&](Index p) { least = lesser(least, csr.column[p]); });
+          least = row.join(least, [](Index a, Index b) { return lesser(a, b); });
+          if (base && row.leads) base[row.index] = least;
+          row.each([&](Index p) {
+            near[p] = uint16_t(csr.column[p] - least);
+            if (csr.column[p] - least > UINT16_MAX) *misfit = 1;
+          });
+        });
+    if (!needs_base || !read_back(misfit)) {
+      layout.base = std::move(bases);
+      layout.near = std::move(offsets);
+      return;
+    }
+  }
+  layout.far = Array<Index>::copy_of(csr.column, csr.entries);
+}
+
+// Slices are still needed to skip empty rows, and to share out a huge one.
+bool try_plain_rows(const skua_csr &csr, RowCensus census, Slicing &layout)
+{
+  if (csr.entries > most_entries_of_plain || census.longest > 4 * segment_length || 2 * census.occupied < csr.rows) return false;
+  layout.is_plain = true;
+  layout.slices   = {};
+  encode_plain_columns(csr, layout);
+  return true;
+}
+
 } // namespace
 
 // Of the encodings that fit, the one with the fewest index bytes.
-Slicing::Slicing(const skua_csr &csr, skua_encoding encoding) : rows(csr.rows), columns(csr.columns), entry_count(csr.entries)
+Slicing::Slicing(const skua_csr &csr, skua_encoding encoding, bool may_be_plain)
+    : rows(csr.rows), columns(csr.columns), entry_count(csr.entries)
 {
   const RowCensus census = take_census(csr);
   slice_rows(csr, census, *this);
   const bool done = (encoding <= SKUA_ENCODE_PATTERNS && try_patterns(csr, census, encoding, *this)) ||
-                    (encoding <= SKUA_ENCODE_BLOCKS && csr.entries && try_blocks(csr, census, *this));
+                    (encoding <= SKUA_ENCODE_BLOCKS && csr.entries && try_blocks(csr, census, *this)) ||
+                    (may_be_plain && try_plain_rows(csr, census, *this));
   if (!done) {
     if (census.longest > longest_short_row) cut_long_rows(*this);
     survey_slices(csr, encoding != SKUA_ENCODE_COLUMNS, *this);
@@ -223,7 +271,8 @@ skua_layout_summary Slicing::summarize(size_t value_bytes) const
           as_far,
           Index(segments.size()),
           block,
-          value_bytes + sum(start, row_of, patterns, far, slices, segments, pattern_of, near, split_rows, segment_sums, origin, dot_shares)};
+          value_bytes +
+              sum(start, row_of, patterns, far, base, slices, segments, pattern_of, near, split_rows, segment_sums, origin, dot_shares)};
 }
 
 skua_layout_summary skua_layout_summarize(const skua_layout *A) { return A->summarize(A->value.bytes()); }

@@ -7,14 +7,18 @@ using namespace skua;
 namespace {
 
 template <class Value>
-skua_packed *pack(const skua_csr &csr, skua_encoding encoding, Real unit)
+skua_packed *pack(const skua_csr &csr, skua_packing packing, Real unit)
 {
-  Layout<Value> A(Slicing(csr, encoding));
+  Layout<Value> A(Slicing(csr, packing.encoding, packing.may_be_plain));
   const Scalar *given = csr.value, inverse = 1 / unit;
   Value        *value = A.value.data();
-  map_entries<Value>(
-      A.view(), KOKKOS_LAMBDA(const Entry &entry) { return Value(given[entry.in_csr] * inverse); },
-      KOKKOS_LAMBDA(const Entry &entry, Value loaded) { value[entry.position] = loaded; });
+  if (A.is_plain)
+    for_each(
+        csr.entries, KOKKOS_LAMBDA(int64_t p) { value[p] = Value(given[p] * inverse); });
+  else
+    map_entries<Value>(
+        A.view(), KOKKOS_LAMBDA(const Entry &entry) { return Value(given[entry.in_csr] * inverse); },
+        KOKKOS_LAMBDA(const Entry &entry, Value loaded) { value[entry.position] = loaded; });
   return new skua_packed{std::move(A), unit};
 }
 
@@ -31,18 +35,38 @@ void find_row_starts(const Slicing &layout, Index *start)
 }
 
 template <class Value>
+struct UnpackPlainRow {
+  PlainRows    A;
+  const Value *value;
+  Real         unit;
+  skua_csr     csr;
+
+  SKUA_INLINE void operator()(const Row &row) const
+  {
+    A.open(row.index, [&](const auto &column) {
+      row.each([&](Index p) {
+        csr.column[p] = column(p);
+        csr.value[p]  = unit * value[p];
+      });
+    });
+  }
+};
+
+template <class Value>
 skua_csr unpack(const Layout<Value> &A, Real unit)
 {
   Csr            result(A.rows, A.columns);
   const skua_csr csr   = result.allocate(A.entries());
   const Value   *value = A.value.data();
   find_row_starts(A, csr.start);
-  map_entries<Value>(
-      A.view(), KOKKOS_LAMBDA(const Entry &entry) { return value[entry.position]; },
-      KOKKOS_LAMBDA(const Entry &entry, Value loaded) {
-        csr.column[entry.in_csr] = entry.column;
-        csr.value[entry.in_csr]  = unit * loaded;
-      });
+  if (A.is_plain) for_each_row<writing>(csr, UnpackPlainRow<Value>{A.plain_rows(), value, unit, csr});
+  else
+    map_entries<Value>(
+        A.view(), KOKKOS_LAMBDA(const Entry &entry) { return value[entry.position]; },
+        KOKKOS_LAMBDA(const Entry &entry, Value loaded) {
+          csr.column[entry.in_csr] = entry.column;
+          csr.value[entry.in_csr]  = unit * loaded;
+        });
   return result.disown();
 }
 
@@ -50,7 +74,7 @@ skua_csr unpack(const Layout<Value> &A, Real unit)
 
 skua_status skua_packed_create(const skua_csr *csr, skua_packing packing, skua_packed **packed)
 {
-  return guarded([&] { *packed = packing.unit ? pack<float>(*csr, packing.encoding, packing.unit) : pack<Scalar>(*csr, packing.encoding, 1); });
+  return guarded([&] { *packed = packing.unit ? pack<float>(*csr, packing, packing.unit) : pack<Scalar>(*csr, packing, 1); });
 }
 
 // A multiply may still be waiting for it.

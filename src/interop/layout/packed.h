@@ -3,11 +3,14 @@
 
 #include "interop/layout/layout.h"
 
+#include <stdbool.h>
+
 typedef struct skua_packed skua_packed;
 
 typedef struct {
   skua_encoding encoding;
-  skua_real     unit; /* 0 to store doubles; else a power of two, in multiples of which the values are stored as floats */
+  skua_real     unit;         /* 0 to store doubles; else a power of two, in multiples of which the values are stored as floats */
+  bool          may_be_plain; /* whether the rows may stay as they are, without slices, where that is faster */
 } skua_packing;
 
 /* Keeps nothing of `csr`, whose rows need not be sorted. */

@@ -78,6 +78,22 @@ struct SlicesOf : Slices {
   const Value *value;
 };
 
+// The columns of a layout that has no slices, but keeps its rows as in CSR.
+struct PlainRows {
+  const Index    *base; // what each row's `near` columns count from; null for 0
+  const uint16_t *near;
+  const Index    *far; // null if the columns are in `near`
+
+  // Calls work(column), where column(position) decodes a column of this row.
+  template <class Work>
+  SKUA_INLINE void open(Index row, const Work &work) const
+  {
+    if (far) return work([&](Index p) { return far[p]; });
+    const Index least = base ? base[row] : 0;
+    work([&](Index p) { return least + near[p]; });
+  }
+};
+
 // Entries that a GPU's lane loads before it uses the first. More hide latency; too many cost registers.
 constexpr int slice_depth = 4;
 

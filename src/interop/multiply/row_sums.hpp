@@ -4,6 +4,7 @@
 // Terms and sums are of its type Number, which need not be the type of the layout's values. It `gathers` if the factor is its x[column].
 #pragma once
 
+#include "interop/csr/rows.hpp"
 #include "interop/multiply/block_sums.hpp"
 #include "interop/multiply/cpu_sums.hpp"
 #include "interop/multiply/far_sums.hpp"
@@ -135,12 +136,41 @@ struct JoinSegments {
   }
 };
 
+template <class Value, class RowSum>
+struct SumPlainRow {
+  using Pair = Paired<Value, typename RowSum::Factor>;
+
+  PlainRows    A;
+  const Value *value;
+  RowSum       op;
+
+  SKUA_INLINE void operator()(const Row &row) const
+  {
+    typename RowSum::Number sum = 0;
+    A.open(row.index, [&](const auto &column) SKUA_INLINED {
+      row.walk(
+          [&](Index p) {
+            return Stored<Value>{row.index, column(p), value[p]};
+          },
+          [&](const Stored<Value> &entry) {
+            return Pair{entry.value, op.factor(entry.row, entry.column)};
+          },
+          [&](const Pair &pair) { sum += op.term(pair.value, pair.factor); });
+    });
+    sum = row.join(sum);
+    if (row.leads) op.finish(row.index, sum);
+  }
+};
+
 } // namespace row_sums
 
 template <class Value, class RowSum>
 void sum_rows(const Layout<Value> &layout, const RowSum &op)
 {
   const SlicesOf<Value> A = layout.view_with_values();
+  if (layout.is_plain)
+    return for_each_row(A.slots, layout.entries(), A.start, reading,
+                        row_sums::SumPlainRow<Value, RowSum>{layout.plain_rows(), A.value, op});
   if (A.block == 2) return for_each_warp(A.warps(), SumBlockRows<2, Value, RowSum>{A, op});
   if (A.block == 3) return for_each_warp(A.warps(), SumBlockRows<3, Value, RowSum>{A, op});
   if (A.block == 4) return for_each_warp(A.warps(), SumBlockRows<4, Value, RowSum>{A, op});

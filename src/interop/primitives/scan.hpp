@@ -41,11 +41,11 @@ struct SumChunk {
 
 template <class T, class Term, class Store>
 struct ScanChunk {
-  int64_t  n;
-  Term     term;
-  Store    store;
-  const T *offsets; // null if there is one chunk
-  reduction::Word *total; // in host memory; may be null
+  int64_t          n;
+  Term             term;
+  Store            store;
+  const T         *offsets; // null if there is one chunk
+  reduction::Word *total;   // in host memory; may be null
 
   SKUA_INLINE void operator()(Warp warp, int64_t chunk) const
   {

@@ -20,6 +20,13 @@ struct KeepScratch {
   ~KeepScratch();
 };
 
+// skua_begin_burst() and skua_end_burst().
+struct Burst {
+  Burst();
+  Burst(const Burst &) = delete;
+  ~Burst();
+};
+
 template <class T>
 void clear(T *array, int64_t n)
 {

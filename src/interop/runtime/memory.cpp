@@ -22,14 +22,25 @@ struct Block {
 };
 
 struct Pool {
-  void                              *driver_pool = nullptr;
-  int                                bursts      = 0;
-  int                                keepers = 0;
-  std::unordered_set<size_t>         freed_sizes;
+  void                             *driver_pool = nullptr;
+  int                               bursts      = 0;
+  int                               keepers     = 0;
+  std::unordered_set<size_t>        freed_sizes;
   std::unordered_map<void *, Block> in_use;
-  std::multimap<size_t, void *>      spare;
-  size_t                             spare_bytes = 0, limit = SIZE_MAX;
-  skua_memory_use                    used = {0, 0};
+  std::multimap<size_t, void *>     spare;
+  size_t                            spare_bytes = 0, limit = SIZE_MAX;
+  skua_memory_use                   used = {0, 0};
+
+  void begin_burst()
+  {
+    if (!driver_pool) driver_pool = vendor::create_pool();
+    if (bursts++ == 0 && driver_pool) vendor::let_pool_keep(driver_pool, true);
+  }
+
+  void end_burst()
+  {
+    if (--bursts == 0 && driver_pool) vendor::let_pool_keep(driver_pool, false);
+  }
 
   void *reuse(size_t bytes)
   {
@@ -90,6 +101,10 @@ Pool &pool()
 
 } // namespace
 
+Burst::Burst() { pool().begin_burst(); }
+
+Burst::~Burst() { pool().end_burst(); }
+
 KeepScratch::KeepScratch() { pool().keepers++; }
 
 KeepScratch::~KeepScratch()
@@ -137,16 +152,21 @@ skua_status skua_free(void *memory)
 
 skua_status skua_begin_burst(void)
 {
-  return guarded([] {
-    if (!pool().driver_pool) pool().driver_pool = vendor::create_pool();
-    if (pool().bursts++ == 0 && pool().driver_pool) vendor::let_pool_keep(pool().driver_pool, true);
-  });
+  return guarded([] { pool().begin_burst(); });
 }
 
 void skua_end_burst(void)
 {
   const OnOwnDevice selected;
-  if (--pool().bursts == 0 && pool().driver_pool) vendor::let_pool_keep(pool().driver_pool, false);
+  pool().end_burst();
+}
+
+void skua_expect_in_burst(size_t bytes)
+{
+  const OnOwnDevice selected;
+  const Pool       &own    = pool();
+  const bool        wanted = own.bursts && own.driver_pool && bytes <= own.limit - lesser(own.limit, own.used.now);
+  if (void *memory = wanted ? vendor::allocate_from(own.driver_pool, bytes) : nullptr) vendor::release_to_pool(memory);
 }
 
 skua_status skua_malloc_mapped(size_t bytes, void **memory)

@@ -14,6 +14,9 @@ SKUA_C skua_status skua_free(void *memory);
 SKUA_C skua_status skua_begin_burst(void);
 SKUA_C void        skua_end_burst(void);
 
+/* Gets that much ready for the burst, if it can. Mapping memory keeps the host busy, so call it while a long kernel runs. */
+SKUA_C void skua_expect_in_burst(size_t bytes);
+
 /* Host memory that kernels can reach, and that copies cross the bus from at full speed. */
 SKUA_C skua_status skua_malloc_mapped(size_t bytes, void **memory);
 SKUA_C skua_status skua_free_mapped(void *memory);

@@ -96,6 +96,22 @@ constexpr bool       has_warp_min = false;
 SKUA_INLINE int      warp_min(int word) { return word; }
 #endif
 
+// The threads that have the same word as this one. The words are below 2^bits.
+SKUA_INLINE uint64_t match(unsigned word, [[maybe_unused]] int bits)
+{
+#if defined(__CUDA_ARCH__)
+  return __match_any_sync(~0U, word);
+#else
+  uint64_t same = ballot(true);
+  for (int b = 0; b < bits; b++) {
+         const bool     set   = word >> b & 1;
+         const uint64_t votes = ballot(set);
+         same &= set ? votes : ~votes;
+  }
+  return same;
+#endif
+}
+
 // A load whose line the L2 cache should give up first, so that an array that is read once leaves room for one that is read at random.
 template <class T>
 SKUA_INLINE T read_passing(const T *address)
@@ -344,7 +360,8 @@ inline void let_pool_keep(void *pool, bool keep)
 inline void *allocate_from(void *pool, size_t bytes)
 {
   void *memory = nullptr;
-  return succeeded(SKUA_VENDOR(MallocFromPoolAsync)(&memory, bytes, static_cast<SKUA_VENDOR(MemPool_t)>(pool), stream())) ? memory : nullptr;
+  return succeeded(SKUA_VENDOR(MallocFromPoolAsync)(&memory, bytes, static_cast<SKUA_VENDOR(MemPool_t)>(pool), stream())) ? memory
+                                                                                                                          : nullptr;
 }
 
 inline void release_to_pool(void *memory) { succeeded(SKUA_VENDOR(FreeAsync)(memory, stream())); }
@@ -451,8 +468,8 @@ inline bool lock(void * /*memory*/, size_t /*bytes*/)
 
 inline int    device_count() { return 1; }
 inline void  *create_pool() { return nullptr; }
-inline void   let_pool_keep(void * /*pool*/, bool /*keep*/) {}
-inline void  *allocate_from(void * /*pool*/, size_t bytes) { return allocate(bytes); }
+inline void   let_pool_keep(void   */*pool*/, bool /*keep*/) {}
+inline void  *allocate_from(void  */*pool*/, size_t bytes) { return allocate(bytes); }
 inline void   release_to_pool(void *memory) { release(memory); }
 inline void  *create_stream() { return nullptr; }
 inline size_t free_bytes() { return size_t(sysconf(_SC_AVPHYS_PAGES)) * size_t(sysconf(_SC_PAGESIZE)); }

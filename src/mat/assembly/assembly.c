@@ -6,7 +6,7 @@ struct SkuaAssemblyData {
   int           references, blocks;
   PetscInt      count;
   skua_pattern *pattern[2]; /* the ghost block's has global columns */
-  SkuaRoute route;
+  SkuaRoute     route;
 };
 
 static PetscErrorCode Plan(SkuaAssembly assembly, Mat A, skua_entries entries)

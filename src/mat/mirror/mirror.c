@@ -96,10 +96,9 @@ static PetscBool SameValues(const SkuaStamp *a, const SkuaStamp *b)
 /* A device too full for its hash counts as a difference. */
 static PetscBool HashesAgree(const skua_layout *layout, const skua_csr *host)
 {
-  uint64_t on_device;
+  bool same = false;
 
-  return (PetscBool)(skua_layout_fingerprint(layout, &on_device) == SKUA_OK &&
-                     on_device == skua_host_fingerprint(host->entries, host->value, SkuaDeviceThreads()));
+  return (PetscBool)(skua_layout_has_values(layout, host->value, SkuaDeviceThreads(), &same) == SKUA_OK && same);
 }
 
 PetscErrorCode SkuaBlockCompare(Mat block, SkuaLikeness *likeness)
@@ -165,6 +164,20 @@ PetscErrorCode SkuaBlockGetLayout(Mat block, skua_layout **layout)
   PetscCall(SkuaBlockGetPattern(block, layout));
   PetscCall(SkuaMatGetState(block, &state));
   if (state->values_stale) PetscCall(MirrorValues(block, state, &state->stamp.host));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode SkuaBlockGetLayoutOnTrust(Mat block, skua_layout **layout)
+{
+  Mat_Skua *state;
+
+  PetscFunctionBegin;
+  PetscCall(SkuaMatGetState(block, &state));
+  const PetscBool  suspect = state->values_suspect;
+  const PetscInt64 version = state->version;
+  state->values_suspect    = PETSC_FALSE;
+  PetscCall(SkuaBlockGetLayout(block, layout));
+  state->values_suspect = (PetscBool)(suspect && state->version == version);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -25,6 +25,9 @@ PetscErrorCode SkuaBlockGetPattern(Mat block, skua_layout **layout);
 PetscErrorCode SkuaBlockGetLayout(Mat block, skua_layout **layout);
 PetscErrorCode SkuaBlockGetTranspose(Mat block, skua_layout **transpose);
 
+/* SkuaBlockGetLayout(), but a hash that SkuaMatSuspectValues() has asked for is left to the next use. */
+PetscErrorCode SkuaBlockGetLayoutOnTrust(Mat block, skua_layout **layout);
+
 /* Records that the mirror has new values, which are the host's. */
 void SkuaBlockNoteValues(Mat_Skua *state);
 
