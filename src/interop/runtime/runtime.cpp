@@ -48,6 +48,14 @@ skua_status skua_device_count(int *count)
   return guarded([&] { *count = vendor::device_count(); });
 }
 
+skua_status skua_device_identity(int device, skua_identity *identity)
+{
+  return guarded([&] {
+    *identity = {};
+    if (!vendor::identify(device, identity->bytes)) throw Failure(SKUA_DEVICE_FAILURE, "the driver does not identify the device");
+  });
+}
+
 skua_status skua_start(int device, int threads)
 {
   const Selection   callers = vendor::first_selection();

@@ -10,6 +10,13 @@ SKUA_C const char *skua_backend(void);
 SKUA_C bool        skua_backend_is_gpu(void);
 SKUA_C skua_status skua_device_count(int *count);
 
+/* What tells a card, or a MIG slice, from the node's others, whichever number a process knows it by. Count the devices first. */
+typedef struct {
+  char bytes[16];
+} skua_identity;
+
+SKUA_C skua_status skua_device_identity(int device, skua_identity *identity);
+
 /* A GPU's driver takes up to a second to start. This lets a thread do that for device `place` modulo their number, while the
    program assembles its matrix. Failures are left for skua_start() to meet. Ending waits for the thread. */
 SKUA_C void skua_warm_up(int place);

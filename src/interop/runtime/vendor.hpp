@@ -244,6 +244,13 @@ inline void select(Selection chosen)
 
 // What the program chose before Skua's start.
 inline Selection first_selection() { return selection(); }
+
+// The UUID. Only this version of the call tells the MIG slices of one card apart.
+inline bool identify(int device, char *identity)
+{
+  static auto *const get_uuid = from_driver<int(char *, int)>("cuDeviceGetUuid_v2");
+  return get_uuid && get_uuid(identity, device) == 0;
+}
 #elif defined(KOKKOS_ENABLE_HIP)
 constexpr int  warp_threads  = 64;
 constexpr auto out_of_memory = hipErrorOutOfMemory;
@@ -262,6 +269,8 @@ inline void select(Selection chosen) { (void)hipSetDevice(int(chosen - 1)); }
 
 // HIP reports device 0 for a thread that has chosen none, so before Skua's start that counts as no choice.
 inline Selection first_selection() { return selection() > 1 ? selection() : 0; }
+
+inline bool identify(int device, char *identity) { return hipDeviceGetPCIBusId(identity, 16, device) == hipSuccess; }
 #else
 constexpr int warp_threads = simulated ? simulated_warp::threads : 1;
 
@@ -271,6 +280,7 @@ inline thread_local Selection simulated_selection = 0;
 inline Selection selection() { return simulated_selection; }
 inline void      select(Selection chosen) { simulated_selection = chosen; }
 inline Selection first_selection() { return selection(); }
+inline bool      identify(int /*device*/, char * /*identity*/) { return true; }
 #endif
 
 constexpr bool gpu = warp_threads > 1, has_shared_memory = gpu && !simulated;
