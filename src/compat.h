@@ -45,6 +45,13 @@
   #define SKUA_PC_SEEN_NONZERO_STATE(pc) ((pc)->matnonzerostate)
 #endif
 
+/* How a star forest counts the ranks that it talks to. */
+#if PETSC_VERSION_GE(3, 22, 0)
+typedef PetscMPIInt SkuaRankCount;
+#else
+typedef PetscInt          SkuaRankCount;
+#endif
+
 /* The second argument of a type's setfromoptions. */
 #if PETSC_VERSION_GE(3, 23, 0)
 typedef PetscOptionItems SkuaOptionItems;

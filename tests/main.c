@@ -1,4 +1,5 @@
 /* Runs every TEST() on all ranks, or those that match -only PATTERN. */
+#include "halo/halo.h"
 #include "interop/runtime/runtime.h"
 #include "support/vectors.h"
 
@@ -9,8 +10,9 @@ enum { MOST_TESTS = 512 };
 static struct CMUnitTest tests[MOST_TESTS];
 static size_t            count;
 
-static SkuaSettings from_options;
-static int64_t      launches_before;
+static SkuaSettings  from_options;
+static SkuaTransport transport_from_options;
+static int64_t       launches_before;
 
 static int BeginTest(PETSC_UNUSED void **state)
 {
@@ -22,7 +24,8 @@ static int BeginTest(PETSC_UNUSED void **state)
 /* A comparison in which the device did nothing would be one of PETSc with itself. */
 static int EndTest(PETSC_UNUSED void **state)
 {
-  skua_settings = from_options;
+  skua_settings       = from_options;
+  skua_best_transport = transport_from_options;
   if (vectors_compared && skua_launches() == launches_before) fail_msg("the test compares vectors, and launches no kernel");
   return 0;
 }
@@ -43,7 +46,8 @@ int main(int argc, char **argv)
   PetscCall(PetscInitialize(&argc, &argv, NULL, NULL));
   PetscCall(SkuaInitializePackage());
   PetscCall(SkuaDeviceStart());
-  from_options = skua_settings;
+  from_options           = skua_settings;
+  transport_from_options = skua_best_transport;
   PetscCall(PetscOptionsGetString(NULL, NULL, "-only", pattern, sizeof(pattern), NULL));
   for (size_t i = 0; i < count; i++)
     if (!fnmatch(pattern, tests[i].name, 0)) tests[chosen++] = tests[i];

@@ -227,7 +227,7 @@ PetscErrorCode SkuaAMGGetLevelInfo(SkuaAMG amg, PetscInt l, SkuaAMGLevelInfo *in
     if (!matrices[k]) continue;
     SkuaDistGetPackedSize(matrices[k], &entries, &bytes);
     if (k == 0) sum[STORED] = entries;
-    sum[BYTES] += bytes;
+    sum[BYTES] += bytes + SkuaHaloBytes(matrices[k]->halo);
   }
   sum[BYTES] += n * (PetscInt64)sizeof(PetscScalar) * (!!level->weight + !!level->b + !!level->x + !!level->work);
   if (level->P) sum[BYTES] += (n + level->R->rmap->n) * (PetscInt64)sizeof(PetscInt);

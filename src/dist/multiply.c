@@ -52,13 +52,14 @@ void SkuaDistGetPackedSize(SkuaDist A, PetscInt64 *entries, PetscInt64 *bytes)
 
 PetscErrorCode SkuaDistMultiply(SkuaDist A, PetscScalar alpha, const PetscScalar *x, const PetscScalar *z, PetscScalar *y)
 {
-  PetscInt64 entries, bytes;
+  PetscInt64  entries, bytes;
+  skua_ghosts ghosts;
 
   PetscFunctionBegin;
-  if (A->halo) PetscCall(SkuaHaloForwardBegin(A->halo, x));
-  SkuaCallDevice(NULL, skua_packed_multiply(A->packed[0], alpha, x, z, y));
-  if (A->halo) PetscCall(SkuaHaloForwardEnd(A->halo, A->ghosts));
-  if (A->ghost_count) SkuaCallDevice(NULL, skua_packed_multiply(A->packed[1], alpha, A->ghosts, y, y));
+  if (A->halo) {
+    PetscCall(SkuaHaloForwardToMultiply(A->halo, x, A->ghosts, &ghosts));
+    SkuaCallDevice(NULL, skua_packed_multiply_with_ghosts(A->packed[0], A->packed[1], ghosts, alpha, x, z, y));
+  } else SkuaCallDevice(NULL, skua_packed_multiply(A->packed[0], alpha, x, z, y));
   SkuaDistGetPackedSize(A, &entries, &bytes);
   PetscCall(PetscLogFlops(2.0 * (PetscLogDouble)entries));
   skua_counters.device_multiplies++;

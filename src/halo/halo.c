@@ -1,55 +1,26 @@
-#include "halo/halo.h"
-#include "interop/vector/gather.h"
-#include "interop/runtime/runtime.h"
+/* A halo's life, and the steps of an exchange. */
+#include "halo/impl.h"
+#include "halo/moves.h"
 
-/* On its root's rank, each leaf has a slot of its own. A root's slots follow each other, in order of rank. */
-struct SkuaHaloData {
-  PetscSF   slots_to_leaves;
-  PetscInt  slots, leaves, shared_roots;
-  PetscInt *root_of_slot, *shared_root, *first_slot; /* on the device; the last two for each root that has leaves */
-  void     *slot_values, *leaf_values;               /* on the host, where kernels can reach */
-};
-
-static PetscErrorCode MapSlots(SkuaHalo halo, PetscSF sf, PetscInt roots)
+/* A program need not destroy its objects, but its last exchange must end while MPI and the neighbours are still there. */
+static PetscErrorCode EndLastExchange(void)
 {
-  SKUA_HOST_SCOPED PetscInt *root_of_slot = NULL, *shared_root = NULL, *first_slot = NULL;
-  const PetscInt            *degree;
-  PetscInt                   slot = 0, shared = 0;
-
-  PetscFunctionBegin;
-  PetscCall(PetscSFComputeDegreeBegin(sf, &degree));
-  PetscCall(PetscSFComputeDegreeEnd(sf, &degree));
-  PetscCall(PetscMalloc1(halo->slots, &root_of_slot));
-  PetscCall(PetscMalloc1(halo->slots, &shared_root));
-  PetscCall(PetscMalloc1(halo->slots + 1, &first_slot));
-  for (PetscInt root = 0; root < roots; root++) {
-    if (!degree[root]) continue;
-    shared_root[shared]  = root;
-    first_slot[shared++] = slot;
-    for (PetscInt k = 0; k < degree[root]; k++) root_of_slot[slot++] = root;
-  }
-  first_slot[shared] = slot;
-  halo->shared_roots = shared;
-  PetscCall(SkuaMallocCopy(sf, halo->slots, root_of_slot, &halo->root_of_slot));
-  PetscCall(SkuaMallocCopy(sf, shared, shared_root, &halo->shared_root));
-  PetscCall(SkuaMallocCopy(sf, shared ? shared + 1 : 0, first_slot, &halo->first_slot));
-  PetscFunctionReturn(PETSC_SUCCESS);
+  return SkuaCheckStatus(NULL, skua_synchronize());
 }
 
+/* All messages come before the allocations that can fail, so a rank whose device is full leaves no other waiting here. */
 static PetscErrorCode SetUpHalo(SkuaHalo halo, PetscSF sf)
 {
-  PetscInt roots;
+  const size_t before = skua_memory_used().now;
 
   PetscFunctionBegin;
-  PetscCall(PetscSFSetUp(sf));
-  PetscCall(PetscSFGetGraph(sf, &roots, &halo->leaves, NULL, NULL));
-  PetscCall(PetscSFGetMultiSF(sf, &halo->slots_to_leaves));
-  PetscCall(PetscObjectReference((PetscObject)halo->slots_to_leaves));
-  PetscCall(PetscSFSetUp(halo->slots_to_leaves));
-  PetscCall(PetscSFGetGraph(halo->slots_to_leaves, &halo->slots, NULL, NULL, NULL));
-  PetscCall(MapSlots(halo, sf, roots));
-  SkuaCallDevice(sf, skua_malloc_mapped((size_t)halo->slots * sizeof(PetscScalar), &halo->slot_values));
-  SkuaCallDevice(sf, skua_malloc_mapped((size_t)halo->leaves * sizeof(PetscScalar), &halo->leaf_values));
+  PetscCall(PetscCommDuplicate(PetscObjectComm((PetscObject)sf), &halo->comm, &halo->tag));
+  PetscCall(SkuaHaloFindNeighbours(halo, sf));
+  PetscCall(SkuaHaloConnect(halo));
+  PetscCall(SkuaHaloPlaceEntries(halo, sf));
+  SkuaCallDevice(sf, skua_exchange_create(halo->neighbours, halo->link, &halo->exchange));
+  halo->device_bytes = skua_memory_used().now - before;
+  PetscCall(PetscRegisterFinalize(EndLastExchange));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -57,128 +28,148 @@ PetscErrorCode SkuaHaloCreate(PetscSF sf, SkuaHalo *halo)
 {
   PetscFunctionBegin;
   PetscCall(PetscNew(halo));
+  (*halo)->comm              = MPI_COMM_NULL;
   const PetscErrorCode error = SetUpHalo(*halo, sf);
   if (error) PetscCall(SkuaHaloDestroy(halo));
   PetscCall(error);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode SkuaHaloDestroy(SkuaHalo *halo)
+/* The neighbours' flags come after their writes, so once the device has ended the last exchange, the buffers are free. If an error has
+   left one open, they may still be written to, and are never used again. */
+PetscErrorCode SkuaHaloDestroy(SkuaHalo *pointer)
 {
+  const SkuaHalo halo = *pointer;
+
   PetscFunctionBegin;
-  if (!*halo) PetscFunctionReturn(PETSC_SUCCESS);
-  PetscCall(PetscSFDestroy(&(*halo)->slots_to_leaves));
-  PetscCall(SkuaFree((*halo)->root_of_slot));
-  PetscCall(SkuaFree((*halo)->shared_root));
-  PetscCall(SkuaFree((*halo)->first_slot));
-  SkuaCallDevice(NULL, skua_free_mapped((*halo)->slot_values));
-  SkuaCallDevice(NULL, skua_free_mapped((*halo)->leaf_values));
-  PetscCall(PetscFree(*halo));
+  if (!halo) PetscFunctionReturn(PETSC_SUCCESS);
+  SkuaCallDevice(NULL, skua_synchronize());
+  if (!halo->current.open) skua_mailbox_destroy(halo->mailbox);
+  if (!halo->current.posted) SkuaCallDevice(NULL, skua_free_mapped(halo->host_buffers));
+  skua_exchange_destroy(&halo->exchange);
+  for (int side = 0; side < 2; side++) PetscCall(SkuaFree(halo->place[side]));
+  PetscCall(SkuaFree(halo->collected));
+  PetscCall(SkuaMovesDestroy(&halo->to_roots));
+  PetscCall(PetscFree(halo->rank));
+  PetscCall(PetscFree(halo->transport));
+  PetscCall(PetscFree(halo->link));
+  PetscCall(PetscFree(halo->requests));
+  PetscCall(PetscCommDestroy(&halo->comm));
+  PetscCall(PetscFree(*pointer));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-typedef enum { FORWARD, REVERSE } Direction;
-
-/* What travels. Indices use the scalars' buffers. */
-typedef struct {
-  MPI_Datatype type;
-  size_t       bytes;
-} Unit;
-
-#define SCALARS ((Unit){MPIU_SCALAR, sizeof(PetscScalar)})
-#define INDICES ((Unit){MPIU_INT, sizeof(PetscInt)})
-_Static_assert(sizeof(PetscInt) <= sizeof(PetscScalar), "an index must fit into a scalar's place");
-
-static skua_moves SlotsToRoots(SkuaHalo halo)
+int SkuaHaloCountNeighbours(SkuaHalo halo, SkuaTransport transport)
 {
-  return (skua_moves){halo->shared_roots, halo->shared_root, halo->first_slot, NULL};
+  int count = 0;
+
+  for (int n = 0; n < halo->neighbours; n++) count += halo->transport[n] == transport;
+  return count;
 }
 
-/* Waiting for the mark also ends the device's reading of what the last exchange received. */
-static PetscErrorCode Send(SkuaHalo halo, Direction direction, Unit unit)
+PetscInt64 SkuaHaloBytes(SkuaHalo halo)
 {
-  PetscFunctionBegin;
-  SkuaCallDevice(NULL, skua_wait_for_mark());
-  if (direction == FORWARD)
-    PetscCall(PetscSFBcastBegin(halo->slots_to_leaves, unit.type, halo->slot_values, halo->leaf_values, MPI_REPLACE));
-  else PetscCall(PetscSFReduceBegin(halo->slots_to_leaves, unit.type, halo->leaf_values, halo->slot_values, MPI_REPLACE));
-  PetscFunctionReturn(PETSC_SUCCESS);
+  return halo ? (PetscInt64)halo->device_bytes : 0;
 }
 
-/* A GPU's messages leave in End, so that the caller can queue its own kernel before the host waits. */
-static PetscErrorCode Packed(SkuaHalo halo, Direction direction, Unit unit, PetscInt entries)
+/* Leaves what has arrived in `array`: each entry at its place, or the roots' entries in their order. */
+static PetscErrorCode End(SkuaHalo halo, void *array)
 {
-  PetscFunctionBegin;
-  SkuaCountTraffic(&skua_counters.to_host, (size_t)entries * unit.bytes);
-  SkuaCallDevice(NULL, skua_mark());
-  if (!skua_backend_is_gpu()) PetscCall(Send(halo, direction, unit));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
+  const skua_side to = SkuaOtherSide(halo->current.from);
 
-static PetscErrorCode Receive(SkuaHalo halo, Direction direction, Unit unit, PetscInt entries)
-{
   PetscFunctionBegin;
   PetscCall(PetscLogEventBegin(skua_events.halo, 0, 0, 0, 0));
-  if (skua_backend_is_gpu()) PetscCall(Send(halo, direction, unit));
-  if (direction == FORWARD) PetscCall(PetscSFBcastEnd(halo->slots_to_leaves, unit.type, halo->slot_values, halo->leaf_values, MPI_REPLACE));
-  else PetscCall(PetscSFReduceEnd(halo->slots_to_leaves, unit.type, halo->leaf_values, halo->slot_values, MPI_REPLACE));
-  SkuaCountTraffic(&skua_counters.to_device, (size_t)entries * unit.bytes);
+  SkuaCallDevice(NULL, skua_flush());
+  PetscCall(SkuaHaloAwaitMessages(halo));
+  SkuaCallDevice(NULL,
+                 skua_exchange_unpack(halo->exchange, to, halo->current.indices, to == SKUA_LEAF_SIDE ? halo->place[to] : NULL, array));
+  halo->current.open = PETSC_FALSE;
   PetscCall(PetscLogEventEnd(skua_events.halo, 0, 0, 0, 0));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* Ends an exchange that an error has left open, so that this rank stays in step with its neighbours. */
+static PetscErrorCode Discard(SkuaHalo halo)
+{
+  SKUA_SCOPED PetscScalar *unwanted = NULL;
+
+  PetscFunctionBegin;
+  PetscCall(SkuaMalloc(NULL, halo->entries[SkuaOtherSide(halo->current.from)], &unwanted));
+  PetscCall(End(halo, unwanted));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode Begin(SkuaHalo halo, skua_side from, bool indices, const void *array)
+{
+  PetscFunctionBegin;
+  SkuaCallDevice(NULL, skua_flush()); /* a waiting multiply may have the last exchange to end */
+  if (halo->current.open) PetscCall(Discard(halo));
+  SkuaCallDevice(NULL, skua_exchange_pack(halo->exchange, from, indices, halo->place[from], array));
+  halo->current.open    = PETSC_TRUE;
+  halo->current.from    = from;
+  halo->current.indices = indices;
+  PetscCall(SkuaHaloNotePacked(halo));
+  /* A GPU's messages leave in End(), so that the caller can queue its own kernel before the host waits. */
+  if (!skua_backend_is_gpu()) PetscCall(SkuaHaloPostMessages(halo));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 PetscErrorCode SkuaHaloForwardBegin(SkuaHalo halo, const PetscScalar *roots)
 {
-  PetscFunctionBegin;
-  SkuaCallDevice(NULL, skua_gather(halo->slots, halo->root_of_slot, roots, halo->slot_values));
-  PetscCall(Packed(halo, FORWARD, SCALARS, halo->slots));
-  PetscFunctionReturn(PETSC_SUCCESS);
+  return Begin(halo, SKUA_ROOT_SIDE, false, roots);
 }
 
 PetscErrorCode SkuaHaloForwardEnd(SkuaHalo halo, PetscScalar *leaves)
 {
+  return End(halo, leaves);
+}
+
+static bool Arrive(void *context)
+{
+  const SkuaHalo halo = context;
+
+  return End(halo, halo->current.leaves) == PETSC_SUCCESS;
+}
+
+/* The messages leave now: this rank may wait for the others in some call to MPI before its multiply starts, while they wait for these. */
+PetscErrorCode SkuaHaloForwardToMultiply(SkuaHalo halo, const PetscScalar *roots, PetscScalar *leaves, skua_ghosts *ghosts)
+{
   PetscFunctionBegin;
-  PetscCall(Receive(halo, FORWARD, SCALARS, halo->leaves));
-  SkuaCallDevice(NULL, skua_start_copy(leaves, halo->leaf_values, (size_t)halo->leaves * sizeof(PetscScalar)));
+  PetscCall(Begin(halo, SKUA_ROOT_SIDE, false, roots));
+  PetscCall(SkuaHaloPostMessages(halo));
+  halo->current.leaves = leaves;
+  *ghosts              = (skua_ghosts){leaves, Arrive, halo};
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 PetscErrorCode SkuaHaloReverseBegin(SkuaHalo halo, const PetscScalar *leaves)
 {
-  PetscFunctionBegin;
-  SkuaCallDevice(NULL, skua_start_copy(halo->leaf_values, leaves, (size_t)halo->leaves * sizeof(PetscScalar)));
-  PetscCall(Packed(halo, REVERSE, SCALARS, halo->leaves));
-  PetscFunctionReturn(PETSC_SUCCESS);
+  return Begin(halo, SKUA_LEAF_SIDE, false, leaves);
 }
 
 PetscErrorCode SkuaHaloReverseEnd(SkuaHalo halo, PetscScalar *roots)
 {
-  const skua_moves moves = SlotsToRoots(halo);
-
   PetscFunctionBegin;
-  PetscCall(Receive(halo, REVERSE, SCALARS, halo->slots));
-  SkuaCallDevice(NULL, skua_move(&moves, true, halo->slot_values, roots));
+  PetscCall(End(halo, halo->collected));
+  SkuaCallDevice(NULL, skua_move(&halo->to_roots, true, halo->collected, roots));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
+
+_Static_assert(sizeof(PetscInt) <= sizeof(PetscScalar), "indices travel in the scalars' buffers");
 
 PetscErrorCode SkuaHaloForwardIndices(SkuaHalo halo, const PetscInt *roots, PetscInt *leaves)
 {
   PetscFunctionBegin;
-  SkuaCallDevice(NULL, skua_gather_indices(halo->slots, halo->root_of_slot, roots, halo->slot_values));
-  PetscCall(Packed(halo, FORWARD, INDICES, halo->slots));
-  PetscCall(Receive(halo, FORWARD, INDICES, halo->leaves));
-  SkuaCallDevice(NULL, skua_start_copy(leaves, halo->leaf_values, (size_t)halo->leaves * sizeof(PetscInt)));
+  PetscCall(Begin(halo, SKUA_ROOT_SIDE, true, roots));
+  PetscCall(End(halo, leaves));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 PetscErrorCode SkuaHaloReverseIndices(SkuaHalo halo, const PetscInt *leaves, PetscInt *roots)
 {
-  const skua_moves moves = SlotsToRoots(halo);
-
   PetscFunctionBegin;
-  SkuaCallDevice(NULL, skua_start_copy(halo->leaf_values, leaves, (size_t)halo->leaves * sizeof(PetscInt)));
-  PetscCall(Packed(halo, REVERSE, INDICES, halo->leaves));
-  PetscCall(Receive(halo, REVERSE, INDICES, halo->slots));
-  SkuaCallDevice(NULL, skua_move_indices(&moves, true, halo->slot_values, roots));
+  PetscCall(Begin(halo, SKUA_LEAF_SIDE, true, leaves));
+  PetscCall(End(halo, halo->collected));
+  SkuaCallDevice(NULL, skua_move_indices(&halo->to_roots, true, (const PetscInt *)halo->collected, roots));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

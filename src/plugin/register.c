@@ -1,5 +1,6 @@
 /* Registers Skua with PETSc. This can run inside PetscInitialize(), so it creates no object and starts no device. */
 #include "grid/grid.h"
+#include "halo/halo.h"
 #include "mat/factor/factor.h"
 #include "pc/pc.h"
 #include "plugin/plugin.h"
@@ -25,6 +26,7 @@ PetscErrorCode SkuaInitializePackage(void)
   if (registered) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCheck(PETSC_COMM_WORLD != MPI_COMM_NULL, PETSC_COMM_SELF, PETSC_ERR_ORDER, "Call PetscInitialize() first");
   PetscCall(SkuaDeviceInitialize());
+  PetscCall(SkuaHaloReadOptions());
   PetscCall(SkuaVecRegister());
   PetscCall(SkuaMatRegister());
   PetscCall(SkuaFactorRegister());

@@ -1,4 +1,5 @@
 #include "support/solves.h"
+#include "support/transports.h"
 
 enum { WIDTH = 30 };
 
@@ -16,13 +17,14 @@ TEST(krylov_methods_take_aijs_iterations)
   DestroyMatTwins(A);
 }
 
-TEST(an_iteration_moves_only_the_halo)
+TEST(an_iteration_moves_only_a_halo_that_goes_through_the_host)
 {
   const char *const methods[]  = {"-ksp_type cg -pc_type jacobi", "-ksp_type gmres -pc_type jacobi"};
   const int         neighbours = (Rank() > 0) + (Rank() < Ranks() - 1);
   const size_t      halo       = skua_settings.separate ? sizeof(PetscScalar) * WIDTH * neighbours : 0;
   Mat               A          = NewMat(MATAIJSKUA, grid, 1);
 
+  skua_best_transport = SKUA_BY_HOST;
   FOR_EACH (options, methods) {
     KSP                ksp  = NewSolver(A, *options);
     const SkuaCounters cost = CostOfAnIteration(ksp);

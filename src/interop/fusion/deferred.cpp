@@ -14,11 +14,23 @@ struct KnownDot {
   Scalar        value = 0;
 };
 
+// The part of a multiply that needs other ranks' entries.
+struct GhostPart {
+  const Slicing *B      = nullptr; // null if this rank has no such part
+  skua_ghosts    ghosts = {};      // without `arrive` on one rank
+
+  void receive() const
+  {
+    if (ghosts.arrive && !ghosts.arrive(ghosts.context)) throw Failure(SKUA_DEVICE_FAILURE, "an exchange between ranks failed");
+  }
+};
+
 // Whatever fills this also sets runtime.start_deferred, so that flush() empties it.
 struct Waiting {
   const Slicing   *A         = nullptr; // null if no multiply waits
   bool             of_floats = false;   // whether that is a Layout<float>, or else one of scalars
   Multiply<Scalar> multiply;
+  GhostPart        ghost_part;
   Batch            batch;
   Index            length = 0; // of the batch's arrays
   KnownDot         known_dot;
@@ -86,6 +98,7 @@ bool absorb(Index n, const skua_operation &operation)
   const int  step    = operation.formula == SKUA_MULTIPLY ? 1 : m.steps == 0 ? 0 : 2;
   const int  chained = int(std::find(operation.in, operation.in + SKUA_MOST_INPUTS, latest(m)) - operation.in);
   if ((!linear && step != 1) || step < m.steps || chained == SKUA_MOST_INPUTS || !is_safe(*A, m, operation, chained)) return false;
+  if (waiting.ghost_part.B && operation.out == (step == 1 ? operation.in[1 - chained] : m.then.scale)) return false; // see correction_of()
 
   if (latest(m) == operation.out) latest(m) = nullptr;
   m.steps = step + 1;
@@ -111,13 +124,23 @@ const Layout<Value> &take_layout()
   return static_cast<const Layout<Value> &>(*std::exchange(waiting.A, nullptr));
 }
 
+// The rank's own columns do not wait for the ghosts, so their kernel runs while those travel.
+template <class Value>
+void start_waiting_multiply()
+{
+  const GhostPart part = std::exchange(waiting.ghost_part, {});
+  start_multiply(take_layout<Value>(), waiting.multiply);
+  part.receive();
+  if (part.B) start_multiply(static_cast<const Layout<Value> &>(*part.B), correction_of(waiting.multiply, part.ghosts.x));
+}
+
 void start_waiting()
 {
   waiting.known_dot   = {};
   const Batch   batch = take_batch();
   const int64_t n     = waiting.length;
-  if (waiting.A && waiting.of_floats) start_multiply(take_layout<float>(), waiting.multiply);
-  else if (waiting.A) start_multiply(take_layout<Scalar>(), waiting.multiply);
+  if (waiting.A && waiting.of_floats) start_waiting_multiply<float>();
+  else if (waiting.A) start_waiting_multiply<Scalar>();
   if (batch.count == 0) return;
   for_each_warp(
       divide_up(n, tile_length),
@@ -137,7 +160,7 @@ void defer(Index n, const skua_operation &operation)
 }
 
 template <class Value>
-void defer(const Layout<Value> &A, const Multiply<Scalar> &multiply)
+void defer(const Layout<Value> &A, const Multiply<Scalar> &multiply, const GhostPart &ghost_part = {})
 {
   // fill_empty_rows(), as a part of the batch before.
   const Scalar *z = multiply.z;
@@ -146,6 +169,7 @@ void defer(const Layout<Value> &A, const Multiply<Scalar> &multiply)
   waiting.A              = &A;
   waiting.of_floats      = std::is_same_v<Value, float>;
   waiting.multiply       = multiply;
+  waiting.ghost_part     = ghost_part;
   runtime.start_deferred = start_waiting;
   if (!waiting.fusion_allowed) flush();
 }
@@ -162,9 +186,18 @@ bool skua::start_waiting_multiply_and_dot(Index n, const Scalar *a, const Scalar
 {
   const Multiply<Scalar> &m = waiting.multiply;
   if (!waiting.A || waiting.of_floats || waiting.batch.count || n != waiting.A->rows ||
-      std::minmax(a, b) != std::minmax<const Scalar *>(m.x, m.y) || !can_add_dot(*waiting.A, m))
+      std::minmax(a, b) != std::minmax<const Scalar *>(m.x, m.y) || !can_add_dot(*waiting.A, m) ||
+      (waiting.ghost_part.B && !can_share_dot(*waiting.ghost_part.B)))
     return false;
-  start_multiply_and_dot(take_layout<Scalar>(), m.x, m.y);
+  const GhostPart       part = std::exchange(waiting.ghost_part, {});
+  const Layout<Scalar> &A    = take_layout<Scalar>();
+  if (part.B) start_multiply_and_shares(A, m, m.x);
+  else start_multiply_and_dot(A, m.x, m.y);
+  part.receive();
+  if (part.B) {
+    start_multiply_and_shares(static_cast<const Layout<Scalar> &>(*part.B), correction_of(m, part.ghosts.x), m.x);
+    start_adding_shares(A, part.B);
+  }
   return true;
 }
 
@@ -205,6 +238,21 @@ skua_status skua_layout_multiply(const skua_layout *A, skua_scalar alpha, const 
 skua_status skua_packed_multiply(const skua_packed *A, skua_scalar alpha, const skua_scalar *x, const skua_scalar *z, skua_scalar *y)
 {
   return guarded([&] { std::visit([&](const auto &layout) { defer(layout, {alpha * A->unit, x, z, y}); }, A->layout); });
+}
+
+skua_status skua_layout_multiply_with_ghosts(const skua_layout *A, const skua_layout *B, skua_ghosts ghosts, skua_scalar alpha,
+                                             const skua_scalar *x, const skua_scalar *z, skua_scalar *y)
+{
+  return guarded([&] { defer<Scalar>(*A, {alpha, x, z, y}, {B && B->entries() ? B : nullptr, ghosts}); });
+}
+
+skua_status skua_packed_multiply_with_ghosts(const skua_packed *A, const skua_packed *B, skua_ghosts ghosts, skua_scalar alpha,
+                                             const skua_scalar *x, const skua_scalar *z, skua_scalar *y)
+{
+  const auto start = [&](const auto &layout) {
+    defer(layout, {alpha * A->unit, x, z, y}, {B ? &std::get<std::decay_t<decltype(layout)>>(B->layout) : nullptr, ghosts});
+  };
+  return guarded([&] { std::visit(start, A->layout); });
 }
 
 skua_status skua_layout_combine(skua_layout *Y, skua_scalar alpha, skua_scalar beta, const skua_layout *X)

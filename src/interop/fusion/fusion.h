@@ -16,6 +16,20 @@ SKUA_C skua_status skua_layout_multiply(const skua_layout *A, skua_scalar alpha,
 SKUA_C skua_status skua_packed_multiply(const skua_packed *A, skua_scalar alpha, const skua_scalar *x, const skua_scalar *z,
                                         skua_scalar *y);
 
+/* Entries of x that are on their way from other ranks. */
+typedef struct {
+  const skua_scalar *x;
+  bool (*arrive)(void *context); /* queues the work that fills x, and gives false if it fails. It may use the device */
+  void *context;
+} skua_ghosts;
+
+/* y = z + alpha (A x + B ghosts.x). B may be NULL, and is otherwise packed as A is. `arrive` is called once, after A's kernel has started,
+   and so from whichever later call needs the result. */
+SKUA_C skua_status skua_layout_multiply_with_ghosts(const skua_layout *A, const skua_layout *B, skua_ghosts ghosts, skua_scalar alpha,
+                                                    const skua_scalar *x, const skua_scalar *z, skua_scalar *y);
+SKUA_C skua_status skua_packed_multiply_with_ghosts(const skua_packed *A, const skua_packed *B, skua_ghosts ghosts, skua_scalar alpha,
+                                                    const skua_scalar *x, const skua_scalar *z, skua_scalar *y);
+
 /* Y = alpha X + beta Y, where both were made from the same pattern. */
 SKUA_C skua_status skua_layout_combine(skua_layout *Y, skua_scalar alpha, skua_scalar beta, const skua_layout *X);
 

@@ -5,6 +5,7 @@
 using namespace skua;
 
 template void skua::start_multiply(const Layout<Scalar> &, const Multiply<Scalar> &);
+template void skua::start_multiply_and_shares(const Layout<Scalar> &, const Multiply<Scalar> &, const Scalar *);
 template void skua::start_multiply_and_dot(const Layout<Scalar> &, const Scalar *, Scalar *);
 
 namespace {
@@ -29,7 +30,21 @@ struct Pick {
   SKUA_INLINE void          finish(int64_t row, Scalar sum) const { picked[row] = sum; }
 };
 
+struct DotShare {
+  const Scalar *first, *second;
+  int64_t       in_first;
+
+  SKUA_INLINE Scalar operator()(int64_t w) const { return w < in_first ? first[w] : second[w - in_first]; }
+};
+
 } // namespace
+
+void skua::start_adding_shares(const Slicing &A, const Slicing *B)
+{
+  const Array<Scalar> &first = A.dot_shares;
+  start_reduction<Sum<Scalar>>(first.size() + (B ? B->dot_shares.size() : 0),
+                               DotShare{first.data(), B ? B->dot_shares.data() : nullptr, first.size()});
+}
 
 skua_status skua_layout_sum_magnitudes(const skua_layout *A, const skua_scalar *z, skua_scalar *y)
 {

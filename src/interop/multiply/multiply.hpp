@@ -17,8 +17,9 @@ struct Epilogue {
   };
 
   Linear        first, last;
-  const Number *scale  = nullptr; // t = t scale, between the two
-  Number       *scaled = nullptr;
+  const Number *scale    = nullptr; // t = t scale, between the two
+  Number       *scaled   = nullptr;
+  bool          corrects = false; // see correction_of()
 };
 
 // y = z + alpha A x, and then the epilogue.
@@ -30,6 +31,21 @@ struct Multiply {
   Epilogue<Number> then  = {};
   int              steps = 0; // 0 without an epilogue; else its last step that is in use, from 1 to 3
 };
+
+// What adds alpha B x to a multiply that has run, for some B with the same rows. Every step is linear in t, so each result that was stored
+// changes by a multiple of the new term. The multiply must not have overwritten its `scale`.
+template <class Number>
+Multiply<Number> correction_of(Multiply<Number> m, const Number *x)
+{
+  m.x                   = x;
+  m.z                   = m.y;
+  m.then.corrects       = true;
+  Number **const outs[] = {&m.y, &m.then.first.out, &m.then.scaled, &m.then.last.out};
+  for (int k = 0; k < 4; k++)
+    for (int later = k + 1; later < 4; later++)
+      if (*outs[k] == *outs[later]) *outs[k] = nullptr;
+  return m;
+}
 
 namespace multiplying {
 
@@ -58,9 +74,19 @@ struct WithEpilogue : Plain<T> {
     return (step.in[0] ? step.factor[0] * step.in[0][row] : 0) + (step.in[1] ? step.factor[1] * step.in[1][row] : 0);
   }
 
-  // The loads come first, so that they wait together.
+  SKUA_INLINE void correct(int64_t row, T sum) const
+  {
+    const T plain = this->alpha * sum, first = then.first.own * plain, scaled = then.scale ? first * then.scale[row] : first;
+    if (this->y) this->y[row] += plain;
+    if (then.first.out) then.first.out[row] += first;
+    if (then.scaled) then.scaled[row] += scaled;
+    if (then.last.out) then.last.out[row] += then.last.own * scaled;
+  }
+
+  // The loads come first, so that they wait together. A correction shares this kernel, because each takes long to compile.
   SKUA_INLINE void finish(int64_t row, T sum) const
   {
+    if (then.corrects) return correct(row, sum);
     const T before = others(then.first, row), scale = then.scale ? then.scale[row] : 1, after = others(then.last, row);
     const T plain = this->result(row, sum), first = then.first.own * plain + before, scaled = first * scale;
     if (this->y) this->y[row] = plain;
@@ -72,38 +98,34 @@ struct WithEpilogue : Plain<T> {
 
 template <class T>
 struct WithDot : Plain<T> {
-  Scalar *dot; // the thread's own
+  const T *other; // what A x is multiplied with
+  Scalar  *dot;   // the thread's own
 
   SKUA_INLINE void finish(int64_t row, T sum) const
   {
-    *dot += Scalar(this->x[row]) * sum;
-    this->y[row] = sum;
+    *dot += Scalar(other[row]) * sum;
+    this->y[row] = this->z ? this->z[row] + sum : sum;
   }
 };
 
-// On a GPU each warp leaves its share of x . y, for a second kernel to add.
+// Each warp leaves its share of other . A x, for a second kernel to add.
 template <class Value, class Number>
 struct MultiplyAndDot {
   SlicesOf<Value> A;
   Plain<Number>   op;
+  const Number   *other;
   Scalar         *shares;
 
   SKUA_INLINE void operator()(Warp warp, int64_t w) const
   {
     Scalar dot = 0;
-    row_sums::SumRows<Value, WithDot<Number>>{A, {op, &dot}, nullptr}.sum_short_rows(warp, Index(w));
+    row_sums::SumRows<Value, WithDot<Number>>{A, {op, other, &dot}, nullptr}.sum_short_rows(warp, Index(w));
     dot = warp.join_threads(dot, Sum<Scalar>());
     if (warp.thread == 0) shares[w] = dot;
   }
 };
 
-struct Share {
-  const Scalar *shares;
-
-  SKUA_INLINE Scalar operator()(int64_t w) const { return shares[w]; }
-};
-
-// On a CPU the multiply is the prologue of x . y, which then finds each tile of both in the cache.
+// On one CPU the multiply is the prologue of x . y, which then finds each tile of both in the cache.
 template <class Value, class Number>
 struct MultiplyTile {
   row_sums::SumRows<Value, Plain<Number>> rows;
@@ -133,30 +155,46 @@ void start_multiply(const Layout<Value> &A, const Multiply<Number> &m)
   else sum_rows(A, plain);
 }
 
-// Whether this is a plain y = A x, of a square matrix with no blocks and no long rows.
+// Whether each row is summed by its slice's warp, which can then keep a share of a dot product.
+inline bool can_share_dot(const Slicing &A) { return A.block == 1 && !A.is_plain && !A.segments.size(); }
+
+// Whether this is a plain y = A x, of such a matrix that is square.
 template <class Number>
 bool can_add_dot(const Slicing &A, const Multiply<Number> &m)
 {
-  return !m.steps && !m.z && m.alpha == 1 && A.rows == A.columns && A.block == 1 && A.finishes_every_row() && !A.segments.size();
+  return !m.steps && !m.z && m.alpha == 1 && A.rows == A.columns && A.finishes_every_row() && can_share_dot(A);
 }
 
-// Starts such a multiply, and the reduction of x . y to a Scalar in slot 0.
+// Starts y = z + A x, and leaves the shares of other . A x in the layout.
+template <class Value, class Number>
+void start_multiply_and_shares(const Layout<Value> &layout, const Multiply<Number> &m, const Number *other)
+{
+  const SlicesOf<Value> A = layout.view_with_values();
+  if (!layout.dot_shares.size()) layout.dot_shares = Array<Scalar>(A.warps());
+  for_each_warp(A.warps(), multiplying::MultiplyAndDot<Value, Number>{A, {1, m.x, m.z, m.y}, other, layout.dot_shares.data()});
+}
+
+// Starts the reduction of A's shares, and B's unless it is null, to a Scalar in slot 0.
+void start_adding_shares(const Slicing &A, const Slicing *B);
+
+// Starts y = A x, and the reduction of x . y to a Scalar in slot 0.
 template <class Value, class Number>
 void start_multiply_and_dot(const Layout<Value> &layout, const Number *x, Number *y)
 {
   using namespace multiplying;
-  const SlicesOf<Value> A = layout.view_with_values();
-  const Plain<Number>   plain{1, x, nullptr, y};
   if constexpr (vendor::gpu) {
-    if (!layout.dot_shares.size()) layout.dot_shares = Array<Scalar>(A.warps());
-    for_each_warp(A.warps(), MultiplyAndDot<Value, Number>{A, plain, layout.dot_shares.data()});
-    start_reduction<Sum<Scalar>>(A.warps(), Share{layout.dot_shares.data()});
-  } else start_reduction<Sum<Scalar>>(A.slots, DotTerm<Number>{x, y}, MultiplyTile<Value, Number>{{A, plain, nullptr}});
+    start_multiply_and_shares(layout, Multiply<Number>{1, x, nullptr, y}, x);
+    start_adding_shares(layout, nullptr);
+  } else {
+    const SlicesOf<Value> A = layout.view_with_values();
+    start_reduction<Sum<Scalar>>(A.slots, DotTerm<Number>{x, y}, MultiplyTile<Value, Number>{{A, {1, x, nullptr, y}, nullptr}});
+  }
 }
 
 // These kernels are slow to compile, so multiply.cpp and multiply_floats.cpp do it once for vectors of PETSc's own type.
 extern template void start_multiply(const Layout<float> &, const Multiply<Scalar> &);
 extern template void start_multiply(const Layout<Scalar> &, const Multiply<Scalar> &);
+extern template void start_multiply_and_shares(const Layout<Scalar> &, const Multiply<Scalar> &, const Scalar *);
 extern template void start_multiply_and_dot(const Layout<Scalar> &, const Scalar *, Scalar *);
 
 } // namespace skua

@@ -12,6 +12,10 @@ void  release(void *memory) noexcept;
 void *allocate_mapped(size_t bytes);
 void  copy(void *to, const void *from, size_t bytes);
 
+// For device memory that does not come from allocate(). The first gives false, and counts nothing, if that would pass the limit.
+bool count_as_used(size_t bytes);
+void count_as_free(size_t bytes);
+
 // While one of these exists, large blocks are kept for reuse when they are freed. An object holds one if its work will be repeated with the
 // same large temporaries, as a product's numeric phase is.
 struct KeepScratch {

@@ -122,6 +122,17 @@ void skua::release(void *memory) noexcept
   (void)skua_free(memory); // a failed device fails the next call too
 }
 
+bool skua::count_as_used(size_t bytes)
+{
+  skua_memory_use &used = pool().used;
+  if (used.now + bytes > pool().limit) return false;
+  used.now += bytes;
+  used.peak = greater(used.peak, used.now);
+  return true;
+}
+
+void skua::count_as_free(size_t bytes) { pool().used.now -= bytes; }
+
 void *skua::allocate_mapped(size_t bytes)
 {
   void *memory = bytes ? vendor::allocate_host(bytes) : nullptr;

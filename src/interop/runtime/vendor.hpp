@@ -1,4 +1,4 @@
-// All that Skua needs of CUDA and HIP beyond Kokkos, each with a portable branch.
+// All that Skua needs of CUDA and HIP beyond Kokkos, each with a portable branch. vendor_ipc.hpp has the part for several processes.
 #pragma once
 
 #include "interop/runtime/failure.hpp"
@@ -280,7 +280,7 @@ inline thread_local Selection simulated_selection = 0;
 inline Selection selection() { return simulated_selection; }
 inline void      select(Selection chosen) { simulated_selection = chosen; }
 inline Selection first_selection() { return selection(); }
-inline bool      identify(int /*device*/, char * /*identity*/) { return true; }
+inline bool      identify(int /*device*/, char      */*identity*/) { return true; }
 #endif
 
 constexpr bool gpu = warp_threads > 1, has_shared_memory = gpu && !simulated;

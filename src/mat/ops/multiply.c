@@ -4,6 +4,13 @@
 
 typedef enum { AS_IS, TRANSPOSED } Side;
 
+static PetscErrorCode LogFlops(const skua_layout *layout, PetscBool adds)
+{
+  const skua_layout_summary size = skua_layout_summarize(layout);
+
+  return PetscLogFlops(2.0 * size.entries - (adds ? 0 : PetscMin(size.rows, size.entries)));
+}
+
 /* y = z + alpha op(block) x, on device arrays. */
 static PetscErrorCode MultiplyBlock(Mat block, Side side, PetscScalar alpha, const PetscScalar *x, const PetscScalar *z, PetscScalar *y)
 {
@@ -12,8 +19,24 @@ static PetscErrorCode MultiplyBlock(Mat block, Side side, PetscScalar alpha, con
   PetscFunctionBegin;
   PetscCall(side == AS_IS ? SkuaBlockGetLayout(block, &layout) : SkuaBlockGetTranspose(block, &layout));
   SkuaCallDevice(block, skua_layout_multiply(layout, alpha, x, z, y));
-  const skua_layout_summary size = skua_layout_summarize(layout);
-  PetscCall(PetscLogFlops(2.0 * size.entries - (z ? 0 : PetscMin(size.rows, size.entries))));
+  PetscCall(LogFlops(layout, (PetscBool)(z != NULL)));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* Both blocks and the halo wait as one multiply, so that the operations after it can join their kernels. */
+static PetscErrorCode MultiplyBothBlocks(const SkuaBlocks *blocks, SkuaHalo halo, PetscScalar *ghost_values, PetscScalar alpha,
+                                         const PetscScalar *x, const PetscScalar *z, PetscScalar *y)
+{
+  skua_layout *own, *others;
+  skua_ghosts  ghosts;
+
+  PetscFunctionBegin;
+  PetscCall(SkuaBlockGetLayout(blocks->block[SKUA_OWN], &own));
+  PetscCall(SkuaBlockGetLayout(blocks->block[SKUA_GHOST], &others));
+  PetscCall(SkuaHaloForwardToMultiply(halo, x, ghost_values, &ghosts));
+  SkuaCallDevice(blocks->block[SKUA_OWN], skua_layout_multiply_with_ghosts(own, others, ghosts, alpha, x, z, y));
+  PetscCall(LogFlops(own, (PetscBool)(z != NULL)));
+  PetscCall(LogFlops(others, PETSC_TRUE));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -27,12 +50,8 @@ static PetscErrorCode MultiplyArrays(Mat A, Side side, PetscScalar alpha, const 
   PetscCall(SkuaMatGetBlocks(A, &blocks));
   if (blocks.count > 1) PetscCall(SkuaMatGetHalo(A, &halo, &ghosts));
   if (!halo) PetscCall(MultiplyBlock(A, side, alpha, x, z, y));
-  else if (side == AS_IS) {
-    PetscCall(SkuaHaloForwardBegin(halo, x));
-    PetscCall(MultiplyBlock(blocks.block[SKUA_OWN], side, alpha, x, z, y));
-    PetscCall(SkuaHaloForwardEnd(halo, ghosts));
-    PetscCall(MultiplyBlock(blocks.block[SKUA_GHOST], side, alpha, ghosts, y, y));
-  } else {
+  else if (side == AS_IS) PetscCall(MultiplyBothBlocks(&blocks, halo, ghosts, alpha, x, z, y));
+  else {
     PetscCall(MultiplyBlock(blocks.block[SKUA_GHOST], side, alpha, x, NULL, ghosts));
     PetscCall(SkuaHaloReverseBegin(halo, ghosts));
     PetscCall(MultiplyBlock(blocks.block[SKUA_OWN], side, alpha, x, z, y));
