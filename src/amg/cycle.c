@@ -1,4 +1,4 @@
-/* The V-cycle. Each multiply takes the element-wise steps after it into its kernel, so a level costs four launches. */
+/* The V-cycle. Each multiply takes the element-wise steps after it into its kernel, so a level costs four launches on one rank. */
 #include "amg/impl.h"
 
 static PetscErrorCode Scale(const SkuaAMGLevel *level, const PetscScalar *r, PetscScalar *x)

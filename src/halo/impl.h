@@ -52,3 +52,6 @@ PetscErrorCode SkuaHaloConnect(SkuaHalo halo);
 PetscErrorCode SkuaHaloNotePacked(SkuaHalo halo);
 PetscErrorCode SkuaHaloPostMessages(SkuaHalo halo);
 PetscErrorCode SkuaHaloAwaitMessages(SkuaHalo halo);
+
+/* Waits for all of `requests`. */
+PetscErrorCode SkuaHaloAwaitRequests(SkuaHalo halo);

@@ -51,11 +51,19 @@ PetscErrorCode SkuaHaloPostMessages(SkuaHalo halo)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+/* One by one, because GCC takes MPICH's MPI_STATUSES_IGNORE for an array that is too short. */
+PetscErrorCode SkuaHaloAwaitRequests(SkuaHalo halo)
+{
+  PetscFunctionBegin;
+  for (int k = 0; k < 2 * halo->neighbours; k++) PetscCallMPI(MPI_Wait(&halo->requests[k], MPI_STATUS_IGNORE));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 PetscErrorCode SkuaHaloAwaitMessages(SkuaHalo halo)
 {
   PetscFunctionBegin;
   PetscCall(SkuaHaloPostMessages(halo));
-  if (halo->current.posted) PetscCallMPI(MPI_Waitall(2 * halo->neighbours, halo->requests, MPI_STATUSES_IGNORE));
+  if (halo->current.posted) PetscCall(SkuaHaloAwaitRequests(halo));
   halo->current.posted = PETSC_FALSE;
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -80,7 +80,7 @@ static PetscErrorCode Trade(SkuaHalo halo, PetscMPIInt bytes, const void *ours, 
     PetscCallMPI(MPI_Irecv((char *)theirs + offset, bytes, MPI_BYTE, halo->rank[n], halo->tag, halo->comm, &requests[0]));
     PetscCallMPI(MPI_Isend((const char *)ours + offset, bytes, MPI_BYTE, halo->rank[n], halo->tag, halo->comm, &requests[1]));
   }
-  PetscCallMPI(MPI_Waitall(2 * halo->neighbours, halo->requests, MPI_STATUSES_IGNORE));
+  PetscCall(SkuaHaloAwaitRequests(halo));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -157,5 +157,8 @@ PetscErrorCode SkuaHaloConnect(SkuaHalo halo)
     if (halo->transport[n] != SKUA_BY_HOST) LinkToMailbox(halo, n, &ours[n], &theirs[n], we_opened[n]);
   }
   PetscCall(LinkToHost(halo));
+  PetscCall(PetscInfo(NULL, "A halo has %d neighbours by IPC, %d by GPU-aware MPI and %d through the host\n",
+                      SkuaHaloCountNeighbours(halo, SKUA_BY_IPC), SkuaHaloCountNeighbours(halo, SKUA_BY_GPU_AWARE_MPI),
+                      SkuaHaloCountNeighbours(halo, SKUA_BY_HOST)));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

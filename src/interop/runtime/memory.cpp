@@ -176,7 +176,7 @@ void skua_expect_in_burst(size_t bytes)
 {
   const OnOwnDevice selected;
   const Pool       &own    = pool();
-  const bool        wanted = own.bursts && own.driver_pool && bytes <= own.limit - lesser(own.limit, own.used.now);
+  const bool        wanted = bytes && own.bursts && own.driver_pool && bytes <= own.limit - lesser(own.limit, own.used.now);
   if (void *memory = wanted ? vendor::allocate_from(own.driver_pool, bytes) : nullptr) vendor::release_to_pool(memory);
 }
 

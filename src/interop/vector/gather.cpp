@@ -6,13 +6,6 @@ using namespace skua;
 namespace {
 
 template <class T>
-void gather(Index n, const Index *index, const T *from, T *to)
-{
-  for_each(
-      n, KOKKOS_LAMBDA(int64_t i) { to[i] = from[index[i]]; });
-}
-
-template <class T>
 void move(const skua_moves m, bool add, const T *from, T *to)
 {
   for_each(
@@ -30,12 +23,10 @@ void move(const skua_moves m, bool add, const T *from, T *to)
 
 skua_status skua_gather(skua_index n, const skua_index *index, const skua_scalar *from, skua_scalar *to)
 {
-  return guarded([&] { gather(n, index, from, to); });
-}
-
-skua_status skua_gather_indices(skua_index n, const skua_index *index, const skua_index *from, skua_index *to)
-{
-  return guarded([&] { gather(n, index, from, to); });
+  return guarded([&] {
+    for_each(
+        n, KOKKOS_LAMBDA(int64_t i) { to[i] = from[index[i]]; });
+  });
 }
 
 skua_status skua_move(const skua_moves *moves, bool add, const skua_scalar *from, skua_scalar *to)

@@ -7,7 +7,6 @@
 
 /* to[i] = from[index[i]] for i < n. */
 SKUA_C skua_status skua_gather(skua_index n, const skua_index *index, const skua_scalar *from, skua_scalar *to);
-SKUA_C skua_status skua_gather_indices(skua_index n, const skua_index *index, const skua_index *from, skua_index *to);
 
 /* The targets are distinct. target[i] takes from[source[k]] for each k in [start[i], start[i + 1]).
    If `start` is NULL, the only k is i. If `source` is NULL, source[k] is k. */
