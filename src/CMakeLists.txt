@@ -38,7 +38,7 @@ if(SKUA_WERROR AND "CUDA" IN_LIST Kokkos_DEVICES AND CMAKE_CXX_COMPILER_ID STREQ
 endif()
 
 # The C, as objects that the tests link too.
-file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS device/*.c vec/*.c halo/*.c dist/*.c mat/*.c amg/*.c grid/*.c fad/*.c pc/*.c switch/*.c)
+file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS device/*.c group/*.c vec/*.c halo/*.c dist/*.c mat/*.c amg/*.c grid/*.c fad/*.c pc/*.c switch/*.c)
 add_library(skua_objects OBJECT ${core_sources} plugin/disguises.c plugin/register.c plugin/report.c)
 target_link_libraries(skua_objects PUBLIC skua_interop Skua::petsc)
 

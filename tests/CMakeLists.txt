@@ -2,7 +2,7 @@ pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
 find_package(Python3 REQUIRED COMPONENTS Interpreter)
 
 # One program, linked with the library's objects so that tests can see its counters and layouts.
-file(GLOB sources CONFIGURE_DEPENDS support/*.c interop/*.c device/*.c vec/*.c halo/*.c dist/*.c mat/*.c amg/*.c solver/*.c)
+file(GLOB sources CONFIGURE_DEPENDS support/*.c interop/*.c device/*.c group/*.c vec/*.c halo/*.c dist/*.c mat/*.c amg/*.c solver/*.c)
 add_executable(skua_tests main.c ${sources})
 target_include_directories(skua_tests PRIVATE .)
 target_link_libraries(skua_tests PRIVATE skua_objects matrix_file PkgConfig::CMOCKA)
@@ -44,6 +44,14 @@ foreach(memory auto separate)
     endforeach()
   endif()
 endforeach()
+if(MPIEXEC_EXECUTABLE) # one group of two, and then one of two beside one of one
+  skua_add_test(2-ranks-grouped ${MPIEXEC_EXECUTABLE} -n 2 $<TARGET_FILE:skua_tests> -skua_memory separate -skua_ranks_per_device 2 -only
+                "@(group|the_switch|substitution|a_solver|a_null|callbacks|ghosted|arrays|skuamg_is)_*")
+  skua_add_test(3-ranks-grouped ${MPIEXEC_EXECUTABLE} -n 3 $<TARGET_FILE:skua_tests> -skua_memory separate -skua_ranks_per_device 2 -only
+                "@(group|the_switch_keeps|a_solver_that_is)_*")
+  skua_add_test(2-ranks-unstarted ${MPIEXEC_EXECUTABLE} -n 2 $<TARGET_FILE:skua_tests> -skua_memory separate -skua_ranks_per_device 2
+                -unstarted -only unstarted_*)
+endif()
 skua_add_test(1-rank-unfused skua_tests -skua_memory separate -skua_fuse 0)
 
 # Programs that know nothing of Skua.

@@ -24,9 +24,12 @@ static int BeginTest(PETSC_UNUSED void **state)
 /* A comparison in which the device did nothing would be one of PETSc with itself. */
 static int EndTest(PETSC_UNUSED void **state)
 {
+  int launched = skua_launches() > launches_before;
+
+  if (HasDrivers()) OK(MPI_Allreduce(MPI_IN_PLACE, &launched, 1, MPI_INT, MPI_LOR, PETSC_COMM_WORLD));
   skua_settings       = from_options;
   skua_best_transport = transport_from_options;
-  if (vectors_compared && skua_launches() == launches_before) fail_msg("the test compares vectors, and launches no kernel");
+  if (vectors_compared && !launched) fail_msg("the test compares vectors, and launches no kernel");
   return 0;
 }
 
@@ -40,17 +43,19 @@ void EnlistTest(struct CMUnitTest test)
 
 int main(int argc, char **argv)
 {
-  char   pattern[256] = "*";
-  size_t chosen       = 0;
+  char      pattern[256] = "*";
+  PetscBool unstarted;
+  size_t    chosen = 0;
 
   PetscCall(PetscInitialize(&argc, &argv, NULL, NULL));
   PetscCall(SkuaInitializePackage());
-  PetscCall(SkuaDeviceStart());
+  PetscCall(PetscOptionsHasName(NULL, NULL, "-unstarted", &unstarted));
+  if (!unstarted) PetscCall(SkuaDeviceStart());
   from_options           = skua_settings;
   transport_from_options = skua_best_transport;
   PetscCall(PetscOptionsGetString(NULL, NULL, "-only", pattern, sizeof(pattern), NULL));
   for (size_t i = 0; i < count; i++)
-    if (!fnmatch(pattern, tests[i].name, 0)) tests[chosen++] = tests[i];
+    if (!fnmatch(pattern, tests[i].name, FNM_EXTMATCH)) tests[chosen++] = tests[i];
   PetscCheck(chosen, PETSC_COMM_WORLD, PETSC_ERR_USER_INPUT, "No test matches %s", pattern);
 
   /* A rank that went on to the next test alone would leave the others waiting. */

@@ -28,13 +28,22 @@ typedef struct {
   PetscInt         level, row; /* the finest level is 0 */
 } SkuaAMGFault;
 
+/* Each level has at most half the rows of the one before in practice, so no matrix comes near this. */
+enum { SKUA_AMG_MOST_LEVELS = 40 };
+
 typedef struct SkuaAMGData *SkuaAMG;
 
+/* The finest level: a matrix of PETSc's, or else a packed one. */
+typedef struct {
+  Mat      matrix;
+  SkuaDist packed;
+} SkuaAMGSource;
+
 /* Builds the hierarchy of a square, assembled matrix, and keeps no reference to that. After a fault or an error, *amg is NULL. */
-PetscErrorCode SkuaAMGCreate(Mat A, const SkuaAMGSettings *settings, SkuaAMGHints hints, SkuaAMG *amg, SkuaAMGFault *fault);
+PetscErrorCode SkuaAMGCreate(SkuaAMGSource A, const SkuaAMGSettings *settings, SkuaAMGHints hints, SkuaAMG *amg, SkuaAMGFault *fault);
 
 /* Makes the levels of A with the interpolations that are there. If those do not serve, or after an error, it destroys the hierarchy. */
-PetscErrorCode SkuaAMGRefresh(Mat A, SkuaAMG *amg);
+PetscErrorCode SkuaAMGRefresh(SkuaAMGSource A, SkuaAMG *amg);
 PetscErrorCode SkuaAMGDestroy(SkuaAMG *amg);
 
 /* False if the program wrote to A's arrays before the set-up, which did not see that. Only the first call after a set-up does any work. */

@@ -144,16 +144,16 @@ static PetscErrorCode Advance(SkuaAMG amg, PetscInt l, PetscBool anew, SkuaAMGFr
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode Descend(SkuaAMG amg, Mat A, const SkuaAMGHints *hints, SkuaAMGFault *fault)
+static PetscErrorCode Descend(SkuaAMG amg, SkuaAMGSource A, const SkuaAMGHints *hints, SkuaAMGFault *fault)
 {
   FRONT(front);
 
   PetscFunctionBegin;
-  PetscCall(SkuaMatCreateDist(A, &amg->level[0].A, &amg->on_trust));
+  PetscCall(A.matrix ? SkuaMatCreateDist(A.matrix, &amg->level[0].A, &amg->on_trust) : SkuaDistCopyRows(A.packed, &amg->level[0].A));
   front.A            = amg->level[0].A;
   PetscInt64 entries = front.A->rows.entries;
   skua_expect_in_burst(usual_growth * (size_t)entries * (sizeof(PetscScalar) + sizeof(PetscInt)));
-  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &entries, 1, MPIU_INT64, MPI_SUM, A->rmap->comm));
+  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &entries, 1, MPIU_INT64, MPI_SUM, front.A->rmap->comm));
   amg->most_entries = PetscMax(most_growth * entries, harmless_entries);
   if (hints) PetscCall(SkuaAMGTakeHints(amg, *hints, &front));
   for (amg->count = 0; front.A && !fault->kind; amg->count++)
@@ -162,11 +162,11 @@ static PetscErrorCode Descend(SkuaAMG amg, Mat A, const SkuaAMGHints *hints, Sku
 }
 
 /* Without hints, it uses the transfers that are there. */
-static PetscErrorCode Build(Mat A, const SkuaAMGHints *hints, SkuaAMG *amg, SkuaAMGFault *fault)
+static PetscErrorCode Build(SkuaAMGSource A, const SkuaAMGHints *hints, SkuaAMG *amg, SkuaAMGFault *fault)
 {
   PetscFunctionBegin;
   *fault = (SkuaAMGFault){.kind = SKUA_AMG_SOUND};
-  SkuaCallDevice(A, skua_begin_burst());
+  SkuaCallDevice(A.matrix, skua_begin_burst());
   for (PetscInt l = 0; l < (*amg)->count; l++) (void)DropValues(&(*amg)->level[l]);
   const PetscErrorCode error = Descend(*amg, A, hints, fault);
   skua_end_burst();
@@ -175,7 +175,7 @@ static PetscErrorCode Build(Mat A, const SkuaAMGHints *hints, SkuaAMG *amg, Skua
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode SkuaAMGCreate(Mat A, const SkuaAMGSettings *settings, SkuaAMGHints hints, SkuaAMG *amg, SkuaAMGFault *fault)
+PetscErrorCode SkuaAMGCreate(SkuaAMGSource A, const SkuaAMGSettings *settings, SkuaAMGHints hints, SkuaAMG *amg, SkuaAMGFault *fault)
 {
   PetscFunctionBegin;
   PetscCall(SkuaDeviceStart());
@@ -186,14 +186,14 @@ PetscErrorCode SkuaAMGCreate(Mat A, const SkuaAMGSettings *settings, SkuaAMGHint
 }
 
 /* A matrix that needed no coarse level may need one now. */
-PetscErrorCode SkuaAMGRefresh(Mat A, SkuaAMG *amg)
+PetscErrorCode SkuaAMGRefresh(SkuaAMGSource A, SkuaAMG *amg)
 {
   const PetscInt count     = (*amg)->count;
   PetscBool      same_rows = PETSC_FALSE;
   SkuaAMGFault   fault;
 
   PetscFunctionBegin;
-  if (count > 1) PetscCall(PetscLayoutCompare(A->rmap, (*amg)->level[0].P->rmap, &same_rows));
+  if (count > 1) PetscCall(PetscLayoutCompare(A.matrix ? A.matrix->rmap : A.packed->rmap, (*amg)->level[0].P->rmap, &same_rows));
   if (same_rows) PetscCall(Build(A, NULL, amg, &fault));
   if (!same_rows || (*amg && (*amg)->count < count)) PetscCall(SkuaAMGDestroy(amg));
   PetscFunctionReturn(PETSC_SUCCESS);

@@ -4,9 +4,6 @@
 #include "amg/amg.h"
 #include "interop/amg/interpolation.h"
 
-/* Each level has at most half the rows of the one before in practice, so no matrix comes near this. */
-enum { SKUA_AMG_MOST_LEVELS = 40 };
-
 typedef struct {
   /* These follow the matrix's values. */
   SkuaDist     A, transposed; /* what the smoother multiplies with, or the inverse if the level is solved directly. The second on demand */

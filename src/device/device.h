@@ -19,8 +19,9 @@ typedef struct {
   skua_encoding encoding;
   PetscBool     switched_on; /* -skua */
   PetscBool     substitute, trust_state, verify;
-  PetscInt      min_rows;
-  PetscBool     asked_for; /* by -skua, or by an option that names one of Skua's types */
+  PetscInt      min_rows, ranks_per_device; /* the second is 0 unless it is given */
+  PetscReal     start_seconds;              /* the work on the host that is worth a start of the device */
+  PetscBool     asked_for;                  /* by -skua, or by an option that names one of Skua's types */
 } SkuaSettings;
 
 typedef struct {
@@ -46,6 +47,26 @@ void           SkuaDeviceFinalize(void);
 
 /* Starts Kokkos, unless it runs. It must come before any other use of the device. Not collective. */
 PetscErrorCode SkuaDeviceStart(void);
+
+/* Lets a thread start the driver meanwhile, on a rank that is sure to drive a device if any does. */
+void SkuaDeviceWarmUp(void);
+
+/* False if no two ranks can have the same device. It is the same on all ranks. */
+PetscBool SkuaDevicesMayBeShared(void);
+
+typedef struct {
+  skua_identity device;
+  int           sharers; /* the ranks of PETSC_COMM_WORLD that get it */
+} SkuaSeat;
+
+/* Which device this rank gets. Collective on `node`, whose ranks are on one machine. One of them may start the driver, but no device. */
+PetscErrorCode SkuaDeviceFindSeat(MPI_Comm node, SkuaSeat *seat);
+
+/* The device for one of several takers that all see the same devices. */
+int SkuaDeal(int taker, int takers, int devices);
+
+/* Splits a communicator into the ranks with equal keys, in their order. */
+PetscErrorCode SkuaSplitByKey(MPI_Comm comm, const void *key, int bytes, MPI_Comm *alike);
 
 /* The device's number, or -1 before the start. */
 int SkuaDeviceInUse(void);
@@ -102,7 +123,7 @@ PetscErrorCode SkuaUnstage(void *device);
 /* Events for -log_view. */
 typedef struct {
   PetscClassId  class_id;
-  PetscLogEvent copy_to_device, copy_to_host, layout, halo, site_jacobians;
+  PetscLogEvent start, copy_to_device, copy_to_host, hand_over, layout, halo, site_jacobians;
 } SkuaEvents;
 
 extern SkuaEvents skua_events;

@@ -4,6 +4,9 @@
 /* Near this many rows, a core does an iteration of CG in the time that a GPU takes to launch one. */
 static const PetscInt default_min_rows = 10000;
 
+/* Starting and ending a GPU takes about half a second. This is twice that, because the work of a solve is only a guess. */
+static const PetscReal gpu_start_seconds = 1;
+
 SkuaSettings skua_settings;
 
 static PetscErrorCode ReadDeviceOptions(SkuaSettings *s)
@@ -17,6 +20,8 @@ static PetscErrorCode ReadDeviceOptions(SkuaSettings *s)
   PetscOptionsBegin(PETSC_COMM_WORLD, NULL, "Skua device options", "Skua");
   PetscCall(PetscOptionsInt("-skua_device", "The GPU to use, if not the one for the rank's place on its node", NULL, 0, &s->device,
                             &s->device_given));
+  PetscCall(PetscOptionsInt("-skua_ranks_per_device", "How many of a node's ranks hand their rows to one of them; 0 for those with one GPU",
+                            NULL, 0, &s->ranks_per_device, NULL));
   PetscCall(PetscOptionsEList("-skua_memory", "Give a CPU back end arrays of its own, as a GPU has", NULL, memories, 2, memories[0],
                               &memory, NULL));
   PetscCall(
@@ -26,6 +31,8 @@ static PetscErrorCode ReadDeviceOptions(SkuaSettings *s)
   PetscOptionsEnd();
   PetscCheck(s->memory_limit >= 0, PETSC_COMM_WORLD, PETSC_ERR_ARG_OUTOFRANGE, "-skua_memory_limit %g is negative",
              (double)s->memory_limit);
+  PetscCheck(s->ranks_per_device >= 0 && s->ranks_per_device <= PETSC_MPI_INT_MAX, PETSC_COMM_WORLD, PETSC_ERR_ARG_OUTOFRANGE,
+             "-skua_ranks_per_device %" PetscInt_FMT " is not a number of ranks", s->ranks_per_device);
 
   const PetscReal limit = s->memory_limit * 1024 * 1024;
   s->poison             = (PetscBool)(memory && !skua_backend_is_gpu());
@@ -39,6 +46,8 @@ static PetscErrorCode ReadDeviceOptions(SkuaSettings *s)
 
 static PetscErrorCode ReadSolverOptions(SkuaSettings *s)
 {
+  PetscBool rows_given = PETSC_FALSE;
+
   PetscFunctionBegin;
   PetscOptionsBegin(PETSC_COMM_WORLD, NULL, "Skua solver options", "Skua");
   PetscCall(PetscOptionsBool("-skua_substitute", "Put skuamg in the place of gamg, BoomerAMG and ml; implies -skua", NULL, PETSC_FALSE,
@@ -50,9 +59,11 @@ static PetscErrorCode ReadSolverOptions(SkuaSettings *s)
   PetscCall(PetscOptionsBool("-skua_verify", "Check each solve's residual against PETSc's host code", NULL, PETSC_FALSE, &s->verify, NULL));
   PetscCall(PetscOptionsBool("-skua_trust_state", "The program reaches its arrays only through PETSc's calls", NULL, PETSC_FALSE,
                              &s->trust_state, NULL));
-  PetscCall(PetscOptionsInt("-skua_min_rows", "Leave a system with fewer rows a rank on the host", NULL, s->min_rows, &s->min_rows, NULL));
+  PetscCall(PetscOptionsInt("-skua_min_rows", "Leave a system with fewer rows a device on the host", NULL, s->min_rows, &s->min_rows,
+                            &rows_given));
   PetscOptionsEnd();
   PetscCheck(s->min_rows >= 0, PETSC_COMM_WORLD, PETSC_ERR_ARG_OUTOFRANGE, "-skua_min_rows %" PetscInt_FMT " is negative", s->min_rows);
+  s->start_seconds = skua_backend_is_gpu() && s->min_rows && !rows_given ? gpu_start_seconds : 0;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

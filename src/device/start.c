@@ -12,15 +12,12 @@ SkuaDevice skua_device;
 
 PetscErrorCode SkuaDeviceInitialize(void)
 {
-  MPI_Comm node;
-
   PetscFunctionBegin;
   PetscCall(SkuaReadOptions());
-  PetscCallMPI(MPI_Comm_split_type(PETSC_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node));
-  PetscCallMPI(MPI_Comm_rank(node, &skua_device.node_rank));
-  PetscCallMPI(MPI_Comm_size(node, &skua_device.node_size));
-  PetscCallMPI(MPI_Comm_free(&node));
+  PetscCall(SkuaDeviceFindView());
   PetscCall(PetscClassIdRegister("Skua", &skua_events.class_id));
+  PetscCall(PetscLogEventRegister("SkuaStart", skua_events.class_id, &skua_events.start));
+  PetscCall(PetscLogEventRegister("SkuaHandOver", skua_events.class_id, &skua_events.hand_over));
   PetscCall(PetscLogEventRegister("SkuaCopyToDevice", skua_events.class_id, &skua_events.copy_to_device));
   PetscCall(PetscLogEventRegister("SkuaCopyToHost", skua_events.class_id, &skua_events.copy_to_host));
   PetscCall(PetscLogEventRegister("SkuaMatLayout", skua_events.class_id, &skua_events.layout));
@@ -28,8 +25,16 @@ PetscErrorCode SkuaDeviceInitialize(void)
   PetscCall(PetscLogEventRegister("SkuaSiteJacobian", skua_events.class_id, &skua_events.site_jacobians));
   skua_counters           = (SkuaCounters){.device_multiplies = 0};
   skua_device.initialized = PETSC_TRUE;
-  if (skua_settings.switched_on) skua_warm_up(skua_settings.device_given ? (int)skua_settings.device : skua_device.node_rank);
   PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+void SkuaDeviceWarmUp(void)
+{
+  const PetscInt together = skua_settings.ranks_per_device;
+
+  if (skua_device.warmed_up || skua_device.view_rank > 0 || (together && skua_device.node_rank % together)) return;
+  skua_device.warmed_up = PETSC_TRUE;
+  skua_warm_up(skua_settings.device_given ? (int)skua_settings.device : 0);
 }
 
 void SkuaDeviceFinalize(void)
@@ -77,10 +82,12 @@ PetscErrorCode SkuaDeviceStart(void)
   PetscFunctionBegin;
   if (PetscLikely(skua_device.started)) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCheck(skua_device.initialized, PETSC_COMM_SELF, PETSC_ERR_ORDER, "Call SkuaInitializePackage() first");
+  PetscCall(PetscLogEventBegin(skua_events.start, 0, 0, 0, 0));
+  skua_end_warm_up();
   const skua_status found = skua_device_count(&count);
   PetscCheck(found == SKUA_OK && count > 0, PETSC_COMM_SELF, PETSC_ERR_GPU_RESOURCE, "Skua was built for %s, and finds no GPU (%s). %s",
              skua_backend(), found == SKUA_OK ? "none is visible" : skua_failure_message(), use_another_build);
-  const PetscInt device = skua_settings.device_given ? skua_settings.device : skua_device.node_rank % count;
+  const PetscInt device = SkuaDeviceChoose(count);
   PetscCheck(device >= 0 && device < count, PETSC_COMM_SELF, PETSC_ERR_ARG_OUTOFRANGE,
              "-skua_device %" PetscInt_FMT
              " does not exist: the %s back end has %d here. Give a number from 0 to %d, or leave the option out",
@@ -89,6 +96,7 @@ PetscErrorCode SkuaDeviceStart(void)
   skua_device.threads = ChooseThreads();
   PetscCall(Start(skua_device.number, skua_device.threads));
   skua_device.started = PETSC_TRUE;
+  PetscCall(PetscLogEventEnd(skua_events.start, 0, 0, 0, 0));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

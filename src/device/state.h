@@ -4,8 +4,11 @@
 #include "compat.h"
 
 typedef struct {
-  PetscBool   initialized, started;
+  PetscBool   initialized, warmed_up, started;
   PetscMPIInt node_rank, node_size; /* among the ranks that share this machine */
+  PetscMPIInt largest_node;         /* the most ranks on any machine */
+  uint64_t    view;                 /* a digest of which devices this rank is shown */
+  PetscMPIInt view_rank, view_size; /* among this machine's ranks with the same */
   int         number, threads;      /* once started */
 
   struct SkuaLock *locks;                                                   /* the list of page-locked arrays */
@@ -13,3 +16,7 @@ typedef struct {
 } SkuaDevice;
 
 extern SkuaDevice skua_device;
+
+/* seat.c. The first finds this rank's place on its node, and is collective on PETSC_COMM_WORLD. The second gives its device's number. */
+PetscErrorCode SkuaDeviceFindView(void);
+int            SkuaDeviceChoose(int devices);

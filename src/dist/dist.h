@@ -42,6 +42,9 @@ PetscErrorCode SkuaDistPack(SkuaDist A, const skua_csr *rows, skua_packing packi
 PetscErrorCode SkuaDistUnpack(SkuaDist A);
 void           SkuaDistDropRows(SkuaDist A);
 
+/* Makes a matrix with the rows of a packed one. */
+PetscErrorCode SkuaDistCopyRows(SkuaDist A, SkuaDist *copy);
+
 /* y = z + alpha A x, on device arrays. z may be y, or NULL for zero. */
 PetscErrorCode SkuaDistMultiply(SkuaDist A, PetscScalar alpha, const PetscScalar *x, const PetscScalar *z, PetscScalar *y);
 

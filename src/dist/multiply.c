@@ -39,6 +39,14 @@ void SkuaDistDropRows(SkuaDist A)
   skua_csr_destroy(&A->rows);
 }
 
+PetscErrorCode SkuaDistCopyRows(SkuaDist A, SkuaDist *copy)
+{
+  PetscFunctionBegin;
+  PetscCall(SkuaDistUnpack(A));
+  PetscCall(SkuaDistCreateWithGhosts(A->rmap, A->cmap, &A->rows, A->ghost_columns, copy));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 void SkuaDistGetPackedSize(SkuaDist A, PetscInt64 *entries, PetscInt64 *bytes)
 {
   *entries = *bytes = 0;

@@ -1,5 +1,5 @@
 #include "halo/scatter.h"
-#include "interop/vector/gather.h"
+#include "halo/moves.h"
 
 struct SkuaScatterData {
   skua_moves local[2]; /* forward, and reverse */
@@ -12,42 +12,6 @@ struct SkuaScatterData {
   PetscInt     remote;
 };
 
-/* Entry k goes from source[k] to target[k]. Groups them by target, in their order. */
-static PetscErrorCode CreateMoves(PetscInt count, const PetscInt source[], const PetscInt target[], skua_moves *moves)
-{
-  SKUA_HOST_SCOPED PetscInt *next = NULL, *targets = NULL, *start = NULL, *sources = NULL;
-  PetscInt                   range = 0, used = 0;
-
-  PetscFunctionBegin;
-  for (PetscInt k = 0; k < count; k++) range = PetscMax(range, target[k] + 1);
-  PetscCall(PetscCalloc1(range, &next));
-  PetscCall(PetscMalloc1(count, &targets));
-  PetscCall(PetscCalloc1(count + 1, &start));
-  PetscCall(PetscMalloc1(count, &sources));
-  for (PetscInt k = 0; k < count; k++) next[target[k]]++;
-  for (PetscInt t = 0; t < range; t++) {
-    if (!next[t]) continue;
-    targets[used]   = t;
-    start[used + 1] = start[used] + next[t];
-    next[t]         = start[used++];
-  }
-  for (PetscInt k = 0; k < count; k++) sources[next[target[k]]++] = source ? source[k] : k;
-  moves->targets = used;
-  PetscCall(SkuaMallocCopy(NULL, used, targets, &moves->target));
-  PetscCall(SkuaMallocCopy(NULL, count, sources, &moves->source));
-  if (used < count) PetscCall(SkuaMallocCopy(NULL, used + 1, start, &moves->start));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-static PetscErrorCode DestroyMoves(skua_moves *moves)
-{
-  PetscFunctionBegin;
-  PetscCall(SkuaFree(moves->target));
-  PetscCall(SkuaFree(moves->start));
-  PetscCall(SkuaFree(moves->source));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
 static PetscErrorCode CreateHalo(SkuaScatter scatter, MPI_Comm comm, PetscInt roots, const PetscInt leaves[], PetscSFNode remote[])
 {
   PetscInt anywhere = scatter->remote;
@@ -56,7 +20,7 @@ static PetscErrorCode CreateHalo(SkuaScatter scatter, MPI_Comm comm, PetscInt ro
   PetscFunctionBegin;
   PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &anywhere, 1, MPIU_INT, MPI_MAX, comm));
   if (!anywhere) PetscFunctionReturn(PETSC_SUCCESS);
-  PetscCall(CreateMoves(scatter->remote, NULL, leaves, &scatter->unpack));
+  PetscCall(SkuaMovesCreate(scatter->remote, NULL, leaves, &scatter->unpack));
   PetscCall(SkuaMallocCopy(NULL, scatter->remote, leaves, &scatter->leaves));
   PetscCall(SkuaMalloc(NULL, scatter->remote, &scatter->buffer));
   PetscCall(PetscSFCreate(comm, &sf));
@@ -96,8 +60,8 @@ PetscErrorCode SkuaScatterCreate(PetscSF sf, PetscInt width, SkuaScatter *result
       far_root[scatter->remote++] = (PetscSFNode){root[i].rank, at_root};
     }
   }
-  PetscCall(CreateMoves(own, own_root, own_leaf, &scatter->local[0]));
-  PetscCall(CreateMoves(own, own_leaf, own_root, &scatter->local[1]));
+  PetscCall(SkuaMovesCreate(own, own_root, own_leaf, &scatter->local[0]));
+  PetscCall(SkuaMovesCreate(own, own_leaf, own_root, &scatter->local[1]));
   PetscCall(CreateHalo(scatter, comm, roots * width, far_leaf, far_root));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -106,9 +70,9 @@ PetscErrorCode SkuaScatterDestroy(SkuaScatter *scatter)
 {
   PetscFunctionBegin;
   if (!*scatter) PetscFunctionReturn(PETSC_SUCCESS);
-  PetscCall(DestroyMoves(&(*scatter)->local[0]));
-  PetscCall(DestroyMoves(&(*scatter)->local[1]));
-  PetscCall(DestroyMoves(&(*scatter)->unpack));
+  PetscCall(SkuaMovesDestroy(&(*scatter)->local[0]));
+  PetscCall(SkuaMovesDestroy(&(*scatter)->local[1]));
+  PetscCall(SkuaMovesDestroy(&(*scatter)->unpack));
   PetscCall(SkuaHaloDestroy(&(*scatter)->halo));
   PetscCall(SkuaFree((*scatter)->leaves));
   PetscCall(SkuaFree((*scatter)->buffer));

@@ -75,7 +75,7 @@ PetscErrorCode SkuaMatCheckTrust(Mat A, SkuaMatTrust *on_trust, PetscBool *deser
   if (!on_trust->given) PetscFunctionReturn(PETSC_SUCCESS);
   on_trust->given = PETSC_FALSE;
   if (borrows) PetscCall(SkuaMatIsBorrowable(A, &readable));
-  if (readable && borrows) PetscCall(SkuaMatBorrow(A));
+  if (readable && borrows) PetscCall(SkuaMatBorrow(NULL, A));
   const PetscErrorCode error = SkuaMatIsAttached(A) ? GetVersion(A, SkuaBlockGetLayout, &version) : PETSC_SUCCESS;
   if (readable && borrows) PetscCall(SkuaMatGiveBack(A));
   PetscCall(error);

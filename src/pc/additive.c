@@ -14,6 +14,7 @@ typedef struct {
 
 typedef struct {
   struct _PCOps standard;
+  SkuaGroup     group; /* that the parts were found for */
   PetscBool     found; /* the parts are looked for at the first application on the device */
   PetscInt      count; /* 0 if a part has unknowns of other ranks */
   Part         *part;
@@ -48,16 +49,17 @@ static PetscErrorCode CreateParts(PetscInt count, Parts *parts)
 }
 
 /* The part's unknowns are `global`, less `first`; or for NULL those from `first` on. */
-static PetscErrorCode SetPart(KSP ksp, const PetscInt global[], PetscInt first, Part *part)
+static PetscErrorCode SetPart(PC pc, SkuaGroup group, KSP ksp, const PetscInt global[], PetscInt first, Part *part)
 {
-  SKUA_HOST_SCOPED PetscInt *index = NULL;
+  const PetscInt             offset = SkuaGroupOffset(group, pc->pmat->rmap);
+  SKUA_HOST_SCOPED PetscInt *index  = NULL;
 
   PetscFunctionBegin;
   part->ksp = ksp;
   PetscCall(MatCreateVecs(ksp->pc->pmat, &part->x, &part->b));
   PetscCall(PetscMalloc1(part->b->map->n, &index));
-  for (PetscInt i = 0; i < part->b->map->n; i++) index[i] = global ? global[i] - first : first + i;
-  PetscCall(SkuaMallocCopy(ksp, part->b->map->n, index, &part->index));
+  for (PetscInt i = 0; i < part->b->map->n; i++) index[i] = offset + (global ? global[i] - first : first + i);
+  PetscCall(SkuaGroupMallocCopy(group, index, (size_t)part->b->map->n * sizeof(*index), &part->index));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -70,7 +72,7 @@ static PetscErrorCode FindBlocks(PC pc, Parts *parts)
   PetscCall(PCBJacobiGetSubKSP(pc, &count, NULL, &blocks));
   PetscCall(CreateParts(count, parts));
   for (PetscInt k = 0; k < parts->count; first += blocks[k++]->pc->pmat->rmap->n)
-    PetscCall(SetPart(blocks[k], NULL, first, &parts->part[k]));
+    PetscCall(SetPart(pc, NULL, blocks[k], NULL, first, &parts->part[k]));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -102,7 +104,7 @@ static PetscErrorCode FindSplits(PC pc, Parts *parts)
   for (PetscInt k = 0; k < parts->count; k++) {
     PetscCall(PCFieldSplitGetISByIndex(pc, k, &is));
     PetscCall(ISGetIndices(is, &global));
-    PetscCall(SetPart(splits[k], global, pc->pmat->rmap->rstart, &parts->part[k]));
+    PetscCall(SetPart(pc, parts->group, splits[k], global, pc->pmat->rmap->rstart, &parts->part[k]));
     PetscCall(ISRestoreIndices(is, &global));
   }
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -110,32 +112,33 @@ static PetscErrorCode FindSplits(PC pc, Parts *parts)
 
 static PetscErrorCode AddSolution(PC pc, const Part *part, PetscBool transposed, Vec x, Vec y)
 {
-  const PetscInt n = part->b->map->n;
-  PetscScalar   *whole, *own;
+  const SkuaGroup group = SkuaVecGetGroup(x);
+  const PetscInt  n     = SkuaGroupLength(group, part->b->map);
+  PetscScalar    *whole, *own;
 
   PetscFunctionBegin;
   PetscCall(SkuaVecAdopt(part->b));
   PetscCall(SkuaVecAdopt(part->x));
-  PetscCall(SkuaVecOpen(x, SKUA_READ, &whole));
-  PetscCall(SkuaVecOpen(part->b, SKUA_WRITE, &own));
-  SkuaCallDevice(pc, skua_gather(n, part->index, whole, own));
-  PetscCall(SkuaVecClose(part->b, SKUA_WRITE, &own));
-  PetscCall(SkuaVecClose(x, SKUA_READ, &whole));
+  PetscCall(SkuaVecOpenIn(group, x, SKUA_READ, &whole));
+  PetscCall(SkuaVecOpenIn(group, part->b, SKUA_WRITE, &own));
+  SkuaDriveDevice(group, pc, skua_gather(n, part->index, whole, own));
+  PetscCall(SkuaVecCloseIn(group, part->b, SKUA_WRITE, &own));
+  PetscCall(SkuaVecCloseIn(group, x, SKUA_READ, &whole));
 
   PetscCall(transposed ? KSPSolveTranspose(part->ksp, part->b, part->x) : KSPSolve(part->ksp, part->b, part->x));
   PetscCall(KSPCheckSolve(part->ksp, pc, part->x));
 
-  PetscCall(SkuaVecOpen(part->x, SKUA_READ, &own));
-  PetscCall(SkuaVecOpen(y, SKUA_READ_WRITE, &whole));
-  SkuaCallDevice(pc, skua_move(&(skua_moves){.targets = n, .target = part->index}, true, own, whole));
-  PetscCall(SkuaVecClose(y, SKUA_READ_WRITE, &whole));
-  PetscCall(SkuaVecClose(part->x, SKUA_READ, &own));
+  PetscCall(SkuaVecOpenIn(group, part->x, SKUA_READ, &own));
+  PetscCall(SkuaVecOpenIn(group, y, SKUA_READ_WRITE, &whole));
+  SkuaDriveDevice(group, pc, skua_move(&(skua_moves){.targets = n, .target = part->index}, true, own, whole));
+  PetscCall(SkuaVecCloseIn(group, y, SKUA_READ_WRITE, &whole));
+  PetscCall(SkuaVecCloseIn(group, part->x, SKUA_READ, &own));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 /* Whether the preconditioner is, at present, one that is applied here. A single block goes through local vectors, which need no help unless
-   it is transposed. A part's solver that wants a guess finds it only in PETSc's own code. */
-static PetscErrorCode FindParts(PC pc, PetscBool transposed, Parts *parts, PetscBool *additive)
+   it is transposed. A part's solver that wants a guess finds it only in PETSc's own code. A group's blocks are joined.c's. */
+static PetscErrorCode FindParts(PC pc, SkuaGroup group, PetscBool transposed, Parts *parts, PetscBool *additive)
 {
   PCCompositeType type  = PC_COMPOSITE_ADDITIVE;
   PetscInt        count = 0;
@@ -144,8 +147,10 @@ static PetscErrorCode FindParts(PC pc, PetscBool transposed, Parts *parts, Petsc
   PetscFunctionBegin;
   PetscCall(PetscObjectTypeCompare((PetscObject)pc, PCBJACOBI, &has_blocks));
   PetscCall(has_blocks ? PCBJacobiGetSubKSP(pc, &count, NULL, NULL) : PCFieldSplitGetType(pc, &type));
-  *additive = (PetscBool)(type == PC_COMPOSITE_ADDITIVE && (count != 1 || transposed));
+  *additive = (PetscBool)(type == PC_COMPOSITE_ADDITIVE && (count != 1 || transposed) && !(has_blocks && group));
   if (!*additive) PetscFunctionReturn(PETSC_SUCCESS);
+  if (parts->group != group) PetscCall(ClearParts(parts));
+  parts->group = group;
   if (!parts->found) PetscCall(has_blocks ? FindBlocks(pc, parts) : FindSplits(pc, parts));
   parts->found = PETSC_TRUE;
   *additive    = (PetscBool)(parts->count > 0);
@@ -161,7 +166,8 @@ static PetscErrorCode Apply(PC pc, PetscBool transposed, Vec x, Vec y)
 
   PetscFunctionBegin;
   PetscCall(SkuaGetWrapperData(pc, &wrapper, &parts));
-  if (SkuaVecGetRegime().awake && SkuaVecIsAttached(x) && SkuaVecIsAttached(y)) PetscCall(FindParts(pc, transposed, parts, &additive));
+  if (SkuaVecGetRegime().awake && SkuaVecIsAttached(x) && SkuaVecIsAttached(y))
+    PetscCall(FindParts(pc, SkuaVecGetGroup(x), transposed, parts, &additive));
   if (!additive) PetscCall((transposed ? parts->standard.applytranspose : parts->standard.apply)(pc, x, y));
   else {
     PetscCall(VecSet(y, 0));

@@ -8,20 +8,30 @@ typedef struct {
   PetscInt           size;
   const PetscScalar *on_host;   /* the inverses, which the matrix owns */
   PetscScalar       *on_device; /* after a set-up on the host, NULL until it is applied on the device */
-  PetscBool          applies;   /* whether the matrix is one that the device can work with */
+  PetscBool          uploaded;
+  SkuaGroup          group;   /* whose driver has them */
+  PetscBool          applies; /* whether the matrix is one that the device can work with */
 } Blocks;
 
 static const SkuaWrapper wrapper;
 
-static PetscErrorCode Upload(PC pc, Blocks *blocks)
+static PetscErrorCode Upload(PC pc, SkuaGroup group, Blocks *blocks)
 {
-  return SkuaMallocCopy(pc, (size_t)pc->pmat->rmap->n * blocks->size, blocks->on_host, &blocks->on_device);
+  PetscFunctionBegin;
+  blocks->uploaded = PETSC_FALSE;
+  PetscCall(SkuaFree(blocks->on_device));
+  PetscCall(
+      SkuaGroupMallocCopy(group, blocks->on_host, (size_t)pc->pmat->rmap->n * blocks->size * sizeof(PetscScalar), &blocks->on_device));
+  blocks->uploaded = PETSC_TRUE;
+  blocks->group    = group;
+  PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 static PetscErrorCode Apply(PC pc, bool transposed, Vec x, Vec y)
 {
-  PetscScalar *xd, *yd;
-  Blocks      *blocks;
+  const SkuaGroup group = SkuaVecGetGroup(x);
+  PetscScalar    *xd, *yd;
+  Blocks         *blocks;
 
   PetscFunctionBegin;
   PetscCall(SkuaGetWrapperData(pc, &wrapper, &blocks));
@@ -29,12 +39,12 @@ static PetscErrorCode Apply(PC pc, bool transposed, Vec x, Vec y)
     PetscCall((transposed ? blocks->standard.applytranspose : blocks->standard.apply)(pc, x, y));
     PetscFunctionReturn(PETSC_SUCCESS);
   }
-  if (!blocks->on_device) PetscCall(Upload(pc, blocks));
-  PetscCall(SkuaVecOpen(x, SKUA_READ, &xd));
-  PetscCall(SkuaVecOpen(y, SKUA_WRITE, &yd));
-  SkuaCallDevice(pc, skua_multiply_blocks(x->map->n, blocks->size, transposed, blocks->on_device, xd, yd));
-  PetscCall(SkuaVecClose(y, SKUA_WRITE, &yd));
-  PetscCall(SkuaVecClose(x, SKUA_READ, &xd));
+  if (!blocks->uploaded || blocks->group != group) PetscCall(Upload(pc, group, blocks));
+  PetscCall(SkuaVecOpenIn(group, x, SKUA_READ, &xd));
+  PetscCall(SkuaVecOpenIn(group, y, SKUA_WRITE, &yd));
+  SkuaDriveDevice(group, pc, skua_multiply_blocks(SkuaGroupLength(group, x->map), blocks->size, transposed, blocks->on_device, xd, yd));
+  PetscCall(SkuaVecCloseIn(group, y, SKUA_WRITE, &yd));
+  PetscCall(SkuaVecCloseIn(group, x, SKUA_READ, &xd));
   PetscCall(PetscLogFlops((2.0 * blocks->size - 1) * x->map->n));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -53,7 +63,7 @@ static PetscErrorCode ClearBlocks(void *data)
 {
   Blocks *blocks = data;
 
-  blocks->applies = PETSC_FALSE;
+  blocks->applies = blocks->uploaded = PETSC_FALSE;
   return blocks->on_device ? SkuaFree(blocks->on_device) : PETSC_SUCCESS;
 }
 
@@ -70,7 +80,7 @@ static PetscErrorCode PCSetUp_Blocks(PC pc)
   if (!blocks->applies) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(MatGetBlockSize(pc->pmat, &blocks->size));
   PetscCall(MatInvertBlockDiagonal(pc->pmat, &blocks->on_host)); /* cached */
-  if (SkuaMatIsAttached(pc->pmat)) PetscCall(Upload(pc, blocks));
+  if (SkuaMatIsAttached(pc->pmat)) PetscCall(Upload(pc, NULL, blocks));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -21,6 +21,7 @@ PetscErrorCode SkuaWrapJacobi(void);
 PetscErrorCode SkuaWrapPointBlockJacobi(void);
 PetscErrorCode SkuaWrapIncomplete(void);
 PetscErrorCode SkuaWrapAdditive(void);
+PetscErrorCode SkuaWrapJoined(void);
 PetscErrorCode SkuaWrapSplitBlocks(void);
 PetscErrorCode SkuaWrapNestedVectors(void);
 PetscErrorCode SkuaWrapGridInterpolation(void);

@@ -13,6 +13,7 @@ PetscErrorCode SkuaPCRegister(void)
   PetscCall(SkuaWrapIncomplete());
   PetscCall(SkuaWrapSplitBlocks());
   PetscCall(SkuaWrapAdditive());
+  PetscCall(SkuaWrapJoined());
   PetscCall(SkuaWrapNestedVectors()); /* after the additive split, which needs flat vectors */
   PetscCall(SkuaWrapGridInterpolation());
   PetscFunctionReturn(PETSC_SUCCESS);

@@ -1,5 +1,5 @@
 /* -pc_type skuamg: the hierarchy of src/amg/ as a PETSc preconditioner. */
-#include "amg/amg.h"
+#include "amg/multigrid.h"
 #include "interop/amg/interpolation.h"
 #include "pc/pc.h"
 
@@ -25,7 +25,7 @@ static const PetscInt most_fixed_steps = 10;
 typedef struct {
   SkuaAMGSettings settings;
   PetscBool       reuse; /* the interpolation, for new values */
-  SkuaAMG         amg;
+  SkuaMultigrid   levels;
   SkuaAMGFault    fault;
   MatNullSpace    rigid_modes; /* from PCSetCoordinates() */
   PetscInt        dimension;
@@ -139,16 +139,16 @@ static PetscErrorCode SetUp(PC pc)
   PetscFunctionBegin;
   PetscCall(CheckMatrix(pc));
   JudgeCycles(mg);
-  if (pc->flag != SAME_NONZERO_PATTERN || mg->outdated || !mg->reuse) PetscCall(SkuaAMGDestroy(&mg->amg));
-  if (mg->amg) PetscCall(SkuaAMGRefresh(pc->pmat, &mg->amg));
-  mg->refreshed = (PetscBool)(mg->amg != NULL);
+  if (pc->flag != SAME_NONZERO_PATTERN || mg->outdated || !mg->reuse || !mg->levels.exists) PetscCall(SkuaMultigridDestroy(&mg->levels));
+  if (mg->levels.exists) PetscCall(SkuaMultigridRefresh(pc->pmat, &mg->levels));
+  mg->refreshed = mg->levels.exists;
   mg->outdated  = PETSC_FALSE;
   if (mg->refreshed) mg->refreshes++;
   else {
     mg->coarsenings++;
     mg->first_cycles = 0;
     PetscCall(GatherHints(pc, &hints));
-    PetscCall(SkuaAMGCreate(pc->pmat, &mg->settings, hints, &mg->amg, &mg->fault));
+    PetscCall(SkuaMultigridCreate(pc->pmat, &mg->settings, hints, &mg->levels, &mg->fault));
   }
   PetscCall(ReportFault(pc));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -172,40 +172,24 @@ static PetscErrorCode PCSetUpOnBlocks_SkuaMG(PC pc)
   return mg->fault.kind ? PCSetUp(pc) : PETSC_SUCCESS;
 }
 
-static PetscErrorCode CycleInto(SkuaAMG amg, PetscBool transposed, const PetscScalar *b, Vec x)
-{
-  PetscScalar *xd;
-
-  PetscFunctionBegin;
-  PetscCall(SkuaVecOpen(x, SKUA_WRITE, &xd));
-  const PetscErrorCode error = SkuaAMGCycle(amg, transposed, b, xd);
-  PetscCall(SkuaVecClose(x, SKUA_WRITE, &xd));
-  PetscCall(error);
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
 static PetscErrorCode Apply(PC pc, PetscBool transposed, Vec b, Vec x)
 {
   PC_SkuaMG *const mg         = pc->data;
   PetscBool        up_to_date = PETSC_TRUE;
-  PetscScalar     *bd;
 
   PetscFunctionBegin;
-  if (mg->amg && !SkuaPCMatrixHasChanged(pc)) PetscCall(SkuaAMGIsOf(mg->amg, pc->pmat, &up_to_date));
+  if (mg->levels.exists && !SkuaPCMatrixHasChanged(pc)) PetscCall(SkuaMultigridIsOf(&mg->levels, pc->pmat, &up_to_date));
   if (!up_to_date) {
     mg->outdated = PETSC_TRUE;
     PetscCall(PCSetUp_SkuaMG(pc));
   }
-  if (!mg->amg) {
+  if (!mg->levels.exists) {
     PetscCheck(mg->fault.kind, PetscObjectComm((PetscObject)pc), PETSC_ERR_ORDER, "skuamg's last set-up ended in an error. Call PCReset()");
     PetscCall(VecSet(x, (PetscScalar)INFINITY));
     PetscFunctionReturn(PETSC_SUCCESS);
   }
   mg->cycles++;
-  PetscCall(SkuaVecOpen(b, SKUA_READ, &bd));
-  const PetscErrorCode error = CycleInto(mg->amg, transposed, bd, x);
-  PetscCall(SkuaVecClose(b, SKUA_READ, &bd));
-  PetscCall(error);
+  PetscCall(SkuaMultigridApply(&mg->levels, transposed, b, x));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -278,26 +262,26 @@ static PetscErrorCode PCSetFromOptions_SkuaMG(PC pc, SkuaOptionItems PetscOption
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode ViewLevels(SkuaAMG amg, PetscViewer viewer)
+static PetscErrorCode ViewLevels(const SkuaMultigridSummary *summary, PetscViewer viewer)
 {
-  SkuaAMGLevelInfo finest = {.rows = 0}, level = finest;
-  PetscInt64       rows = 0, entries = 0, bytes = 0;
+  const SkuaAMGLevelInfo finest = summary->level[0];
+  PetscInt64             rows = 0, entries = 0, bytes = 0;
 
   PetscFunctionBegin;
   PetscCall(PetscViewerASCIIPrintf(viewer, "  level %12s %12s %12s %6s\n", "rows", "entries", "stored", "ranks"));
-  for (PetscInt l = 0; l < SkuaAMGLevelCount(amg); l++) {
-    PetscCall(SkuaAMGGetLevelInfo(amg, l, &level));
+  for (PetscInt l = 0; l < summary->count; l++) {
+    const SkuaAMGLevelInfo level = summary->level[l];
+
     PetscCall(PetscViewerASCIIPrintf(viewer, "  %5" PetscInt_FMT " %12lld %12lld %12lld %6lld  %s\n", l, (long long)level.rows,
                                      (long long)level.entries, (long long)level.stored, (long long)level.ranks,
                                      level.direct   ? "dense inverse"
                                      : level.single ? "floats"
                                                     : "doubles"));
-    if (!l) finest = level;
     rows += level.rows;
     entries += level.entries;
     bytes += level.bytes;
   }
-  if (!level.direct)
+  if (!summary->level[summary->count - 1].direct)
     PetscCall(PetscViewerASCIIPrintf(viewer,
                                      "  the last level is only smoothed: it has no strong couplings, or its product would be too large\n"));
   PetscCall(PetscViewerASCIIPrintf(viewer, "  operator complexity %.2f, grid complexity %.2f, %lld bytes on the device\n",
@@ -308,22 +292,24 @@ static PetscErrorCode ViewLevels(SkuaAMG amg, PetscViewer viewer)
 
 static PetscErrorCode PCView_SkuaMG(PC pc, PetscViewer viewer)
 {
-  const PC_SkuaMG *const       mg = pc->data;
-  const SkuaAMGSettings *const s  = &mg->settings;
+  const PC_SkuaMG *const       mg      = pc->data;
+  const SkuaAMGSettings *const s       = &mg->settings;
+  SkuaMultigridSummary         summary = {.threshold = s->threshold};
   PetscBool                    is_ascii;
   char                         cause[256];
 
   PetscFunctionBegin;
   PetscCall(PetscObjectTypeCompare((PetscObject)viewer, PETSCVIEWERASCII, &is_ascii));
   if (!is_ascii) PetscFunctionReturn(PETSC_SUCCESS);
+  if (mg->levels.exists) PetscCall(SkuaMultigridSummarize(&mg->levels, &summary));
   PetscCall(PetscViewerASCIIPrintf(viewer,
                                    "  PMIS with threshold %g, and up to %" PetscInt_FMT " entries a row of extended interpolation\n",
-                                   (double)(mg->amg ? SkuaAMGThreshold(mg->amg) : s->threshold), s->weights));
+                                   (double)summary.threshold, s->weights));
   PetscCall(PetscViewerASCIIPrintf(viewer, "  V(%" PetscInt_FMT ",%" PetscInt_FMT ") cycle of l1-Jacobi with damping %g and thinning %g\n",
                                    s->sweeps, s->sweeps, (double)s->damping, (double)s->thinning));
   PetscCall(PetscViewerASCIIPrintf(viewer, "  set-ups: %" PetscInt_FMT " with coarsening, %" PetscInt_FMT " for new values alone\n",
                                    mg->coarsenings, mg->refreshes));
-  if (mg->amg) PetscCall(ViewLevels(mg->amg, viewer));
+  if (mg->levels.exists) PetscCall(ViewLevels(&summary, viewer));
   if (!mg->fault.kind) PetscFunctionReturn(PETSC_SUCCESS);
   DescribeFault(mg->fault, cause, sizeof(cause));
   PetscCall(PetscViewerASCIIPrintf(viewer, "  failed: %s\n", cause));
@@ -335,7 +321,7 @@ static PetscErrorCode PCReset_SkuaMG(PC pc)
   PC_SkuaMG *const mg = pc->data;
 
   PetscFunctionBegin;
-  PetscCall(SkuaAMGDestroy(&mg->amg));
+  PetscCall(SkuaMultigridDestroy(&mg->levels));
   PetscCall(MatNullSpaceDestroy(&mg->rigid_modes));
   *mg = (PC_SkuaMG){.settings = mg->settings, .reuse = mg->reuse};
   PetscFunctionReturn(PETSC_SUCCESS);

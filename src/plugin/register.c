@@ -15,6 +15,7 @@ static PetscErrorCode SkuaFinalizePackage(void)
   if (skua_settings.view) PetscCall(SkuaReport());
   else if (skua_settings.asked_for) PetscCall(SkuaWarnIfUnused());
   PetscCall(SkuaJournalClear());
+  PetscCall(SkuaGroupFinalize());
   SkuaDeviceFinalize();
   registered = PETSC_FALSE;
   PetscFunctionReturn(PETSC_SUCCESS);

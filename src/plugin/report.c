@@ -1,5 +1,5 @@
 /* -skua_view. Scripts read the four lines of counts, so their wording is fixed. */
-#include "device/device.h"
+#include "group/group.h"
 #include "interop/runtime/runtime.h"
 #include "plugin/plugin.h"
 #include "switch/switch.h"
@@ -53,15 +53,20 @@ PetscErrorCode SkuaWarnIfUnused(void)
 PetscErrorCode SkuaViewDevices_Private(void)
 {
   const MPI_Comm comm = PETSC_COMM_WORLD;
-  int            rank, count;
+  SkuaGroup      group;
+  int            rank, count = 0;
 
   PetscFunctionBegin;
   PetscCall(PetscPrintf(comm, "Back end: Kokkos %s\n", skua_backend()));
-  PetscCall(SkuaDeviceStart());
-  SkuaCallDevice(NULL, skua_device_count(&count));
+  PetscCall(SkuaGroupFindShared(comm, &group));
+  SkuaDriveAndAgree(group, SkuaDeviceStart());
+  SkuaDriveDevice(group, NULL, skua_device_count(&count));
   PetscCallMPI(MPI_Comm_rank(comm, &rank));
-  PetscCall(
-      PetscSynchronizedPrintf(comm, "Device:   rank %d uses device %d of %d (%s)\n", rank, SkuaDeviceInUse(), count, skua_device_name()));
+  if (group && !group->drives)
+    PetscCall(PetscSynchronizedPrintf(comm, "Device:   rank %d hands its rows to rank %d\n", rank, group->member_ranks[0]));
+  else
+    PetscCall(
+        PetscSynchronizedPrintf(comm, "Device:   rank %d uses device %d of %d (%s)\n", rank, SkuaDeviceInUse(), count, skua_device_name()));
   PetscCall(PetscSynchronizedFlush(comm, PETSC_STDOUT));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

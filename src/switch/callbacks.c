@@ -8,20 +8,22 @@
 typedef struct {
   PetscErrorCode (*monitor[MAXKSPMONITORS])(KSP, PetscInt, PetscReal, void *);
   PetscErrorCode (*converged)(KSP, PetscInt, PetscReal, KSPConvergedReason *, void *);
+  PetscBool added_monitor;
 } Callbacks;
 
-/* If not, the program uses PETSc's calls, which fetch what they need. Its callback then stays on the solve's side. */
-static PetscBool MayHoldPointers(void)
+/* If not, the program uses PETSc's calls, which fetch what they need. Its callback then stays on the solve's side. But one rank cannot
+   fetch from its driver alone. */
+static PetscBool MayHoldPointers(KSP ksp)
 {
-  return (PetscBool)(skua_settings.switched_on && !skua_settings.trust_state);
+  return (PetscBool)(skua_settings.switched_on && (!skua_settings.trust_state || SkuaVisitsGetGroup(ksp)));
 }
 
 static PetscErrorCode BeginCallback(KSP ksp, SkuaVisit *visit, const Callbacks **own)
 {
   PetscFunctionBegin;
   PetscCall(SkuaObjectGetData((PetscObject)ksp, CALLBACKS, (void **)own));
-  if (MayHoldPointers()) PetscCall(SkuaVisitsExposeVectors());
-  PetscCall(SkuaVisitBegin(visit, ksp->pc, (PetscBool)(!MayHoldPointers() && skua_switch.visit->leader), SKUA_NOT_SOLVING));
+  if (MayHoldPointers(ksp)) PetscCall(SkuaVisitsExposeVectors(ksp));
+  PetscCall(SkuaVisitBegin(visit, ksp->pc, (PetscBool)(!MayHoldPointers(ksp) && skua_switch.visit->leader), SKUA_NOT_SOLVING));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -63,18 +65,42 @@ MONITOR(4)
 static PetscErrorCode (*const monitors[])(KSP, PetscInt, PetscReal, void *) = {Monitor0, Monitor1, Monitor2, Monitor3, Monitor4};
 _Static_assert(PETSC_STATIC_ARRAY_LENGTH(monitors) == MAXKSPMONITORS, "one for each of PETSc's");
 
+static PetscErrorCode MonitorNothing(PETSC_UNUSED KSP ksp, PETSC_UNUSED PetscInt iteration, PETSC_UNUSED PetscReal norm,
+                                     PETSC_UNUSED void *context)
+{
+  return PETSC_SUCCESS;
+}
+
+enum { HAS_MONITOR = 1, HAS_TEST = 2 };
+
+static int FindCallbacks(KSP ksp)
+{
+  int found = 0;
+
+  for (int k = 0; k < ksp->numbermonitors; k++)
+    if (SkuaMayCallProgram((PetscObject)ksp, (SkuaSlot)ksp->monitor[k])) found = HAS_MONITOR;
+  if (ksp->converged == KSPConvergedDefault || ksp->converged == KSPConvergedSkip) return found;
+  return found | (SkuaMayCallProgram((PetscObject)ksp, (SkuaSlot)ksp->converged) ? HAS_TEST : 0);
+}
+
+/* In a group, all ranks must fetch x at the same points, though often only the first has a monitor. */
 static PetscErrorCode Replace(KSP ksp, Callbacks **own)
 {
+  const SkuaGroup group = SkuaVisitsGetGroup(ksp);
+  int             found = FindCallbacks(ksp);
+
   PetscFunctionBegin;
-  for (int k = 0; k < ksp->numbermonitors; k++) {
-    if (!SkuaMayCallProgram((PetscObject)ksp, (SkuaSlot)ksp->monitor[k])) continue;
-    PetscCall(SkuaObjectEnsureData((PetscObject)ksp, CALLBACKS, sizeof(**own), NULL, own));
+  if (group) PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &found, 1, MPI_INT, MPI_BOR, group->comm));
+  if (!found) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(SkuaObjectEnsureData((PetscObject)ksp, CALLBACKS, sizeof(**own), NULL, own));
+  (*own)->added_monitor = (PetscBool)((found & HAS_MONITOR) && !ksp->numbermonitors);
+  if ((*own)->added_monitor) PetscCall(KSPMonitorSet(ksp, MonitorNothing, NULL, NULL));
+  for (int k = 0; k < ksp->numbermonitors && (found & HAS_MONITOR); k++) {
+    if (!group && !SkuaMayCallProgram((PetscObject)ksp, (SkuaSlot)ksp->monitor[k])) continue;
     (*own)->monitor[k] = ksp->monitor[k];
     ksp->monitor[k]    = monitors[k];
   }
-  if (ksp->converged == KSPConvergedDefault || ksp->converged == KSPConvergedSkip) PetscFunctionReturn(PETSC_SUCCESS);
-  if (!SkuaMayCallProgram((PetscObject)ksp, (SkuaSlot)ksp->converged)) PetscFunctionReturn(PETSC_SUCCESS);
-  PetscCall(SkuaObjectEnsureData((PetscObject)ksp, CALLBACKS, sizeof(**own), NULL, own));
+  if (!(found & HAS_TEST)) PetscFunctionReturn(PETSC_SUCCESS);
   (*own)->converged = ksp->converged;
   ksp->converged    = Converged;
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -84,6 +110,7 @@ static void PutBack(KSP ksp, const Callbacks *own)
 {
   for (int k = 0; k < MAXKSPMONITORS; k++)
     if (ksp->monitor[k] == monitors[k]) ksp->monitor[k] = own->monitor[k];
+  if (own->added_monitor && ksp->numbermonitors == 1) ksp->numbermonitors = 0;
   if (ksp->converged == Converged) ksp->converged = own->converged;
 }
 
@@ -95,7 +122,7 @@ PetscErrorCode SkuaSolveWithCallbacks(KSP ksp, PetscErrorCode (*solve)(KSP), Pet
   if (SkuaAnyVisitIsOnDevice()) PetscCall(Replace(ksp, &own));
   const PetscErrorCode error = solve(ksp);
   if (own) PutBack(ksp, own);
-  *copied = (PetscBool)(own && MayHoldPointers());
+  *copied = (PetscBool)(own && MayHoldPointers(ksp));
   PetscCall(error);
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -22,6 +22,7 @@ typedef struct SkuaVisit {
   struct SkuaVisit    *outer;
   struct SkuaVisit    *leader; /* NULL on the host */
   PC                   pc;     /* a leader's, which has the workspace; referenced, since a callback may replace it */
+  SkuaGroup            group;  /* of a stay that is handed to drivers */
   PetscInt64           stay;   /* its number, which no other stay has */
   SkuaActivity         activity;
   SkuaVecRegime        regime_outside;
@@ -33,7 +34,8 @@ typedef struct {
   PetscInt64 stays; /* so far */
   /* Entries of vectors that may cross the bus for solves on the host inside a stay, such as multigrid's coarsest. */
   PetscInt64 expected_entries;
-  PetscBool  ran_skuamg; /* whether any solve has had skuamg for its preconditioner */
+  PetscReal  seconds_on_host; /* an estimate, for the solves that were not worth starting the device */
+  PetscBool  ran_skuamg;      /* whether any solve has had skuamg for its preconditioner */
 } SkuaSwitch;
 
 extern SkuaSwitch skua_switch;
@@ -48,13 +50,14 @@ typedef struct {
 typedef struct {
   SkuaWorkspace workspace;
   SkuaMethod    method;
+  PetscBool     prepared; /* by SkuaPCPrepare(), since its last set-up */
 } SkuaSolver;
 
 PetscErrorCode SkuaPCGetSolver(PC pc, SkuaSolver **solver);
 SkuaNesting    SkuaCurrentNesting(void);
 
 /* `pc` is the visiting solver's. A visit must be ended even if its work fails: ending gives back what was borrowed, and then returns
-   `error`. Neither is collective. */
+   `error`. Neither is collective, but for the end of a stay that has a group. */
 PetscErrorCode SkuaVisitBegin(SkuaVisit *visit, PC pc, PetscBool on_device, SkuaActivity activity);
 PetscErrorCode SkuaVisitEnd(SkuaVisit *visit, PetscErrorCode error);
 
@@ -62,9 +65,12 @@ PetscErrorCode SkuaVisitEnd(SkuaVisit *visit, PetscErrorCode error);
 PetscErrorCode SkuaVisitBorrowMat(SkuaVisit *visit, Mat A);
 PetscErrorCode SkuaVisitBorrowVec(SkuaVisit *visit, Vec v);
 
-/* Whether any visit in progress is to the device; and bringing the vectors that those have borrowed to the host. */
-PetscBool      SkuaAnyVisitIsOnDevice(void);
-PetscErrorCode SkuaVisitsExposeVectors(void);
+/* Whether any visit in progress is to the device; and the group of any that has the same ranks as this solver. */
+PetscBool SkuaAnyVisitIsOnDevice(void);
+SkuaGroup SkuaVisitsGetGroup(KSP ksp);
+
+/* Brings the vectors that those visits have borrowed to the host, for a callback of this solver. Collective if it has such a group. */
+PetscErrorCode SkuaVisitsExposeVectors(KSP ksp);
 
 /* take.c: if the current visit is to the device, borrows or adopts what the solver works on. Collective. */
 PetscErrorCode SkuaTakeKSP(KSP ksp);
@@ -90,6 +96,16 @@ typedef enum {
   SKUA_SHARED_BLOCK,
   SKUA_OWN_RESIDUAL,
   SKUA_ANOTHER_RANK,
+  SKUA_NOT_WORTH_A_START,
+  SKUA_PARTS_UNKNOWN,
+  SKUA_TOO_FEW_ROWS_TO_SHARE,
+  SKUA_OTHER_RANKS,
+
+  /* These keep a solve only from being handed to drivers. */
+  SKUA_NAMED_PART,
+  SKUA_UNJOINED_BLOCKS,
+  SKUA_UNEQUAL_BLOCKS,
+  SKUA_OWN_FUNCTION,
 } SkuaObstacleKind;
 
 typedef struct {
@@ -97,20 +113,69 @@ typedef struct {
   PetscObject      object; /* that it lies in; not referenced */
 } SkuaObstacle;
 
-/* The first obstacle, if any, to a solve or an application from the current visit. The parts that a set-up has yet to make count as none.
-   These are collective, and all ranks agree on whether there is one. */
-PetscErrorCode SkuaKSPFindObstacle(KSP ksp, SkuaObstacle *obstacle);
-PetscErrorCode SkuaPCFindObstacle(PC pc, SkuaObstacle *obstacle);
+/* A search for the first obstacle. */
+typedef struct {
+  SkuaObstacle found;
+  SkuaGroup    group;       /* if the solve would be handed to drivers. The search then does that for the blocks of its preconditioners */
+  PetscBool    superficial; /* whether it looks at types and settings alone */
+} SkuaSearch;
 
-/* Whether the solve that follows a preconditioner's set-up is likely to be on the device. With `anew`, the set-up replaces the parts. */
-PetscErrorCode SkuaPCExpectsDevice(PC pc, PetscBool anew, PetscBool *on_device);
-PetscErrorCode SkuaKSPNoteMethod(KSP ksp);
+/* The parts that a set-up has yet to make count as no obstacle, nor with `anew` those that it is about to replace. These are collective,
+   and all ranks agree on whether there is one. */
+PetscErrorCode SkuaSearchKSP(KSP ksp, SkuaSearch *search);
+PetscErrorCode SkuaSearchPC(PC pc, PetscBool anew, SkuaSearch *search);
+PetscErrorCode SkuaSearchVectors(KSP ksp, SkuaSearch *search);
+
+/* Whether the preconditioner, or one among its parts, is a skuamg of the program's own choice. Collective. */
+PetscErrorCode SkuaPCContainsSkuamg(PC pc, PetscBool *contains);
+
+/* These methods work on the host arrays, or call another library. So may one that the program has registered. */
+PetscBool SkuaKSPIsHostMethod(KSP ksp);
 
 /* Whether the object's type is one of `names`, which has a space before and after each. */
 PetscBool SkuaIsOneOf(void *object, const char *names);
 
 /* Calls `visit` on A or, if A only combines other matrices, on those. A may be NULL. */
 PetscErrorCode SkuaMatForEachPart(Mat A, PetscErrorCode (*visit)(Mat, void *), void *context);
+
+/* placement.c: where a solver runs, as seen from the current visit. All are collective. */
+
+typedef struct {
+  SkuaObstacle obstacle;
+  SkuaGroup    group;    /* whose drivers do the work, if ranks share devices */
+  SkuaObstacle to_group; /* why those ranks take turns on their device instead */
+} SkuaPlacement;
+
+PetscErrorCode SkuaPlaceSolve(KSP ksp, SkuaPlacement *placement);
+
+/* Where the solve that follows a set-up is likely to be. With `anew`, the set-up replaces the preconditioner's parts. */
+PetscErrorCode SkuaPlaceKSPSetUp(KSP ksp, SkuaPlacement *placement);
+PetscErrorCode SkuaPlacePCSetUp(PC pc, PetscBool anew, SkuaPlacement *placement);
+PetscErrorCode SkuaKSPNoteMethod(KSP ksp);
+
+/* SkuaVisitBegin(), to the side and with the group that a placement has chosen. Not collective. */
+PetscErrorCode SkuaVisitPlace(SkuaVisit *visit, PC pc, SkuaPlacement placement, SkuaActivity activity);
+
+/* Ends a set-up: hands over what the solve will need. With `has_blocks`, the inner solvers have been set up too. */
+PetscErrorCode SkuaPCPrepare(PC pc, PetscBool has_blocks);
+
+/* worth.c: whether a solve gains enough. */
+
+/* How a solver's ranks would use their devices. */
+typedef struct {
+  int devices;          /* those of its ranks that drive */
+  int members, drivers; /* the most ranks that one drives for, and the most that drive the same device */
+} SkuaSharing;
+
+/* The start of a device counts only until some rank has made it. Collective. */
+PetscErrorCode SkuaJudgeWorth(PC pc, PetscInt most_iterations, SkuaSharing sharing, SkuaObstacleKind *kind);
+PetscErrorCode SkuaStartIsPending(PC pc, PetscBool *pending);
+
+/* Counts a solve that was not worth a start. */
+PetscErrorCode SkuaNoteHostSolve(KSP ksp);
+
+/* Starts the driver in the background, if the solver's settings and size already point to the device. */
+PetscErrorCode SkuaKSPForesee(KSP ksp);
 
 /* substitute.c: skuamg in the place of another algebraic multigrid. All but the first are collective. */
 
@@ -159,7 +224,7 @@ PetscErrorCode SkuaVerifySolve(KSP ksp);
 
 typedef struct SkuaEntry SkuaEntry;
 
-PetscErrorCode SkuaJournalFind(KSP ksp, PetscBool on_device, SkuaObstacle obstacle, SkuaEntry **entry);
+PetscErrorCode SkuaJournalFind(KSP ksp, PetscBool on_device, SkuaPlacement placement, SkuaEntry **entry);
 void           SkuaJournalCount(SkuaEntry *entry, KSP ksp);
 
 /* Adds a line on a preconditioner to the report, unless that has it already. */

@@ -10,7 +10,8 @@ struct SkuaEntry {
   SkuaEntry *next;
   char       solver[TEXT_LENGTH], reason[TEXT_LENGTH];
   PetscBool  on_device, has_prefix;
-  PetscBool  straddles; /* whether it is on the host with skuamg, which never is */
+  PetscBool  straddles;      /* whether it is on the host with skuamg, which never is */
+  int        drivers, ranks; /* of a solve that was handed over */
   PetscInt64 solves;
   PetscInt   most_rows;
 };
@@ -45,7 +46,10 @@ static void Explain(SkuaObstacle obstacle, char text[TEXT_LENGTH])
   switch (obstacle.kind) {
   case SKUA_NO_OBSTACLE: *text = '\0'; break;
   case SKUA_SWITCHED_OFF: SAY("its vectors or its matrix are not of Skua's types; try -skua"); break;
-  case SKUA_TOO_FEW_ROWS: SAY("it has fewer than %" PetscInt_FMT " rows a rank; try -skua_min_rows 0", skua_settings.min_rows); break;
+  case SKUA_TOO_FEW_ROWS:
+    SAY("it has fewer than %" PetscInt_FMT " rows a %s; try -skua_min_rows 0", skua_settings.min_rows,
+        SkuaDevicesMayBeShared() ? "device" : "rank");
+    break;
   case SKUA_TOO_LITTLE_WORK: SAY("it does too little between the copies of b and x; try -%sksp_type gmres", prefix); break;
   case SKUA_HOST_METHOD: SAY("%s runs on the host; try -%sksp_type gmres", type, prefix); break;
   case SKUA_HOST_VECTOR: SAY("a vector of type %s is not standard, or has operations of the program's own", type); break;
@@ -65,8 +69,30 @@ static void Explain(SkuaObstacle obstacle, char text[TEXT_LENGTH])
   case SKUA_SHARED_BLOCK: SAY("a block of %s spans several ranks; try -%spc_bjacobi_local_blocks 1", type, prefix); break;
   case SKUA_OWN_RESIDUAL: SAY("the program computes multigrid's residuals; try PCMGResidualDefault"); break;
   case SKUA_ANOTHER_RANK: SAY("a block of %s runs on another rank's host; try -%ssub_pc_type jacobi", type, prefix); break;
+  case SKUA_NOT_WORTH_A_START: SAY("the solves so far take less time than the GPU's start; try -skua_min_rows 0"); break;
+  case SKUA_PARTS_UNKNOWN: SAY("its inner solvers are not known yet"); break;
+  case SKUA_TOO_FEW_ROWS_TO_SHARE: SAY("it has too few rows for the ranks that share a device; try -skua_min_rows 0"); break;
+  case SKUA_OTHER_RANKS: SAY("it has fewer ranks than the solver around it, which one rank drives for several"); break;
+  case SKUA_NAMED_PART: SAY("an object of type %s has a device on each rank; try standard types", type); break;
+  case SKUA_UNJOINED_BLOCKS:
+    SAY("one rank can drive the blocks of %s only if all are preonly, with the same one of ilu, icc, sor and jacobi", type);
+    break;
+  case SKUA_UNEQUAL_BLOCKS:
+    SAY("one rank cannot reproduce the blocks of %s, which have failed, were shifted, or differ in their settings or inodes", type);
+    break;
+  case SKUA_OWN_FUNCTION: SAY("the program's own function removes a null space; try a null space of vectors"); break;
   }
 #undef SAY
+}
+
+static void ExplainPlacement(SkuaPlacement placement, char text[TEXT_LENGTH])
+{
+  char why[TEXT_LENGTH];
+
+  Explain(placement.obstacle, text);
+  if (placement.obstacle.kind || !placement.to_group.kind) return;
+  Explain(placement.to_group, why);
+  (void)snprintf(text, TEXT_LENGTH, "its ranks take turns there: %.300s", why);
 }
 
 static PetscErrorCode Describe(KSP ksp, char text[TEXT_LENGTH])
@@ -81,16 +107,18 @@ static PetscErrorCode Describe(KSP ksp, char text[TEXT_LENGTH])
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode SkuaJournalFind(KSP ksp, PetscBool on_device, SkuaObstacle obstacle, SkuaEntry **entry)
+PetscErrorCode SkuaJournalFind(KSP ksp, PetscBool on_device, SkuaPlacement placement, SkuaEntry **entry)
 {
   SkuaEntry wanted = {.on_device = on_device, .has_prefix = (PetscBool)(*Prefix((PetscObject)ksp) != '\0')}, **link = &journal.entries;
 
   PetscFunctionBegin;
   wanted.straddles = (PetscBool)(!on_device && SkuaIsOneOf(ksp->pc, " skuamg "));
   PetscCall(Describe(ksp, wanted.solver));
-  Explain(obstacle, wanted.reason);
-  while (*link &&
-         ((*link)->on_device != on_device || strcmp((*link)->solver, wanted.solver) != 0 || strcmp((*link)->reason, wanted.reason) != 0))
+  ExplainPlacement(placement, wanted.reason);
+  wanted.drivers = placement.group ? placement.group->count : 0;
+  wanted.ranks   = placement.group ? placement.group->size : 0;
+  while (*link && ((*link)->on_device != on_device || (*link)->ranks != wanted.ranks || strcmp((*link)->solver, wanted.solver) != 0 ||
+                   strcmp((*link)->reason, wanted.reason) != 0))
     link = &(*link)->next;
   if (!*link) {
     PetscCall(PetscNew(link));
@@ -150,12 +178,13 @@ PetscErrorCode SkuaJournalWatchTraffic(KSP ksp, SkuaObstacle obstacle, PetscBool
   journal.warned = PETSC_TRUE;
   PetscCall(Describe(ksp, solver));
   Explain(obstacle, reason);
-  PetscCall(PetscFPrintf(PETSC_COMM_WORLD, skua_settings.view ? PETSC_STDOUT : PETSC_STDERR,
-                         "skua: warning: %s copies vectors in every iteration: %s\n", solver,
-                         *reason ? reason
-                         : callbacks_copied
-                             ? "a monitor or a convergence test may read the solution's array; if none does, try -skua_trust_state"
-                             : "-skua_view shows what runs on the host"));
+  PetscCall(PetscFPrintf(
+      PETSC_COMM_WORLD, skua_settings.view ? PETSC_STDOUT : PETSC_STDERR, "skua: warning: %s copies vectors in every iteration: %s\n",
+      solver,
+      *reason                                        ? reason
+      : callbacks_copied && SkuaDevicesMayBeShared() ? "the program's monitor or convergence test may read the solution's array"
+      : callbacks_copied ? "a monitor or a convergence test may read the solution's array; if none does, try -skua_trust_state"
+                         : "-skua_view shows what runs on the host"));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -163,10 +192,13 @@ PetscErrorCode SkuaJournalView(void)
 {
   PetscFunctionBegin;
   for (const SkuaEntry *e = journal.entries; e; e = e->next) {
+    char driven[64] = "";
+
     if (!e->solves) continue;
+    if (e->ranks) (void)snprintf(driven, sizeof(driven), ", driven by %d of %d ranks", e->drivers, e->ranks);
     PetscCall(PetscPrintf(PETSC_COMM_WORLD, "skua: %s: %lld solve%s of up to %" PetscInt_FMT " rows on the %s%s%s%s\n", e->solver,
                           (long long)e->solves, e->solves == 1 ? "" : "s", e->most_rows, e->on_device ? "device" : "host",
-                          e->straddles ? ", with copies to and from skuamg on the device" : "",
+                          e->straddles ? ", with copies to and from skuamg on the device" : driven,
                           !*e->reason    ? ""
                           : e->on_device ? ", but "
                                          : ": ",
@@ -199,8 +231,9 @@ PetscErrorCode SkuaJournalClear(void)
     journal.remarks = remark->next;
     PetscCall(PetscFree(remark));
   }
-  skua_switch.ran_skuamg = PETSC_FALSE;
-  journal.warned         = PETSC_FALSE;
-  journal.largest.rows   = 0;
+  skua_switch.ran_skuamg      = PETSC_FALSE;
+  skua_switch.seconds_on_host = 0;
+  journal.warned              = PETSC_FALSE;
+  journal.largest.rows        = 0;
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -9,9 +9,9 @@ typedef struct {
   PetscObjectId  vectors_in; /* the PC whose workspace has all of the method's vectors, or 0 */
 
   /* A smoother solves many times in one stay, and is placed once. */
-  PetscInt64   placed_in; /* that stay, or 0 */
-  SkuaObstacle obstacle;
-  SkuaEntry   *entry;
+  PetscInt64    placed_in; /* that stay, or 0 */
+  SkuaPlacement placement;
+  SkuaEntry    *entry;
 
   Vec guess; /* a copy of the initial one, for a solve that may be done again */
 } Method;
@@ -50,17 +50,17 @@ static PetscErrorCode SetUpInVisit(KSP ksp, Method *method)
 
 static PetscErrorCode KSPSetUp_Skua(KSP ksp)
 {
-  SkuaObstacle obstacle = {SKUA_NO_OBSTACLE, NULL};
-  SkuaVisit    visit;
-  Method      *method;
+  SkuaPlacement placement;
+  SkuaVisit     visit;
+  Method       *method;
 
   PetscFunctionBegin;
   PetscCall(SkuaGetWrapperData(ksp, &wrapper, &method));
   method->placed_in = 0;
   PetscCall(VecDestroy(&method->guess));
   PetscCall(SkuaKSPNoteMethod(ksp));
-  PetscCall(SkuaKSPFindObstacle(ksp, &obstacle));
-  PetscCall(SkuaVisitBegin(&visit, ksp->pc, (PetscBool)!obstacle.kind, SKUA_NOT_SOLVING));
+  PetscCall(SkuaPlaceKSPSetUp(ksp, &placement));
+  PetscCall(SkuaVisitPlace(&visit, ksp->pc, placement, SKUA_NOT_SOLVING));
   PetscCall(SkuaVisitEnd(&visit, SetUpInVisit(ksp, method)));
   PetscCall(SkuaRewrap(ksp)); /* some types choose their solve in their set-up */
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -69,7 +69,7 @@ static PetscErrorCode KSPSetUp_Skua(KSP ksp)
 /* Vectors of type skua compute on the device, whatever the switch makes of their solver. */
 static PetscBool ComputesOnDevice(KSP ksp, const Method *method)
 {
-  return (PetscBool)(!method->obstacle.kind || SkuaVecGetMode(ksp->vec_sol) == SKUA_NAMED);
+  return (PetscBool)(!method->placement.obstacle.kind || SkuaVecGetMode(ksp->vec_sol) == SKUA_NAMED);
 }
 
 /* Unless the operators were set again, PETSc leaves a changed preconditioner to its first application. That is too late to see its parts.
@@ -86,9 +86,10 @@ static PetscErrorCode ReviewSubstitute(KSP ksp, const Method *method)
 
   PetscFunctionBegin;
   PetscCall(SkuaPCGetChoice(ksp->pc, &choice));
-  if (SkuaIsOneOf(ksp->pc, " skuamg ") || (choice == SKUA_SUBSTITUTED && !method->obstacle.kind)) skua_switch.ran_skuamg = PETSC_TRUE;
+  if (SkuaIsOneOf(ksp->pc, " skuamg ") || (choice == SKUA_SUBSTITUTED && !method->placement.obstacle.kind))
+    skua_switch.ran_skuamg = PETSC_TRUE;
   if (choice != SKUA_SUBSTITUTED) PetscFunctionReturn(PETSC_SUCCESS);
-  PetscCall(method->obstacle.kind ? SkuaPCGiveWay(ksp->pc, "its solve is on the host") : SkuaPCConfirmSubstitute(ksp->pc));
+  PetscCall(method->placement.obstacle.kind ? SkuaPCGiveWay(ksp->pc, "its solve is on the host") : SkuaPCConfirmSubstitute(ksp->pc));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -104,13 +105,13 @@ static PetscErrorCode Place(KSP ksp, Method *method)
   method->placed_in = stay;
   method->entry     = NULL;
   PetscCall(SkuaKSPNoteMethod(ksp));
-  PetscCall(SkuaKSPFindObstacle(ksp, &method->obstacle));
-  if (!method->obstacle.kind && AwaitsSetUp(ksp->pc)) {
-    PetscCall(PCSetUp(ksp->pc));
-    PetscCall(SkuaKSPFindObstacle(ksp, &method->obstacle));
+  if (AwaitsSetUp(ksp->pc)) {
+    PetscCall(SkuaPlaceKSPSetUp(ksp, &method->placement));
+    if (!method->placement.obstacle.kind || method->placement.obstacle.kind == SKUA_PARTS_UNKNOWN) PetscCall(PCSetUp(ksp->pc));
   }
+  PetscCall(SkuaPlaceSolve(ksp, &method->placement));
   PetscCall(ReviewSubstitute(ksp, method));
-  if (skua_settings.view) PetscCall(SkuaJournalFind(ksp, ComputesOnDevice(ksp, method), method->obstacle, &method->entry));
+  if (skua_settings.view) PetscCall(SkuaJournalFind(ksp, ComputesOnDevice(ksp, method), method->placement, &method->entry));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -151,6 +152,38 @@ static PetscInt64 UnexpectedEntries(void)
   return skua_counters.vector_entries - skua_switch.expected_entries;
 }
 
+static PetscErrorCode Fetch(Vec v, PETSC_UNUSED void *context)
+{
+  return SkuaVecGetGroup(v) ? SkuaVecExpose(v) : PETSC_SUCCESS;
+}
+
+/* A solve on the host may ask for arrays on some ranks alone. */
+static PetscErrorCode FetchFromDrivers(KSP ksp)
+{
+  SkuaSolver *solver;
+
+  PetscFunctionBegin;
+  if (!SkuaDevicesMayBeShared()) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(SkuaPCGetSolver(ksp->pc, &solver));
+  PetscCall(SkuaWorkspaceFetch(&solver->workspace));
+  PetscCall(SkuaVecForEachPart(ksp->vec_rhs, Fetch, NULL));
+  PetscCall(SkuaVecForEachPart(ksp->vec_sol, Fetch, NULL));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* A rank on which that solve has failed is about to fill x with infinities. The others would then upload it without that rank. */
+static PetscErrorCode ReturnToDrivers(Vec x)
+{
+  const SkuaGroup group = SkuaVecGetGroup(x);
+  Vec             twin;
+
+  PetscFunctionBegin;
+  if (!group || SkuaVecGetMode(x) != SKUA_AWAKE) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(SkuaVecOpenTwin(group, x, SKUA_READ, &twin));
+  PetscCall(SkuaVecCloseTwin(group, x, SKUA_READ, &twin));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 static PetscErrorCode Solve(KSP ksp, Method *method)
 {
   const SkuaNesting nesting          = SkuaCurrentNesting();
@@ -160,12 +193,14 @@ static PetscErrorCode Solve(KSP ksp, Method *method)
 
   PetscFunctionBegin;
   if (method->entry) SkuaJournalCount(method->entry, ksp);
-  if (method->obstacle.kind && nesting == SKUA_INSIDE_DEVICE)
+  if (method->placement.obstacle.kind && nesting == SKUA_INSIDE_DEVICE)
     skua_switch.expected_entries += (PetscInt64)copies_a_host_solve * ksp->vec_rhs->map->n;
-  PetscCall(SkuaVisitBegin(&visit, ksp->pc, (PetscBool)!method->obstacle.kind, SKUA_SOLVING));
+  PetscCall(SkuaVisitPlace(&visit, ksp->pc, method->placement, SKUA_SOLVING));
   PetscCall(SkuaVisitEnd(&visit, SolveInVisit(ksp, method, nesting, &callbacks_copied)));
+  if (method->placement.obstacle.kind) PetscCall(ReturnToDrivers(ksp->vec_sol));
+  if (method->placement.obstacle.kind == SKUA_NOT_WORTH_A_START) PetscCall(SkuaNoteHostSolve(ksp));
   if (nesting == SKUA_OUTERMOST)
-    PetscCall(SkuaJournalWatchTraffic(ksp, method->obstacle, callbacks_copied, UnexpectedEntries() - moved_before));
+    PetscCall(SkuaJournalWatchTraffic(ksp, method->placement.obstacle, callbacks_copied, UnexpectedEntries() - moved_before));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -176,8 +211,9 @@ static PetscErrorCode PlaceAndSolve(KSP ksp)
   PetscFunctionBegin;
   PetscCall(SkuaGetWrapperData(ksp, &wrapper, &method));
   PetscCall(Place(ksp, method));
+  if (method->placement.obstacle.kind) PetscCall(FetchFromDrivers(ksp));
   /* The journal names the obstacle after an outermost solve, in which a callback may have replaced it. */
-  const PetscObject culprit = skua_switch.visit ? NULL : method->obstacle.object;
+  const PetscObject culprit = skua_switch.visit ? NULL : method->placement.obstacle.object;
   PetscCall(PetscObjectReference(culprit));
   const PetscErrorCode error = Solve(ksp, method);
   PetscCall(PetscObjectDereference(culprit));
@@ -229,6 +265,7 @@ static PetscErrorCode KSPSetFromOptions_Skua(KSP ksp, SkuaOptionItems options)
   PetscCall(SkuaGetWrapperData(ksp, &wrapper, &method));
   PetscCall(method->standard.setfromoptions(ksp, options));
   PetscCall(SkuaRewrap(ksp));
+  PetscCall(SkuaKSPForesee(ksp));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

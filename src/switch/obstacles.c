@@ -1,19 +1,15 @@
 /* A solve pays on the device only if its iterations stay there. So one part that runs on the host keeps all of it on the host. */
 #include "mat/borrow/borrow.h"
+#include "pc/joined.h"
 #include "switch/impl.h"
 
 #include <petsc/private/pcmgimpl.h>
 
-/* A solver inside one on the host copies b and x each time. With no more iterations than this, it is a smoother that gains nothing. */
-static const PetscInt most_smoother_iterations = 10;
-
 #define AIJ_TYPES " seqaij mpiaij seqaijskua mpiaijskua "
 
-static PetscErrorCode FindInSolver(KSP, SkuaObstacle *);
-
-static void Note(SkuaObstacle *obstacle, SkuaObstacleKind kind, void *object)
+static void Note(SkuaSearch *search, SkuaObstacleKind kind, void *object)
 {
-  if (kind && !obstacle->kind) *obstacle = (SkuaObstacle){kind, object};
+  if (kind && !search->found.kind) search->found = (SkuaObstacle){kind, object};
 }
 
 PetscBool SkuaIsOneOf(void *object, const char *names)
@@ -43,30 +39,33 @@ PetscErrorCode SkuaMatForEachPart(Mat A, PetscErrorCode (*visit)(Mat, void *), v
 }
 
 /* Before a set-up, a DM may have yet to fill the matrix. */
-static PetscErrorCode FindInPart(Mat A, void *obstacle)
+static PetscErrorCode FindInPart(Mat A, void *search)
 {
-  PetscBool borrowable;
+  const SkuaGroup group = ((SkuaSearch *)search)->group;
+  PetscBool       borrowable;
 
   PetscFunctionBegin;
   PetscCall(SkuaMatIsBorrowable(A, &borrowable));
-  if (!borrowable && (A->assembled || !SkuaIsOneOf(A, AIJ_TYPES))) Note(obstacle, SKUA_HOST_MATRIX, A);
+  if (!borrowable && (A->assembled || !SkuaIsOneOf(A, AIJ_TYPES))) Note(search, SKUA_HOST_MATRIX, A);
+  if (group && SkuaMatHasSkuaVectors(A)) Note(search, SKUA_NAMED_PART, A);
+  if (group && ((A->nullsp && A->nullsp->remove) || (A->transnullsp && A->transnullsp->remove))) Note(search, SKUA_OWN_FUNCTION, A);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode FindInMatrix(Mat A, SkuaObstacle *obstacle)
+static PetscErrorCode FindInMatrix(Mat A, SkuaSearch *search)
 {
   KSP inner;
 
   PetscFunctionBegin;
-  PetscCall(SkuaMatForEachPart(A, FindInPart, obstacle));
+  PetscCall(SkuaMatForEachPart(A, FindInPart, search));
   if (!A || !SkuaIsOneOf(A, " schurcomplement ")) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(MatSchurComplementGetKSP(A, &inner));
-  PetscCall(FindInSolver(inner, obstacle));
+  PetscCall(SkuaSearchKSP(inner, search));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 /* A part of a flat vector is a window on it only if it is one run of entries. Any other goes through the host. */
-static PetscErrorCode FindInNest(Mat A, SkuaObstacle *obstacle)
+static PetscErrorCode FindInNest(Mat A, SkuaSearch *search)
 {
   SKUA_HOST_SCOPED IS *sets = NULL;
   PetscBool            runs = PETSC_TRUE;
@@ -82,50 +81,52 @@ static PetscErrorCode FindInNest(Mat A, SkuaObstacle *obstacle)
     PetscCall(ISContiguousLocal(sets[k], map->rstart, map->rend, &start, &runs));
   }
   PetscCall(SkuaOnAllRanks(A, &runs));
-  if (!runs) Note(obstacle, SKUA_INTERLEAVED_NEST, A);
+  if (!runs) Note(search, SKUA_INTERLEAVED_NEST, A);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode FindInVector(Vec v, void *obstacle)
+static PetscErrorCode FindInVector(Vec v, void *search)
 {
   PetscBool adoptable;
 
   PetscFunctionBegin;
   PetscCall(SkuaVecIsAdoptable(v, &adoptable));
-  if (!adoptable) Note(obstacle, SKUA_HOST_VECTOR, v);
+  if (!adoptable) Note(search, SKUA_HOST_VECTOR, v);
+  if (((SkuaSearch *)search)->group && SkuaVecGetMode(v) == SKUA_NAMED) Note(search, SKUA_NAMED_PART, v);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 /* Coarse levels are small and dense, and so often narrow. Such a smoother runs on the host by itself. Each rank may have found another
    kind of obstacle in it. */
-static PetscErrorCode FindInSmoother(KSP ksp, PetscBool finest, SkuaObstacle *obstacle)
+static PetscErrorCode FindInSmoother(KSP ksp, PetscBool finest, SkuaSearch *search)
 {
-  SkuaObstacle own = {SKUA_NO_OBSTACLE, NULL};
+  SkuaSearch own = {.group = search->group, .superficial = search->superficial};
 
   PetscFunctionBegin;
-  PetscCall(FindInSolver(ksp, &own));
-  PetscBool only_narrow = (PetscBool)(!finest && (own.kind == SKUA_NARROW || own.kind == SKUA_ANOTHER_RANK));
-  if (own.kind && !finest && ksp->pc && ksp->pc->pmat) PetscCall(SkuaOnAllRanks(ksp->pc->pmat, &only_narrow));
-  if (!only_narrow) Note(obstacle, own.kind, own.object);
+  PetscCall(SkuaSearchKSP(ksp, &own));
+  const SkuaObstacleKind kind = own.found.kind;
+  PetscBool only_narrow       = (PetscBool)(!finest && (kind == SKUA_NARROW || kind == SKUA_ANOTHER_RANK || kind == SKUA_UNEQUAL_BLOCKS));
+  if (kind && !finest && ksp->pc && ksp->pc->pmat) PetscCall(SkuaOnAllRanks(ksp->pc->pmat, &only_narrow));
+  if (!only_narrow) Note(search, kind, own.found.object);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 /* The coarsest level is small enough to cross the bus. */
-static PetscErrorCode FindInLevels(PC pc, SkuaObstacle *obstacle)
+static PetscErrorCode FindInLevels(PC pc, SkuaSearch *search)
 {
   const PC_MG *mg = pc->data;
 
   PetscFunctionBegin;
-  if (mg->nlevels == 1) PetscCall(FindInSolver(mg->levels[0]->smoothd, obstacle));
+  if (mg->nlevels == 1) PetscCall(SkuaSearchKSP(mg->levels[0]->smoothd, search));
   for (PetscInt l = mg->nlevels - 1; l > 0; l--) {
     const PC_MG_Levels *level = mg->levels[l];
 
-    PetscCall(FindInSmoother(level->smoothd, (PetscBool)(l == mg->nlevels - 1), obstacle));
-    if (level->smoothu != level->smoothd) PetscCall(FindInSmoother(level->smoothu, (PetscBool)(l == mg->nlevels - 1), obstacle));
-    PetscCall(FindInMatrix(level->interpolate, obstacle));
-    PetscCall(FindInMatrix(level->restrct, obstacle));
+    PetscCall(FindInSmoother(level->smoothd, (PetscBool)(l == mg->nlevels - 1), search));
+    if (level->smoothu != level->smoothd) PetscCall(FindInSmoother(level->smoothu, (PetscBool)(l == mg->nlevels - 1), search));
+    PetscCall(FindInMatrix(level->interpolate, search));
+    PetscCall(FindInMatrix(level->restrct, search));
     if (level->residual != PCMGResidualDefault && SkuaMayCallProgram((PetscObject)level->A, (SkuaSlot)level->residual))
-      Note(obstacle, SKUA_OWN_RESIDUAL, pc);
+      Note(search, SKUA_OWN_RESIDUAL, pc);
   }
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -145,12 +146,7 @@ static PetscErrorCode GetSplits(PC pc, PetscInt *count, KSP **splits)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode GetBlocks(PC pc, PetscInt *count, KSP **blocks)
-{
-  return SkuaIsOneOf(pc, " asm ") ? PCASMGetSubKSP(pc, count, NULL, blocks) : PCBJacobiGetSubKSP(pc, count, NULL, blocks);
-}
-
-static PetscErrorCode FindInSplits(PC pc, SkuaObstacle *obstacle)
+static PetscErrorCode FindInSplits(PC pc, SkuaSearch *search)
 {
   SKUA_HOST_SCOPED KSP *splits = NULL;
   PCCompositeType       type;
@@ -161,120 +157,141 @@ static PetscErrorCode FindInSplits(PC pc, SkuaObstacle *obstacle)
   PetscCall(GetSplits(pc, &count, &splits));
   if (!count) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(PCFieldSplitGetType(pc, &type));
-  if (type == PC_COMPOSITE_GKB) Note(obstacle, SKUA_HOST_PRECONDITIONER, pc);
-  for (PetscInt k = 0; k < count; k++) PetscCall(FindInSolver(splits[k], obstacle));
+  if (type == PC_COMPOSITE_GKB) Note(search, SKUA_HOST_PRECONDITIONER, pc);
+  for (PetscInt k = 0; k < count; k++) PetscCall(SkuaSearchKSP(splits[k], search));
   PetscCall(SkuaPCFieldSplitGetBlocks(pc, &count, &blocks));
-  for (PetscInt k = 0; k < count; k++) PetscCall(FindInMatrix(blocks[k], obstacle));
+  for (PetscInt k = 0; k < count; k++) PetscCall(FindInMatrix(blocks[k], search));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* Each rank has solvers of its own. */
-static PetscErrorCode FindInBlocks(PC pc, SkuaObstacle *obstacle)
+static void NoteJoining(SkuaSearch *search, SkuaJoining joining, PC pc)
 {
-  PetscInt count;
-  KSP     *blocks;
+  if (joining != SKUA_JOINS) Note(search, joining == SKUA_JOINS_NARROWLY ? SKUA_NARROW : SKUA_UNEQUAL_BLOCKS, pc);
+}
+
+static PetscErrorCode JoinBlocks(PC pc, PetscInt count, const KSP blocks[], SkuaSearch *search)
+{
+  SkuaBlocksKind kind;
+  SkuaJoining    joining = SKUA_JOINS;
 
   PetscFunctionBegin;
-  PetscCall(GetBlocks(pc, &count, &blocks));
-  for (PetscInt k = 0; k < count; k++) {
-    if (blocks[k]->pc->pmat->rmap->size > 1) Note(obstacle, SKUA_SHARED_BLOCK, pc);
-    else PetscCall(FindInSolver(blocks[k], obstacle));
-  }
-  PetscBool clear = (PetscBool)!obstacle->kind;
-  PetscCall(SkuaOnAllRanks(pc->pmat, &clear));
-  if (!clear) Note(obstacle, SKUA_ANOTHER_RANK, pc);
+  PetscCall(SkuaBlocksGetKind(search->group->comm, count, blocks, &kind));
+  if (kind == SKUA_BLOCKS_OTHER) Note(search, SKUA_UNJOINED_BLOCKS, pc);
+  else PetscCall(SkuaPCJoinBlocks(search->group, pc, &joining));
+  NoteJoining(search, joining, pc);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode FindInInnerSolver(PC pc, SkuaObstacle *obstacle)
+/* Each rank has solvers of its own. A group judges them as one. */
+static PetscErrorCode FindInBlocks(PC pc, SkuaSearch *search)
+{
+  SkuaSearch own = {.superficial = (PetscBool)(search->superficial || search->group)};
+  PetscInt   count;
+  KSP       *blocks;
+
+  PetscFunctionBegin;
+  PetscCall(SkuaPCGetBlocks(pc, &count, &blocks));
+  for (PetscInt k = 0; k < count; k++) {
+    if (blocks[k]->pc->pmat->rmap->size > 1) Note(&own, SKUA_SHARED_BLOCK, pc);
+    else PetscCall(SkuaSearchKSP(blocks[k], &own));
+  }
+  Note(search, own.found.kind, own.found.object);
+  PetscBool clear = (PetscBool)!search->found.kind;
+  PetscCall(SkuaOnAllRanks(pc->pmat, &clear));
+  if (!clear) Note(search, SKUA_ANOTHER_RANK, pc);
+  else if (search->group && !search->superficial) PetscCall(JoinBlocks(pc, count, blocks, search));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode FindInInnerSolver(PC pc, SkuaSearch *search)
 {
   KSP inner;
 
   PetscFunctionBegin;
   PetscCall(PCKSPGetKSP(pc, &inner));
-  PetscCall(FindInSolver(inner, obstacle));
+  PetscCall(SkuaSearchKSP(inner, search));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode FindInFactor(PC pc, PetscBool anew, SkuaObstacle *obstacle)
+static PetscErrorCode FindInFactor(PC pc, PetscBool anew, SkuaSearch *search)
 {
   SkuaIncompleteFit fit = SKUA_INCOMPLETE_FITS;
 
   PetscFunctionBegin;
-  PetscCall(SkuaPCIncompleteGetFit(pc, anew, &fit));
-  if (fit == SKUA_INCOMPLETE_NARROW) Note(obstacle, SKUA_NARROW, pc);
-  if (fit == SKUA_INCOMPLETE_FILLED) Note(obstacle, SKUA_FILL, pc);
-  if (fit == SKUA_INCOMPLETE_UNSUITED) Note(obstacle, SKUA_HOST_PRECONDITIONER, pc);
+  PetscCall(SkuaPCIncompleteGetFit(pc, (PetscBool)(anew || search->superficial), &fit));
+  if (fit == SKUA_INCOMPLETE_NARROW) Note(search, SKUA_NARROW, pc);
+  if (fit == SKUA_INCOMPLETE_FILLED) Note(search, SKUA_FILL, pc);
+  if (fit == SKUA_INCOMPLETE_UNSUITED) Note(search, SKUA_HOST_PRECONDITIONER, pc);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode FindInRelaxation(PC pc, SkuaObstacle *obstacle)
+static PetscErrorCode FindInRelaxation(PC pc, SkuaSearch *search)
 {
-  PetscBool narrow = PETSC_FALSE;
-  PetscReal omega;
+  PetscBool   narrow  = PETSC_FALSE;
+  SkuaJoining joining = SKUA_JOINS;
+  PetscReal   omega;
 
   PetscFunctionBegin;
   PetscCall(PCSORGetOmega(pc, &omega));
-  if (!SkuaIsOneOf(pc->pmat, AIJ_TYPES)) Note(obstacle, SKUA_HOST_PRECONDITIONER, pc);
-  else if (pc->pmat->assembled) PetscCall(SkuaMatRelaxationIsNarrow(pc->pmat, omega, &narrow));
-  if (narrow) Note(obstacle, SKUA_NARROW, pc);
+  if (!SkuaIsOneOf(pc->pmat, AIJ_TYPES)) Note(search, SKUA_HOST_PRECONDITIONER, pc);
+  else if (pc->pmat->assembled && !search->superficial)
+    PetscCall(search->group ? SkuaMatHandOverDiagonal(search->group, pc->pmat, omega, &joining)
+                            : SkuaMatRelaxationIsNarrow(pc->pmat, omega, &narrow));
+  NoteJoining(search, narrow ? SKUA_JOINS_NARROWLY : joining, pc);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* With `anew`, the parts are about to be replaced, and so do not count. */
-static PetscErrorCode FindInPreconditioner(PC pc, PetscBool anew, SkuaObstacle *obstacle)
+PetscErrorCode SkuaSearchPC(PC pc, PetscBool anew, SkuaSearch *search)
 {
-  PetscErrorCode (*find_in_parts)(PC, SkuaObstacle *) = NULL;
+  PetscErrorCode (*find_in_parts)(PC, SkuaSearch *) = NULL;
   SkuaChoice choice;
 
   PetscFunctionBegin;
   PetscCall(SkuaPCGetChoice(pc, &choice));
   if (choice == SKUA_UNDECIDED || choice == SKUA_SUBSTITUTED) find_in_parts = NULL; /* skuamg has no obstacle */
-  else if (choice == SKUA_OWN_FOR_ROOM) Note(obstacle, SKUA_DEVICE_FULL, pc);
+  else if (choice == SKUA_OWN_FOR_ROOM) Note(search, SKUA_DEVICE_FULL, pc);
   else if (SkuaIsOneOf(pc, " mg gamg ")) find_in_parts = FindInLevels;
-  else if (choice == SKUA_OWN_CHOICE) Note(obstacle, SKUA_HOST_MULTIGRID, pc);
+  else if (choice == SKUA_OWN_CHOICE) Note(search, SKUA_HOST_MULTIGRID, pc);
   else if (SkuaIsOneOf(pc, " fieldsplit ")) find_in_parts = FindInSplits;
   else if (SkuaIsOneOf(pc, " bjacobi asm ")) find_in_parts = FindInBlocks;
   else if (SkuaIsOneOf(pc, " ksp ")) find_in_parts = FindInInnerSolver;
-  else if (SkuaIsOneOf(pc, " lu cholesky qr svd redundant ")) Note(obstacle, SKUA_DIRECT_SOLVE, pc);
-  else if (pc->hdr.type_name && !SkuaIsOneOf(pc, " none jacobi pbjacobi ilu icc sor skuamg ")) Note(obstacle, SKUA_HOST_PRECONDITIONER, pc);
-  PetscCall(FindInMatrix(pc->mat, obstacle));
+  else if (SkuaIsOneOf(pc, " lu cholesky qr svd redundant ")) Note(search, SKUA_DIRECT_SOLVE, pc);
+  else if (pc->hdr.type_name && !SkuaIsOneOf(pc, " none jacobi pbjacobi ilu icc sor skuamg ")) Note(search, SKUA_HOST_PRECONDITIONER, pc);
+  PetscCall(FindInMatrix(pc->mat, search));
   /* A nest with nested vectors has an operation that makes them. A field split flattens those. */
   if (pc->mat && SkuaIsOneOf(pc->mat, " nest ") &&
       (!pc->mat->ops->getvecs || SkuaMatIsBorrowed(pc->mat) || SkuaIsOneOf(pc, " fieldsplit ")))
-    PetscCall(FindInNest(pc->mat, obstacle));
-  if (pc->pmat != pc->mat && !SkuaIsOneOf(pc, " none skuamg ")) PetscCall(FindInMatrix(pc->pmat, obstacle));
-  if (pc->pmat && !obstacle->kind && SkuaIsOneOf(pc, " ilu icc ")) PetscCall(FindInFactor(pc, anew, obstacle));
-  if (pc->pmat && !obstacle->kind && SkuaIsOneOf(pc, " sor ")) PetscCall(FindInRelaxation(pc, obstacle));
-  if (find_in_parts && pc->setupcalled && !anew && !obstacle->kind) PetscCall(find_in_parts(pc, obstacle));
+    PetscCall(FindInNest(pc->mat, search));
+  if (pc->pmat != pc->mat && !SkuaIsOneOf(pc, " none skuamg ")) PetscCall(FindInMatrix(pc->pmat, search));
+  if (pc->pmat && !search->found.kind && SkuaIsOneOf(pc, " ilu icc ")) PetscCall(FindInFactor(pc, anew, search));
+  if (pc->pmat && !search->found.kind && SkuaIsOneOf(pc, " sor ")) PetscCall(FindInRelaxation(pc, search));
+  if (find_in_parts && pc->setupcalled && !anew && !search->found.kind) PetscCall(find_in_parts(pc, search));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* These methods work on the host arrays, or call another library. So may one that the program has registered. */
-static PetscBool IsHostMethod(KSP ksp)
+PetscBool SkuaKSPIsHostMethod(KSP ksp)
 {
   if (ksp->hdr.type_name && !SkuaKSPIsWrapped(ksp)) return PETSC_TRUE;
   return SkuaIsOneOf(ksp, " agmres fbcgsr fetidp hpddm ibcgs pipecg2 python tsirm ");
 }
 
-static PetscErrorCode FindInSolver(KSP ksp, SkuaObstacle *obstacle)
+PetscErrorCode SkuaSearchKSP(KSP ksp, SkuaSearch *search)
 {
   PetscFunctionBegin;
-  if (IsHostMethod(ksp)) Note(obstacle, SKUA_HOST_METHOD, ksp);
-  if (ksp->pc && !obstacle->kind) PetscCall(FindInPreconditioner(ksp->pc, PETSC_FALSE, obstacle));
+  if (SkuaKSPIsHostMethod(ksp)) Note(search, SKUA_HOST_METHOD, ksp);
+  if (ksp->pc && !search->found.kind) PetscCall(SkuaSearchPC(ksp->pc, PETSC_FALSE, search));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode FindInVectors(KSP ksp, SkuaObstacle *obstacle)
+PetscErrorCode SkuaSearchVectors(KSP ksp, SkuaSearch *search)
 {
   PetscFunctionBegin;
-  PetscCall(SkuaVecForEachPart(ksp->vec_sol, FindInVector, obstacle));
-  PetscCall(SkuaVecForEachPart(ksp->vec_rhs, FindInVector, obstacle));
+  PetscCall(SkuaVecForEachPart(ksp->vec_sol, FindInVector, search));
+  PetscCall(SkuaVecForEachPart(ksp->vec_rhs, FindInVector, search));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* Whether the preconditioner, or one among its parts, is a skuamg of the program's own choice. Collective. */
-static PetscErrorCode ContainsSkuamg(PC pc, PetscBool *contains)
+PetscErrorCode SkuaPCContainsSkuamg(PC pc, PetscBool *contains)
 {
   SKUA_HOST_SCOPED KSP *splits  = NULL;
   KSP                  *solvers = NULL, inner;
@@ -286,7 +303,7 @@ static PetscErrorCode ContainsSkuamg(PC pc, PetscBool *contains)
   if (SkuaIsOneOf(pc, " fieldsplit ")) {
     PetscCall(GetSplits(pc, &count, &splits));
     solvers = splits;
-  } else if (SkuaIsOneOf(pc, " bjacobi asm ")) PetscCall(GetBlocks(pc, &count, &solvers));
+  } else if (SkuaIsOneOf(pc, " bjacobi asm ")) PetscCall(SkuaPCGetBlocks(pc, &count, &solvers));
   else if (SkuaIsOneOf(pc, " mg ksp ")) {
     PetscCall(SkuaIsOneOf(pc, " mg ") ? PCMGGetCoarseSolve(pc, &inner) : PCKSPGetKSP(pc, &inner));
     solvers = &inner;
@@ -294,106 +311,10 @@ static PetscErrorCode ContainsSkuamg(PC pc, PetscBool *contains)
   }
   PetscBool none = (PetscBool) !*contains;
   for (PetscInt k = 0; k < count; k++) {
-    PetscCall(ContainsSkuamg(solvers[k]->pc, contains));
+    PetscCall(SkuaPCContainsSkuamg(solvers[k]->pc, contains));
     if (*contains) none = PETSC_FALSE;
   }
   if (SkuaIsOneOf(pc, " bjacobi asm mg ")) PetscCall(SkuaOnAllRanks(pc->pmat, &none));
   *contains = (PetscBool)!none;
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-/* `copies` says whether the solver would have to copy b and x for itself. If so, it needs -skua and enough rows. But skuamg runs on the
-   device in any case, and would copy in every iteration of a solve on the host. */
-static PetscErrorCode Screen(PC pc, PetscBool copies, SkuaObstacleKind *kind)
-{
-  const Mat A         = pc ? pc->mat : NULL;
-  PetscBool committed = PETSC_FALSE;
-
-  PetscFunctionBegin;
-  *kind = SKUA_NO_OBSTACLE;
-  if (copies && !skua_settings.switched_on) *kind = SKUA_SWITCHED_OFF;
-  else if (!A || A->rmap->N < 0 || A->rmap->size < 1) *kind = SKUA_TOO_FEW_ROWS;
-  else if (copies && A->rmap->N / A->rmap->size < skua_settings.min_rows) {
-    PetscCall(ContainsSkuamg(pc, &committed));
-    if (!committed) *kind = SKUA_TOO_FEW_ROWS;
-  }
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-static SkuaMethod Describe(KSP ksp)
-{
-  return (SkuaMethod){PETSC_TRUE, IsHostMethod(ksp), SkuaIsOneOf(ksp, " preonly none "), ksp->max_it};
-}
-
-/* Whether a solve does too little to earn its copies of b and x. */
-static PetscBool IsBrief(PC pc, SkuaMethod method)
-{
-  if (SkuaIsOneOf(pc, " mg gamg hypre ml skuamg fieldsplit ksp ")) return PETSC_FALSE;
-  return (PetscBool)(method.single_step ||
-                     (SkuaCurrentNesting() == SKUA_INSIDE_HOST && method.most_iterations <= most_smoother_iterations));
-}
-
-/* Whether the program has put the solver on the device itself, by its types. Its parts then go there even without -skua. */
-static PetscBool HasSkuaTypes(KSP ksp)
-{
-  return (PetscBool)(ksp->pc && SkuaMatHasSkuaVectors(ksp->pc->mat) && (!ksp->vec_sol || SkuaVecGetMode(ksp->vec_sol) == SKUA_NAMED));
-}
-
-PetscErrorCode SkuaKSPFindObstacle(KSP ksp, SkuaObstacle *obstacle)
-{
-  const PetscBool  copies = (PetscBool)(SkuaCurrentNesting() != SKUA_INSIDE_DEVICE && !HasSkuaTypes(ksp));
-  SkuaObstacleKind kind;
-
-  PetscFunctionBegin;
-  *obstacle = (SkuaObstacle){SKUA_NO_OBSTACLE, NULL};
-  PetscCall(Screen(ksp->pc, copies, &kind));
-  Note(obstacle, kind, ksp);
-  if (!obstacle->kind) PetscCall(FindInSolver(ksp, obstacle));
-  if (obstacle->kind) PetscFunctionReturn(PETSC_SUCCESS);
-  if (copies && IsBrief(ksp->pc, Describe(ksp))) Note(obstacle, SKUA_TOO_LITTLE_WORK, ksp);
-  PetscCall(FindInVectors(ksp, obstacle));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-PetscErrorCode SkuaPCFindObstacle(PC pc, SkuaObstacle *obstacle)
-{
-  *obstacle = (SkuaObstacle){SKUA_NO_OBSTACLE, NULL};
-  return FindInPreconditioner(pc, PETSC_FALSE, obstacle);
-}
-
-PetscErrorCode SkuaKSPNoteMethod(KSP ksp)
-{
-  SkuaObstacle of_vectors = {SKUA_NO_OBSTACLE, NULL};
-  SkuaSolver  *solver;
-
-  PetscFunctionBegin;
-  if (!ksp->pc) PetscFunctionReturn(PETSC_SUCCESS);
-  PetscCall(SkuaPCGetSolver(ksp->pc, &solver));
-  solver->method = Describe(ksp);
-  if (skua_settings.switched_on) PetscCall(FindInVectors(ksp, &of_vectors));
-  if (of_vectors.kind) solver->method.host_only = PETSC_TRUE;
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-/* A program that sets a preconditioner up before any method has seen it, as deal.II does, usually goes on to solve with it. A wrong guess
-   costs time and nothing else, since the solve decides again. */
-PetscErrorCode SkuaPCExpectsDevice(PC pc, PetscBool anew, PetscBool *on_device)
-{
-  const SkuaNesting nesting  = SkuaCurrentNesting();
-  const PetscBool   named    = SkuaMatHasSkuaVectors(pc->pmat);
-  const PetscBool   copies   = (PetscBool)(nesting != SKUA_INSIDE_DEVICE && !named);
-  SkuaObstacle      obstacle = {SKUA_NO_OBSTACLE, NULL};
-  SkuaSolver       *solver;
-
-  PetscFunctionBegin;
-  *on_device = PETSC_FALSE;
-  PetscCall(Screen(pc, copies, &obstacle.kind));
-  if (obstacle.kind) PetscFunctionReturn(PETSC_SUCCESS);
-  PetscCall(SkuaPCGetSolver(pc, &solver));
-  const SkuaMethod method = solver->method;
-  if (method.host_only && !named) PetscFunctionReturn(PETSC_SUCCESS);
-  if (copies && (method.known ? IsBrief(pc, method) : nesting == SKUA_INSIDE_HOST)) PetscFunctionReturn(PETSC_SUCCESS);
-  PetscCall(FindInPreconditioner(pc, anew, &obstacle));
-  *on_device = (PetscBool)!obstacle.kind;
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -5,14 +5,15 @@
 /* The data of each is just the table that it replaced. */
 static const SkuaWrapper common, scattering;
 
+/* Ranks that hand a solve over set its preconditioner up on their hosts. */
 static PetscErrorCode SetUp(PC pc, PetscBool anew, PetscErrorCode (*setup)(PC))
 {
-  PetscBool on_device = PETSC_FALSE;
-  SkuaVisit visit;
+  SkuaPlacement placement;
+  SkuaVisit     visit;
 
   PetscFunctionBegin;
-  PetscCall(SkuaPCExpectsDevice(pc, anew, &on_device));
-  PetscCall(SkuaVisitBegin(&visit, pc, on_device, SKUA_NOT_SOLVING));
+  PetscCall(SkuaPlacePCSetUp(pc, anew, &placement));
+  PetscCall(SkuaVisitBegin(&visit, pc, (PetscBool)(!placement.obstacle.kind && !placement.group), SKUA_NOT_SOLVING));
   PetscErrorCode error = SkuaTakePC(pc);
   if (!error) error = setup(pc);
   PetscCall(SkuaVisitEnd(&visit, error));
@@ -27,6 +28,7 @@ static PetscErrorCode PCSetUp_Skua(PC pc)
   PetscCall(SkuaGetWrapperData(pc, &common, &standard));
   PetscCall(SetUp(pc, (PetscBool)(pc->flag != SAME_NONZERO_PATTERN), standard->setup));
   PetscCall(SkuaRewrap(pc)); /* some types choose their other operations in their set-up */
+  PetscCall(SkuaPCPrepare(pc, PETSC_FALSE));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -37,6 +39,7 @@ static PetscErrorCode PCSetUpOnBlocks_Skua(PC pc)
   PetscFunctionBegin;
   PetscCall(SkuaGetWrapperData(pc, &common, &standard));
   PetscCall(SetUp(pc, PETSC_FALSE, standard->setuponblocks));
+  PetscCall(SkuaPCPrepare(pc, PETSC_TRUE));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -83,15 +86,16 @@ static PetscErrorCode PCDestroy_Skua(PC pc)
 static PetscErrorCode ApplyScattering(PC pc, PetscBool transposed, Vec x, Vec y)
 {
   const PetscBool      in_solve = (PetscBool)(SkuaVecGetRegime().awake && SkuaVecGetRegime().solving);
-  SkuaObstacle         obstacle = {in_solve ? SKUA_NO_OBSTACLE : SKUA_SWITCHED_OFF, NULL};
+  SkuaSearch           search   = {.group = NULL};
   const struct _PCOps *standard;
   SkuaVisit            visit;
 
   PetscFunctionBegin;
   PetscCall(SkuaGetWrapperData(pc, &scattering, &standard));
   PetscErrorCode (*const apply)(PC, Vec, Vec) = transposed ? standard->applytranspose : standard->apply;
-  if (!in_solve && SkuaVecIsAttached(x) && SkuaVecIsAttached(y)) PetscCall(SkuaPCFindObstacle(pc, &obstacle));
-  if (obstacle.kind) {
+  const PetscBool named                       = (PetscBool)(!in_solve && SkuaVecIsAttached(x) && SkuaVecIsAttached(y));
+  if (named) PetscCall(SkuaSearchPC(pc, PETSC_FALSE, &search));
+  if (!in_solve && (!named || search.found.kind)) {
     PetscCall(apply(pc, x, y));
     PetscFunctionReturn(PETSC_SUCCESS);
   }

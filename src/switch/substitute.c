@@ -225,18 +225,27 @@ static PetscErrorCode AddBytes(Mat A, void *bytes)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* A rank that ran out of memory in the set-up would leave the others waiting for it. So several ranks try for the room beforehand. */
-static PetscErrorCode HasRoom(Mat A, PetscBool *room)
+static PetscErrorCode TryFor(size_t bytes, PetscBool *room)
 {
   SKUA_SCOPED void *memory = NULL;
-  size_t            bytes  = 0;
 
   PetscFunctionBegin;
   PetscCall(SkuaDeviceStart());
-  PetscCall(SkuaMatForEachPart(A, AddBytes, &bytes));
-  const skua_status status = skua_malloc(set_up_share * bytes, &memory);
+  const skua_status status = skua_malloc(bytes, &memory);
   *room                    = (PetscBool)(status != SKUA_OUT_OF_MEMORY);
-  if (*room) SkuaCallDevice(A, status);
+  if (*room) SkuaCallDevice(NULL, status);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* A rank that ran out of memory in the set-up would leave the others waiting for it. So several ranks try for the room beforehand. */
+static PetscErrorCode HasRoom(SkuaGroup group, Mat A, PetscBool *room)
+{
+  size_t bytes = 0;
+
+  PetscFunctionBegin;
+  PetscCall(SkuaMatForEachPart(A, AddBytes, &bytes));
+  if (group) PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &bytes, 1, MPIU_SIZE_T, MPI_SUM, group->members));
+  SkuaDriveAndAgree(group, TryFor(set_up_share * bytes, room));
   PetscCall(SkuaOnAllRanks(A, room));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -244,12 +253,13 @@ static PetscErrorCode HasRoom(Mat A, PetscBool *room)
 /* Before the first set-up: declines, or leaves the choice open for the substitute's set-up. */
 static PetscErrorCode Consider(SkuaSubstitution *s)
 {
-  const PC  pc = s->pc;
-  PetscBool on_device, congruent, room = PETSC_TRUE;
+  const PC      pc = s->pc;
+  SkuaPlacement placement;
+  PetscBool     congruent, room = PETSC_TRUE;
 
   PetscFunctionBegin;
-  PetscCall(SkuaPCExpectsDevice(pc, PETSC_TRUE, &on_device));
-  if (!on_device) {
+  PetscCall(SkuaPlacePCSetUp(pc, PETSC_TRUE, &placement));
+  if (placement.obstacle.kind) {
     PetscCall(Decline(s, "its solve is on the host"));
     PetscFunctionReturn(PETSC_SUCCESS);
   }
@@ -258,7 +268,8 @@ static PetscErrorCode Consider(SkuaSubstitution *s)
     PetscCall(Decline(s, "skuamg needs a square, assembled matrix"));
     PetscFunctionReturn(PETSC_SUCCESS);
   }
-  if (pc->pmat->rmap->size > 1) PetscCall(HasRoom(pc->pmat, &room));
+  s->group = placement.group;
+  if (pc->pmat->rmap->size > 1) PetscCall(HasRoom(s->group, pc->pmat, &room));
   if (!room) PetscCall(FallBack(s, SKUA_OWN_FOR_ROOM, "the device is full", ""));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -272,7 +283,7 @@ static PetscErrorCode SetUpInner(const SkuaSubstitution *s)
   PetscCall(PCSetOperators(inner, pc->mat, pc->pmat));
   inner->flag               = pc->flag;
   SKUA_PC_SEEN_STATE(inner) = pc->pmat->hdr.state;
-  PetscCall(SkuaVisitBegin(&visit, pc, PETSC_TRUE, SKUA_NOT_SOLVING));
+  PetscCall(SkuaVisitBegin(&visit, pc, (PetscBool)!s->group, SKUA_NOT_SOLVING));
   PetscErrorCode error = SkuaTakePC(pc);
   if (!error) error = inner->ops->setup(inner);
   PassOnRequest(s);

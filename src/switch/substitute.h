@@ -12,6 +12,7 @@ typedef struct SkuaSubstitution {
   SkuaSlot      calls[CALLS]; /* the own composed functions */
   PC            pc, inner;
   SkuaChoice    choice;
+  SkuaGroup     group;     /* whose drivers have the substitute */
   PetscBool     fell_back; /* if so, the own choice outlasts PCReset() */
   PetscBool     options_read, has_blank_level;
   PetscInt64    applied_in; /* the last trial that used the substitute */

@@ -27,10 +27,11 @@ static PetscErrorCode AssumeZero(Vec v, PETSC_UNUSED void *context)
 
 static PetscErrorCode BorrowMatrix(Mat A, PETSC_UNUSED void *context)
 {
-  PetscBool borrowable = PETSC_FALSE;
+  const SkuaGroup group      = skua_switch.visit->group;
+  PetscBool       borrowable = PETSC_FALSE;
 
   PetscFunctionBegin;
-  if (!SkuaMatIsBorrowed(A)) PetscCall(SkuaMatIsBorrowable(A, &borrowable));
+  if (!SkuaMatIsBorrowed(A) && (!group || SkuaGroupSpans(group, A))) PetscCall(SkuaMatIsBorrowable(A, &borrowable));
   if (borrowable) PetscCall(SkuaVisitBorrowMat(skua_switch.visit->leader, A));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -107,7 +108,7 @@ static PetscErrorCode TakeParts(PC pc)
   PetscCall(SkuaPCGetChoice(pc, &choice));
   if (choice == SKUA_SUBSTITUTED) PetscFunctionReturn(PETSC_SUCCESS);
   if (!strcmp(type, PCMG) || !strcmp(type, PCGAMG)) PetscCall(TakeLevels(pc->data));
-  else if (!strcmp(type, PCASM)) PetscCall(TakeSubdomains(pc->data));
+  else if (!strcmp(type, PCASM) && !skua_switch.visit->group) PetscCall(TakeSubdomains(pc->data));
   else if (!strcmp(type, PCILU) || !strcmp(type, PCICC)) PetscCall(SkuaPCIncompleteMoveToDevice(pc));
   else if (!strcmp(type, PCFIELDSPLIT)) {
     PetscCall(SkuaRewrap(pc)); /* PCFieldSplitSetType() replaces the application */

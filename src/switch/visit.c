@@ -41,8 +41,9 @@ PetscErrorCode SkuaVisitBegin(SkuaVisit *visit, PC pc, PetscBool on_device, Skua
   *visit = (SkuaVisit){.outer = outer, .activity = activity, .regime_outside = SkuaVecGetRegime()};
   if (on_device && outer && outer->leader) {
     visit->leader = outer->leader;
-    visit->stay   = outer->stay;
-    regime.awake  = visit->regime_outside.awake;
+    visit->group = regime.group = outer->group;
+    visit->stay                 = outer->stay;
+    regime.awake                = visit->regime_outside.awake;
   } else if (on_device) {
     PetscCall(SkuaPCGetSolver(pc, &solver));
     PetscCall(PetscObjectReference((PetscObject)pc));
@@ -56,10 +57,25 @@ PetscErrorCode SkuaVisitBegin(SkuaVisit *visit, PC pc, PetscBool on_device, Skua
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* An error in giving one object back does not keep the others from the program. */
+PetscErrorCode SkuaVisitPlace(SkuaVisit *visit, PC pc, SkuaPlacement placement, SkuaActivity activity)
+{
+  PetscFunctionBegin;
+  PetscCall(SkuaVisitBegin(visit, pc, (PetscBool)!placement.obstacle.kind, activity));
+  SkuaVecRegime regime = SkuaVecGetRegime();
+  visit->group = regime.group = placement.group;
+  SkuaVecSetRegime(regime);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* An error in giving one object back does not keep the others from the program. An error in a group may be this rank's alone, so
+   nothing is then fetched from the driver. */
 PetscErrorCode SkuaVisitEnd(SkuaVisit *visit, PetscErrorCode error)
 {
   PetscFunctionBegin;
+  if (visit->group && visit->leader == visit) {
+    if (!error) error = SkuaGroupAgree(visit->group);
+    if (error) SkuaWorkspaceAbandon(SkuaVecGetRegime().awake);
+  }
   skua_switch.visit = visit->outer;
   SkuaVecSetRegime(visit->regime_outside);
   for (struct SkuaBorrowed *item; (item = visit->borrowed);) {
@@ -92,7 +108,7 @@ PetscErrorCode SkuaVisitBorrowMat(SkuaVisit *visit, Mat A)
 {
   PetscFunctionBegin;
   PetscCall(Record(visit, A, NULL));
-  PetscCall(SkuaMatBorrow(A));
+  PetscCall(SkuaMatBorrow(visit->group, A));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -123,12 +139,35 @@ PetscBool SkuaAnyVisitIsOnDevice(void)
   return PETSC_FALSE;
 }
 
-/* One that has not been written to, as b has not, is still valid on the host. */
-PetscErrorCode SkuaVisitsExposeVectors(void)
+SkuaGroup SkuaVisitsGetGroup(KSP ksp)
 {
-  PetscFunctionBegin;
   for (const SkuaVisit *visit = skua_switch.visit; visit; visit = visit->outer)
+    if (visit->group && SkuaGroupSpans(visit->group, ksp)) return visit->group;
+  return NULL;
+}
+
+static PetscBool HasAnEmptyRank(PetscLayout map)
+{
+  for (PetscMPIInt rank = 0; rank < map->size; rank++)
+    if (map->range[rank] == map->range[rank + 1]) return PETSC_TRUE;
+  return PETSC_FALSE;
+}
+
+/* A vector that has not been written to, as b has not, is still valid on the host. But a group's ranks must agree, and their callbacks
+   may raise different states. A callback that builds the solution fetches the basis as PETSc asks for its arrays, which a rank without
+   rows does in another order. */
+PetscErrorCode SkuaVisitsExposeVectors(KSP ksp)
+{
+  SkuaSolver *solver;
+
+  PetscFunctionBegin;
+  for (const SkuaVisit *visit = skua_switch.visit; visit; visit = visit->outer) {
+    if (visit->group && !SkuaGroupSpans(visit->group, ksp)) continue;
     for (const struct SkuaBorrowed *item = visit->borrowed; item; item = item->next)
-      if (item->vector && item->vector->hdr.state != item->state) PetscCall(SkuaVecExpose(item->vector));
+      if (item->vector && (visit->group || item->vector->hdr.state != item->state)) PetscCall(SkuaVecExpose(item->vector));
+    if (!visit->group || visit->leader != visit || !HasAnEmptyRank(visit->pc->mat->rmap)) continue;
+    PetscCall(SkuaPCGetSolver(visit->pc, &solver));
+    PetscCall(SkuaWorkspaceFetch(&solver->workspace));
+  }
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -13,16 +13,17 @@ typedef struct {
 
 static PetscErrorCode Assign(Vec out, Formula f)
 {
-  skua_operation operation = {.formula = f.formula, .factor = {f.factor[0], f.factor[1], f.factor[2]}};
-  PetscScalar  **in        = (PetscScalar **)operation.in;
+  const SkuaGroup group     = SkuaVecGetGroup(out);
+  skua_operation  operation = {.formula = f.formula, .factor = {f.factor[0], f.factor[1], f.factor[2]}};
+  PetscScalar   **in        = (PetscScalar **)operation.in;
 
   PetscFunctionBegin;
-  for (int k = 0; k < SKUA_MOST_INPUTS && f.in[k]; k++) PetscCall(SkuaVecOpen(f.in[k], SKUA_READ, &in[k]));
-  PetscCall(SkuaVecOpen(out, SKUA_WRITE, &operation.out));
+  for (int k = 0; k < SKUA_MOST_INPUTS && f.in[k]; k++) PetscCall(SkuaVecOpenIn(group, f.in[k], SKUA_READ, &in[k]));
+  PetscCall(SkuaVecOpenIn(group, out, SKUA_WRITE, &operation.out));
   /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): an input that is also `out` is not the NULL that ends the list */
-  SkuaCallDevice(out, skua_elementwise(out->map->n, &operation));
-  PetscCall(SkuaVecClose(out, SKUA_WRITE, &operation.out));
-  for (int k = 0; k < SKUA_MOST_INPUTS && f.in[k]; k++) PetscCall(SkuaVecClose(f.in[k], SKUA_READ, &in[k]));
+  SkuaDriveDevice(group, out, skua_elementwise(SkuaGroupLength(group, out->map), &operation));
+  PetscCall(SkuaVecCloseIn(group, out, SKUA_WRITE, &operation.out));
+  for (int k = 0; k < SKUA_MOST_INPUTS && f.in[k]; k++) PetscCall(SkuaVecCloseIn(group, f.in[k], SKUA_READ, &in[k]));
   PetscCall(PetscLogFlops((PetscLogDouble)f.flops * out->map->n));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -166,14 +167,15 @@ static PetscErrorCode VecConjugate_Skua(PETSC_UNUSED Vec x)
 
 static PetscErrorCode VecSwap_Skua(Vec x, Vec y)
 {
-  PetscScalar *xd, *yd;
+  const SkuaGroup group = SkuaVecGetGroup(x);
+  PetscScalar    *xd, *yd;
 
   PetscFunctionBegin;
-  PetscCall(SkuaVecOpen(x, SKUA_READ_WRITE, &xd));
-  PetscCall(SkuaVecOpen(y, SKUA_READ_WRITE, &yd));
-  SkuaCallDevice(x, skua_swap(x->map->n, xd, yd));
-  PetscCall(SkuaVecClose(y, SKUA_READ_WRITE, &yd));
-  PetscCall(SkuaVecClose(x, SKUA_READ_WRITE, &xd));
+  PetscCall(SkuaVecOpenIn(group, x, SKUA_READ_WRITE, &xd));
+  PetscCall(SkuaVecOpenIn(group, y, SKUA_READ_WRITE, &yd));
+  SkuaDriveDevice(group, x, skua_swap(SkuaGroupLength(group, x->map), xd, yd));
+  PetscCall(SkuaVecCloseIn(group, y, SKUA_READ_WRITE, &yd));
+  PetscCall(SkuaVecCloseIn(group, x, SKUA_READ_WRITE, &xd));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

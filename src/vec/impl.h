@@ -18,6 +18,10 @@ typedef struct Vec_Skua {
   SkuaValid    valid;
   int          transfers; /* of the whole array, either way */
 
+  /* In place of `device`, once a group has worked on it. All ranks then have the same `valid`, and each transfer is collective. */
+  SkuaGroup group;
+  Vec       twin; /* on the driver */
+
   /* While someone else holds the host array, it is kept up to date; if they may write, it alone is trusted. */
   PetscInt  readers, writers; /* between VecGetArray() or VecGetArrayRead() and the restore */
   PetscBool placed;           /* by VecPlaceArray() */
@@ -25,6 +29,7 @@ typedef struct Vec_Skua {
 
   /* A sub-vector or local vector is a window on `base`, and has no data of its own meanwhile. */
   Vec              base;
+  Vec              whole; /* in a group it is a copy of part of this, which is not referenced */
   PetscInt         offset;
   PetscObjectState state_when_opened;
 
@@ -42,6 +47,9 @@ PetscErrorCode SkuaVecGetState(Vec v, Vec_Skua **state);
 void      SkuaVecSetAwake(const Vec_Skua *state, PetscBool awake);
 PetscBool SkuaVecHasState(Vec v);
 
+/* SkuaVecAttach() without a start of the device, which a rank that hands its rows over never needs. */
+PetscErrorCode SkuaVecAddState(Vec v);
+
 /* Whether attaching v would replace an operation that the program has set. */
 PetscBool SkuaVecIsCustomized(Vec v);
 
@@ -56,6 +64,23 @@ PetscErrorCode SkuaVecFindHostArray(Vec v, PetscScalar **array);
 
 /* Makes the host array valid, and marks the device's stale. */
 PetscErrorCode SkuaVecMoveToHost(Vec v, Vec_Skua *state);
+
+/* foreign.c: opening and closing a vector that cannot keep its entries on this group's device, or for NULL on this rank's. */
+PetscBool      SkuaVecIsForeign(SkuaGroup group, Vec v);
+PetscErrorCode SkuaVecOpenForeign(SkuaGroup group, Vec v, SkuaAccess access, PetscScalar **array);
+PetscErrorCode SkuaVecCloseForeign(SkuaGroup group, Vec v, SkuaAccess access, PetscScalar **array);
+PetscErrorCode SkuaVecOpenForeignTwin(SkuaGroup group, Vec v, SkuaAccess access, Vec *twin);
+PetscErrorCode SkuaVecCloseForeignTwin(SkuaGroup group, Vec v, SkuaAccess access, Vec *twin);
+
+/* twin.c. All are collective. */
+
+/* The twin is NULL unless the rank drives. Its array on the device is allocated. */
+PetscErrorCode SkuaTwinCreate(SkuaGroup group, PetscLayout map, Vec *twin);
+PetscErrorCode SkuaTwinUpload(SkuaGroup group, PetscInt n, const PetscScalar host[], Vec twin);
+PetscErrorCode SkuaTwinDownload(SkuaGroup group, Vec twin, PetscInt n, PetscScalar host[]);
+
+/* Copies between `part`, and the entries of `whole` that start at `offset` on each rank. */
+PetscErrorCode SkuaVecCopyRuns(SkuaGroup group, Vec whole, PetscInt offset, Vec part, PetscBool to_part);
 
 /* The start of the data of PETSc's standard vectors. */
 typedef struct {

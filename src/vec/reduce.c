@@ -54,21 +54,35 @@ static PetscErrorCode JoinRanks(MPI_Comm comm, void *values, PetscInt count, MPI
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+/* What a rank that has not driven adds to a reduction: nothing, or a NaN if it has failed to. */
+static PetscReal IdleShare(SkuaGroup group)
+{
+  return group->failure ? NAN : 0;
+}
+
+/* All ranks get that NaN, and so know when to ask for the error. */
+static PetscErrorCode NoticeFailure(Vec x, PetscReal joined)
+{
+  return isnan(joined) ? SkuaGroupAgree(SkuaVecGetGroup(x)) : PETSC_SUCCESS;
+}
+
 static PetscErrorCode VecMDotLocal_Skua(Vec x, PetscInt count, const Vec y[], PetscScalar *dots)
 {
+  const SkuaGroup group = SkuaVecGetGroup(x);
   enum { AT_ONCE = 64 };
   PetscScalar *xd, *yd[AT_ONCE];
 
   PetscFunctionBegin;
-  PetscCall(SkuaVecOpen(x, SKUA_READ, &xd));
+  PetscCall(SkuaVecOpenIn(group, x, SKUA_READ, &xd));
   for (PetscInt first = 0; first < count; first += AT_ONCE) {
     const PetscInt now = PetscMin(AT_ONCE, count - first);
 
-    for (PetscInt k = 0; k < now; k++) PetscCall(SkuaVecOpen(y[first + k], SKUA_READ, &yd[k]));
-    SkuaCallDevice(x, skua_dots(x->map->n, xd, now, (const PetscScalar *const *)yd, dots + first));
-    for (PetscInt k = 0; k < now; k++) PetscCall(SkuaVecClose(y[first + k], SKUA_READ, &yd[k]));
+    for (PetscInt k = 0; k < now; k++) PetscCall(SkuaVecOpenIn(group, y[first + k], SKUA_READ, &yd[k]));
+    SkuaDriveDevice(group, x, skua_dots(SkuaGroupLength(group, x->map), xd, now, (const PetscScalar *const *)yd, dots + first));
+    for (PetscInt k = 0; k < now; k++) PetscCall(SkuaVecCloseIn(group, y[first + k], SKUA_READ, &yd[k]));
   }
-  PetscCall(SkuaVecClose(x, SKUA_READ, &xd));
+  PetscCall(SkuaVecCloseIn(group, x, SKUA_READ, &xd));
+  for (PetscInt k = 0; k < count && !SkuaGroupDrives(group); k++) dots[k] = IdleShare(group);
   PetscCall(PetscLogFlops(count * PetscMax(2.0 * x->map->n - 1, 0.0)));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -78,6 +92,7 @@ static PetscErrorCode VecMDot_Skua(Vec x, PetscInt count, const Vec y[], PetscSc
   PetscFunctionBegin;
   PetscCall(VecMDotLocal_Skua(x, count, y, dots));
   PetscCall(JoinRanks(x->hdr.comm, dots, count, MPIU_SCALAR, MPI_SUM));
+  if (count) PetscCall(NoticeFailure(x, *dots));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -104,12 +119,14 @@ static PetscErrorCode VecDotNorm2_Skua(Vec s, Vec t, PetscScalar *dot, PetscScal
 
 static PetscErrorCode Reduce(Vec x, skua_status (*kernel)(skua_index, const skua_scalar *, skua_real *), int flops, PetscReal *result)
 {
-  PetscScalar *xd;
+  const SkuaGroup group = SkuaVecGetGroup(x);
+  PetscScalar    *xd;
 
   PetscFunctionBegin;
-  PetscCall(SkuaVecOpen(x, SKUA_READ, &xd));
-  SkuaCallDevice(x, kernel(x->map->n, xd, result));
-  PetscCall(SkuaVecClose(x, SKUA_READ, &xd));
+  PetscCall(SkuaVecOpenIn(group, x, SKUA_READ, &xd));
+  SkuaDriveDevice(group, x, kernel(SkuaGroupLength(group, x->map), xd, result));
+  PetscCall(SkuaVecCloseIn(group, x, SKUA_READ, &xd));
+  if (!SkuaGroupDrives(group)) *result = IdleShare(group);
   PetscCall(PetscLogFlops(PetscMax((PetscLogDouble)flops * x->map->n - 1, 0.0)));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -143,19 +160,22 @@ PetscErrorCode SkuaVecNormOnDevice(Vec x, NormType type, PetscReal *norm)
   PetscFunctionBegin;
   PetscCall(VecNormLocal_Skua(x, type, norm));
   PetscCall(SkuaJoinNorms(x->hdr.comm, type, norm));
+  PetscCall(NoticeFailure(x, *norm));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 static PetscErrorCode VecMaxPointwiseDivide_Skua(Vec x, Vec y, PetscReal *largest)
 {
-  PetscScalar *xd, *yd;
+  const SkuaGroup group = SkuaVecGetGroup(x);
+  PetscScalar    *xd, *yd;
 
   PetscFunctionBegin;
-  PetscCall(SkuaVecOpen(x, SKUA_READ, &xd));
-  PetscCall(SkuaVecOpen(y, SKUA_READ, &yd));
-  SkuaCallDevice(x, skua_largest_quotient(x->map->n, xd, yd, largest));
-  PetscCall(SkuaVecClose(y, SKUA_READ, &yd));
-  PetscCall(SkuaVecClose(x, SKUA_READ, &xd));
+  PetscCall(SkuaVecOpenIn(group, x, SKUA_READ, &xd));
+  PetscCall(SkuaVecOpenIn(group, y, SKUA_READ, &yd));
+  SkuaDriveDevice(group, x, skua_largest_quotient(SkuaGroupLength(group, x->map), xd, yd, largest));
+  PetscCall(SkuaVecCloseIn(group, y, SKUA_READ, &yd));
+  PetscCall(SkuaVecCloseIn(group, x, SKUA_READ, &xd));
+  if (!SkuaGroupDrives(group)) *largest = IdleShare(group);
   PetscCall(PetscLogFlops(x->map->n));
   PetscCall(SkuaJoinNorms(x->hdr.comm, NORM_INFINITY, largest));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -184,14 +204,25 @@ static PetscErrorCode Locate(Vec x, skua_extreme extreme, PetscReal nothing, Pet
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+/* No iteration looks for an extreme, so a group leaves that to the host. */
 static PetscErrorCode VecMax_Skua(Vec x, PetscInt *index, PetscReal *value)
 {
-  return Locate(x, SKUA_LARGEST, PETSC_MIN_REAL, index, value);
+  Vec_Skua *state;
+
+  PetscFunctionBegin;
+  PetscCall(SkuaVecGetState(x, &state));
+  PetscCall(SkuaVecGetGroup(x) ? state->standard.max(x, index, value) : Locate(x, SKUA_LARGEST, PETSC_MIN_REAL, index, value));
+  PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 static PetscErrorCode VecMin_Skua(Vec x, PetscInt *index, PetscReal *value)
 {
-  return Locate(x, SKUA_SMALLEST, PETSC_MAX_REAL, index, value);
+  Vec_Skua *state;
+
+  PetscFunctionBegin;
+  PetscCall(SkuaVecGetState(x, &state));
+  PetscCall(SkuaVecGetGroup(x) ? state->standard.min(x, index, value) : Locate(x, SKUA_SMALLEST, PETSC_MAX_REAL, index, value));
+  PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 PetscErrorCode SkuaVecMaxAbs(Vec x, PetscInt *index, PetscReal *value)

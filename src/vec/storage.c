@@ -46,10 +46,17 @@ static size_t Bytes(Vec v)
   return (size_t)v->map->n * sizeof(PetscScalar);
 }
 
+/* Whether the device's array is another than the host's. */
+static PetscBool HasTwoArrays(const Vec_Skua *state)
+{
+  return (PetscBool)(skua_settings.separate || state->group);
+}
+
 static PetscErrorCode FillDevice(Vec v, const Vec_Skua *state, PetscScalar value)
 {
   PetscFunctionBegin;
-  SkuaCallDevice(v, skua_elementwise(v->map->n, &(skua_operation){.formula = SKUA_SET, .out = state->device, .factor = {value}}));
+  if (state->group) SkuaDrive(state->group, state->twin->ops->set(state->twin, value));
+  else SkuaCallDevice(v, skua_elementwise(v->map->n, &(skua_operation){.formula = SKUA_SET, .out = state->device, .factor = {value}}));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -61,21 +68,23 @@ static PetscErrorCode BeforeTransfer(Vec v, Vec_Skua *state)
   PetscFunctionBegin;
   skua_counters.vector_entries += v->map->n;
   if (state->transfers < 2) state->transfers++;
-  else if (header->array == header->array_allocated) PetscCall(SkuaLockArray(header->array, Bytes(v)));
+  else if (header->array == header->array_allocated && !state->group) PetscCall(SkuaLockArray(header->array, Bytes(v)));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 static PetscErrorCode UpdateHost(Vec v, Vec_Skua *state)
 {
+  PetscScalar *const host = ((SkuaVecHeader *)v->data)->array;
+
   PetscFunctionBegin;
-  if (!skua_settings.separate) SkuaCallDevice(v, skua_flush());
+  if (!HasTwoArrays(state)) SkuaCallDevice(v, skua_flush());
   if (state->valid == SKUA_ZERO_UNWRITTEN) {
-    PetscCall(PetscArrayzero(((SkuaVecHeader *)v->data)->array, v->map->n));
+    PetscCall(PetscArrayzero(host, v->map->n));
     state->valid = SKUA_ZERO_ON_HOST;
   }
   if (state->valid != SKUA_ON_DEVICE) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(BeforeTransfer(v, state));
-  PetscCall(SkuaCopyToHost(((SkuaVecHeader *)v->data)->array, state->device, Bytes(v)));
+  PetscCall(state->group ? SkuaTwinDownload(state->group, state->twin, v->map->n, host) : SkuaCopyToHost(host, state->device, Bytes(v)));
   state->valid = SKUA_ON_BOTH;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -98,7 +107,8 @@ static PetscErrorCode UpdateDevice(const Home *home)
   if (state->valid == SKUA_ZERO_ON_HOST || state->valid == SKUA_ZERO_UNWRITTEN) PetscCall(FillDevice(home->owner, state, 0));
   else {
     PetscCall(BeforeTransfer(home->owner, state));
-    PetscCall(SkuaCopyToDevice(state->device, home->host, Bytes(home->owner)));
+    PetscCall(state->group ? SkuaTwinUpload(state->group, home->owner->map->n, home->host, state->twin)
+                           : SkuaCopyToDevice(state->device, home->host, Bytes(home->owner)));
   }
   if (!IsExposed(state)) state->valid = state->valid == SKUA_ZERO_UNWRITTEN ? SKUA_ON_DEVICE : SKUA_ON_BOTH;
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -110,7 +120,7 @@ static PetscErrorCode NoteDeviceWrite(const Home *home)
   const PetscBool was_valid = (PetscBool)(state->valid != SKUA_ON_DEVICE);
 
   PetscFunctionBegin;
-  state->valid = skua_settings.separate ? SKUA_ON_DEVICE : SKUA_ON_HOST;
+  state->valid = HasTwoArrays(state) ? SKUA_ON_DEVICE : SKUA_ON_HOST;
   if (IsExposed(state)) PetscCall(SkuaVecMoveToHost(home->owner, state));
   else if (state->readers) PetscCall(UpdateHost(home->owner, state));
   else if (skua_settings.poison && was_valid)
@@ -118,82 +128,117 @@ static PetscErrorCode NoteDeviceWrite(const Home *home)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* A vector of another type gets a device array for the one use. */
-static PetscErrorCode OpenForeign(Vec v, SkuaAccess access, PetscScalar **array)
+/* Moves a vector's device array to a group's driver, or for NULL back to its own rank. If one rank must keep its host array up to date,
+   all do. */
+static PetscErrorCode Regroup(SkuaGroup group, const Home *home)
 {
-  const PetscScalar *host;
+  Vec_Skua *const state   = home->state;
+  int             exposed = IsExposed(state) || state->readers;
 
   PetscFunctionBegin;
-  PetscCall(SkuaDeviceStart());
-  if (!skua_settings.separate) {
-    PetscCall(access == SKUA_READ ? VecGetArrayRead(v, (const PetscScalar **)array) : VecGetArray(v, array));
-    PetscFunctionReturn(PETSC_SUCCESS);
-  }
-  PetscCall(SkuaMalloc(v, v->map->n, array));
-  if (!(access & SKUA_READ)) PetscFunctionReturn(PETSC_SUCCESS);
-  PetscCall(VecGetArrayRead(v, &host));
-  PetscCall(SkuaCopyToDevice(*array, host, Bytes(v)));
-  skua_counters.vector_entries += v->map->n;
-  PetscCall(VecRestoreArrayRead(v, &host));
+  if (state->valid != SKUA_ZERO_ON_HOST && state->valid != SKUA_ZERO_UNWRITTEN) PetscCall(SkuaVecMoveToHost(home->owner, state));
+  PetscCall(SkuaFree(state->device));
+  PetscCall(VecDestroy(&state->twin));
+  state->group = NULL;
+  if (!group) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &exposed, 1, MPI_INT, MPI_LOR, group->comm));
+  if (exposed) state->shared = PETSC_TRUE;
+  PetscCall(SkuaTwinCreate(group, home->owner->map, &state->twin));
+  state->group = group;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode CloseForeign(Vec v, SkuaAccess access, PetscScalar **array)
+/* Gives an attached vector an array on the device, which has its entries if they are to be read. */
+static PetscErrorCode ReadyDevice(SkuaGroup group, Vec v, SkuaAccess access, Home *home)
 {
-  PetscScalar *host;
-
   PetscFunctionBegin;
-  if (!skua_settings.separate) {
-    SkuaCallDevice(v, skua_flush());
-    PetscCall(access == SKUA_READ ? VecRestoreArrayRead(v, (const PetscScalar **)array) : VecRestoreArray(v, array));
-    PetscFunctionReturn(PETSC_SUCCESS);
-  }
-  if (access & SKUA_WRITE) {
-    PetscCall(VecGetArrayWrite(v, &host));
-    PetscCall(SkuaCopyToHost(host, *array, Bytes(v)));
-    skua_counters.vector_entries += v->map->n;
-    PetscCall(VecRestoreArrayWrite(v, &host));
-  }
-  PetscCall(SkuaFree(*array));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-PetscErrorCode SkuaVecOpen(Vec v, SkuaAccess access, PetscScalar **array)
-{
-  Home home;
-
-  PetscFunctionBegin;
-  if (!SkuaVecIsAttached(v)) {
-    PetscCall(OpenForeign(v, access, array));
-    PetscFunctionReturn(PETSC_SUCCESS);
-  }
-  PetscCall(FindHome(v, &home));
-  PetscCheck(home.host || !home.owner->map->n, PETSC_COMM_SELF, PETSC_ERR_ARG_WRONGSTATE,
+  PetscCall(FindHome(v, home));
+  PetscCheck(home->host || !home->owner->map->n, PETSC_COMM_SELF, PETSC_ERR_ARG_WRONGSTATE,
              "The vector has no array: call VecPlaceArray() first");
-  if (skua_settings.separate) {
-    if (!home.state->device) PetscCall(SkuaMalloc(home.owner, home.owner->map->n, &home.state->device));
-    if ((access & SKUA_READ) || v->map->n < home.owner->map->n) PetscCall(UpdateDevice(&home));
-  }
-  *array = v->map->n ? (skua_settings.separate ? home.state->device : home.host) + home.offset : NULL;
+  if (home->state->group != group) PetscCall(Regroup(group, home));
+  if (!group) PetscCall(SkuaDeviceStart());
+  if (!HasTwoArrays(home->state)) PetscFunctionReturn(PETSC_SUCCESS);
+  if (!group && !home->state->device) PetscCall(SkuaMalloc(home->owner, home->owner->map->n, &home->state->device));
+  if ((access & SKUA_READ) || v->map->n < home->owner->map->n) PetscCall(UpdateDevice(home));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode SkuaVecClose(Vec v, SkuaAccess access, PetscScalar **array)
+static PetscErrorCode ReleaseDevice(Vec v, SkuaAccess access)
 {
   Home home;
 
   PetscFunctionBegin;
-  if (!SkuaVecIsAttached(v)) {
-    PetscCall(CloseForeign(v, access, array));
-    PetscFunctionReturn(PETSC_SUCCESS);
-  }
   PetscCall(FindHome(v, &home));
   if (access & SKUA_WRITE) {
     PetscCall(NoteDeviceWrite(&home));
     /* MatMult() and some vector functions leave this to the type; a cached norm would go stale. */
     PetscCall(PetscObjectStateIncrease((PetscObject)v));
   } else if (IsExposed(home.state)) SkuaCallDevice(v, skua_flush());
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode SkuaVecOpenIn(SkuaGroup group, Vec v, SkuaAccess access, PetscScalar **array)
+{
+  Home home;
+
+  PetscFunctionBegin;
   *array = NULL;
+  if (SkuaVecIsForeign(group, v)) {
+    PetscCall(SkuaVecOpenForeign(group, v, access, array));
+    PetscFunctionReturn(PETSC_SUCCESS);
+  }
+  PetscCall(ReadyDevice(group, v, access, &home));
+  if (group) SkuaDrive(group, SkuaVecOpen(home.state->twin, access, array));
+  else if (v->map->n) *array = (skua_settings.separate ? home.state->device : home.host) + home.offset;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode SkuaVecCloseIn(SkuaGroup group, Vec v, SkuaAccess access, PetscScalar **array)
+{
+  Vec_Skua *state;
+
+  PetscFunctionBegin;
+  if (SkuaVecIsForeign(group, v)) {
+    PetscCall(SkuaVecCloseForeign(group, v, access, array));
+    PetscFunctionReturn(PETSC_SUCCESS);
+  }
+  if (group) {
+    PetscCall(SkuaVecGetState(v, &state));
+    SkuaDrive(group, SkuaVecClose(state->twin, access, array));
+  }
+  PetscCall(ReleaseDevice(v, access));
+  *array = NULL;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode SkuaVecOpen(Vec v, SkuaAccess access, PetscScalar **array)
+{
+  return SkuaVecOpenIn(NULL, v, access, array);
+}
+
+PetscErrorCode SkuaVecClose(Vec v, SkuaAccess access, PetscScalar **array)
+{
+  return SkuaVecCloseIn(NULL, v, access, array);
+}
+
+PetscErrorCode SkuaVecOpenTwin(SkuaGroup group, Vec v, SkuaAccess access, Vec *twin)
+{
+  Home home;
+
+  PetscFunctionBegin;
+  if (SkuaVecIsForeign(group, v)) PetscCall(SkuaVecOpenForeignTwin(group, v, access, twin));
+  else {
+    PetscCall(ReadyDevice(group, v, access, &home));
+    *twin = home.state->twin;
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode SkuaVecCloseTwin(SkuaGroup group, Vec v, SkuaAccess access, Vec *twin)
+{
+  PetscFunctionBegin;
+  PetscCall(SkuaVecIsForeign(group, v) ? SkuaVecCloseForeignTwin(group, v, access, twin) : ReleaseDevice(v, access));
+  *twin = NULL;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -71,13 +71,12 @@ PetscErrorCode SkuaVecGetState(Vec v, Vec_Skua **state)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode SkuaVecAttach(Vec v)
+PetscErrorCode SkuaVecAddState(Vec v)
 {
   Vec_Skua *state;
 
   PetscFunctionBegin;
   if (SkuaVecHasState(v)) PetscFunctionReturn(PETSC_SUCCESS);
-  PetscCall(SkuaDeviceStart());
   PetscCall(PetscNew(&state));
   state->vector   = v;
   state->standard = *v->ops;
@@ -85,6 +84,14 @@ PetscErrorCode SkuaVecAttach(Vec v)
   SkuaOverride(v->ops, &overrides.always, sizeof(*v->ops));
   SkuaVecSetAwake(state, PETSC_TRUE);
   v->petscnative = PETSC_FALSE; /* or VecRestoreArrayRead() would not call us */
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode SkuaVecAttach(Vec v)
+{
+  PetscFunctionBegin;
+  PetscCall(SkuaDeviceStart());
+  PetscCall(SkuaVecAddState(v));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -232,6 +239,7 @@ static PetscErrorCode DropState(Vec v, Vec_Skua *state)
   if (!skua_settings.separate) PetscCall(SkuaSynchronize());
   SkuaUnlockArray(((SkuaVecHeader *)v->data)->array_allocated);
   PetscCall(SkuaFree(state->device));
+  PetscCall(VecDestroy(&state->twin));
   PetscCall(VecDestroy(&state->base));
   PetscCall(SkuaVecDisown(state));
   RevertOps(v, state);

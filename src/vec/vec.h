@@ -1,12 +1,20 @@
 /* Vectors, for the layers above. */
 #pragma once
 
-#include "device/device.h"
+#include "group/group.h"
 
 #include <skua/vec.h>
 #include <petsc/private/vecimpl.h>
 
 typedef enum { SKUA_READ = 1, SKUA_WRITE = 2, SKUA_READ_WRITE = 3 } SkuaAccess;
+
+/* A vector that is destroyed when it goes out of scope. */
+#define SKUA_VEC(name) SKUA_SCOPED_BY(SkuaVecLeave) Vec name = NULL
+
+static inline void SkuaVecLeave(Vec *v)
+{
+  (void)VecDestroy(v);
+}
 
 PetscErrorCode SkuaVecRegister(void);
 
@@ -25,6 +33,17 @@ PetscErrorCode SkuaVecAssumeZero(Vec v);
    fused. A vector that is not attached is copied there and back. */
 PetscErrorCode SkuaVecOpen(Vec v, SkuaAccess access, PetscScalar **array);
 PetscErrorCode SkuaVecClose(Vec v, SkuaAccess access, PetscScalar **array);
+
+/* In a solve that groups hand to their drivers, the group that works on v. Otherwise NULL. */
+SkuaGroup SkuaVecGetGroup(Vec v);
+
+/* The same as the two above, for SkuaGroupLength() entries. With a group they are collective, and the array is NULL unless it drives. */
+PetscErrorCode SkuaVecOpenIn(SkuaGroup group, Vec v, SkuaAccess access, PetscScalar **array);
+PetscErrorCode SkuaVecCloseIn(SkuaGroup group, Vec v, SkuaAccess access, PetscScalar **array);
+
+/* Those entries as a vector of type skua, which is NULL on a rank that does not drive. The group must not be NULL. */
+PetscErrorCode SkuaVecOpenTwin(SkuaGroup group, Vec v, SkuaAccess access, Vec *twin);
+PetscErrorCode SkuaVecCloseTwin(SkuaGroup group, Vec v, SkuaAccess access, Vec *twin);
 
 /* Fails unless v, called `name`, has as many entries here and in all as a matrix has `what`. */
 PetscErrorCode SkuaVecCheckSizes(Vec v, PetscLayout map, const char *name, const char *what);

@@ -51,6 +51,21 @@ static PetscErrorCode FindRun(Vec v, IS is, PetscBool *is_run, PetscInt *offset,
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+/* A group's runs do not adjoin on its driver, so they are copied. */
+static PetscErrorCode CopyPart(SkuaGroup group, Vec v, PetscInt offset, Vec sub)
+{
+  Vec_Skua *state;
+
+  PetscFunctionBegin;
+  PetscCall(SkuaVecAdopt(sub));
+  PetscCall(SkuaVecCopyRuns(group, v, offset, sub, PETSC_TRUE));
+  PetscCall(SkuaVecGetState(sub, &state));
+  state->whole             = v;
+  state->offset            = offset;
+  state->state_when_opened = sub->hdr.state;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 static PetscErrorCode VecGetSubVector_Skua(Vec v, IS is, Vec *sub)
 {
   const MPI_Comm comm = PetscObjectComm((PetscObject)v);
@@ -70,6 +85,12 @@ static PetscErrorCode VecGetSubVector_Skua(Vec v, IS is, Vec *sub)
   PetscCall(ISGetLocalSize(is, &n));
   PetscCall(ISGetSize(is, &total));
   PetscCallMPI(MPI_Comm_size(comm, &size));
+  if (SkuaVecGetGroup(v) && !SkuaVecIsNamed(v)) {
+    PetscCall(VecCreateMPI(comm, n, total, sub));
+    PetscCall(VecSetBlockSize(*sub, block_size));
+    PetscCall(CopyPart(SkuaVecGetGroup(v), v, offset, *sub));
+    PetscFunctionReturn(PETSC_SUCCESS);
+  }
   if (size == 1) PetscCall(VecCreateSeqWithArray(comm, block_size, n, NULL, sub));
   else PetscCall(VecCreateMPIWithArray(comm, block_size, n, total, NULL, sub));
   PetscCall(SkuaVecAttachLike(v, *sub));
@@ -84,8 +105,10 @@ static PetscErrorCode VecRestoreSubVector_Skua(Vec v, IS is, Vec *sub)
 
   PetscFunctionBegin;
   if (SkuaVecIsAttached(*sub)) PetscCall(SkuaVecGetState(*sub, &state));
-  if (state && state->base == v) {
-    if ((*sub)->hdr.state != state->state_when_opened) PetscCall(PetscObjectStateIncrease((PetscObject)v));
+  if (state && (state->base == v || state->whole == v)) {
+    if ((*sub)->hdr.state == state->state_when_opened) PetscFunctionReturn(PETSC_SUCCESS);
+    if (state->whole) PetscCall(SkuaVecCopyRuns(SkuaVecGetGroup(v), v, state->offset, *sub, PETSC_FALSE));
+    PetscCall(PetscObjectStateIncrease((PetscObject)v));
     PetscFunctionReturn(PETSC_SUCCESS);
   }
   v->ops->restoresubvector   = NULL;
@@ -108,7 +131,7 @@ static PetscErrorCode VecGetLocalVector_Skua(Vec v, Vec w)
 
   PetscFunctionBegin;
   PetscCall(AdoptLocalVector(w));
-  if (SkuaVecIsAttached(w)) PetscCall(OpenWindow(w, v, 0));
+  if (SkuaVecIsAttached(w) && !SkuaVecGetGroup(v)) PetscCall(OpenWindow(w, v, 0));
   else {
     PetscCall(VecGetArray(v, &array));
     PetscCall(VecPlaceArray(w, array));
@@ -122,7 +145,7 @@ static PetscErrorCode VecGetLocalVectorRead_Skua(Vec v, Vec w)
 
   PetscFunctionBegin;
   PetscCall(AdoptLocalVector(w));
-  if (SkuaVecIsAttached(w)) PetscCall(OpenWindow(w, v, 0));
+  if (SkuaVecIsAttached(w) && !SkuaVecGetGroup(v)) PetscCall(OpenWindow(w, v, 0));
   else {
     PetscCall(VecGetArrayRead(v, &array));
     PetscCall(VecPlaceArray(w, array));

@@ -94,11 +94,11 @@ TEST(skuamg_cycle_is_a_plain_v_cycle_of_galerkin_products_also_for_new_values)
     SkuaAMGFault fault;
     SkuaAMG      amg;
 
-    OK(SkuaAMGCreate(A, &settings, (SkuaAMGHints){.block_size = 1}, &amg, &fault));
+    OK(SkuaAMGCreate((SkuaAMGSource){.matrix = A}, &settings, (SkuaAMGHints){.block_size = 1}, &amg, &fault));
     assert_in_range(SkuaAMGLevelCount(amg), 3, 7);
     AssertPlainCycle(amg, A);
     SetDiffusion(A, (Diffusion){.width = WIDTH, .contrast = 3, .wind = 0.7});
-    OK(SkuaAMGRefresh(A, &amg));
+    OK(SkuaAMGRefresh((SkuaAMGSource){.matrix = A}, &amg));
     assert_non_null(amg);
     AssertPlainCycle(amg, A);
     OK(SkuaAMGDestroy(&amg));

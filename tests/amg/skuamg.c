@@ -33,7 +33,7 @@ PetscInt ExpectConvergence(KSP ksp, MatNullSpace null_space, const char *file, i
   Randomize(b, 5);
   if (null_space) OK(MatNullSpaceRemove(null_space, b));
   ExpectSuccess(KSPSolve(ksp, b, x), file, line);
-  _assert_true(skua_counters.device_multiplies > multiplies, "a multiply on the device", file, line);
+  _assert_true(HandsRowsOver() || skua_counters.device_multiplies > multiplies, "a multiply on the device", file, line);
   OK(KSPGetConvergedReason(ksp, &reason));
   OK(KSPGetIterationNumber(ksp, &iterations));
   OK(KSPGetTolerances(ksp, &tolerance, NULL, NULL, NULL));

@@ -16,6 +16,7 @@ static void AssertStaysOnDevice(const char *options, void (*script)(KSP, PC, Mat
   PetscInt iterations[SIDES];
   Vec      x[SIDES];
 
+  if (HasDrivers()) more += 2; /* to try a driver's blocks against the host's */
   ON_BOTH (s) {
     Mat A   = NewMat(MATAIJ, grid, 1);
     KSP ksp = NewSolver(A, options);
@@ -213,6 +214,7 @@ TEST(a_solve_wakes_no_other_solvers_vectors)
   Mat A = NewMat(MATAIJ, grid, 1);
   KSP ksp[2];
 
+  if (HasDrivers()) skip(); /* whose callbacks always run on the host */
   Switch(SKUA);
   skua_settings.trust_state = PETSC_TRUE; /* or the monitor would find all asleep */
   for (int k = 0; k < 2; k++) ksp[k] = NewSolver(A, "-ksp_type cg -pc_type jacobi");

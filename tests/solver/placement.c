@@ -75,6 +75,7 @@ TEST(the_switch_leaves_a_tiny_system_on_the_host)
   Mat A = NewMat(MATAIJ, grid, 1);
   Vec x;
 
+  if (HasDrivers()) skip();
   Switch(SKUA);
   for (PetscInt more = 0; more < 2; more++) {
     const PetscInt64 before = skua_counters.device_multiplies;

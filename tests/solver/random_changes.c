@@ -246,7 +246,8 @@ static void CheckPlace(const Program *p, bool reported_on_device, SkuaCounters b
   const PetscInt64 on_host   = skua_counters.host_multiplies - before.host_multiplies;
 
   if (reported_on_device != suited && !(suited && p->reused)) fail_msg("on the %s after%s", suited ? "host" : "device", p->story);
-  if (reported_on_device && (on_host || !logged || on_device < logged))
+  const bool sets_up_on_host = HasDrivers() && Is(p->pc, PCGAMG);
+  if (reported_on_device && (on_host || !on_device || (on_device < logged && !sets_up_on_host)))
     fail_msg("%d of %d multiplies on the device, and %d on the host, after%s", (int)on_device, (int)logged, (int)on_host, p->story);
 }
 

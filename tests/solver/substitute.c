@@ -70,6 +70,7 @@ static Outcome Run(KSP ksp, bool transposed)
   OK(KSPGetIterationNumber(ksp, &outcome.iterations));
   OK(KSPGetConvergedReason(ksp, &outcome.reason));
   outcome.multiplies = skua_counters.device_multiplies - before;
+  if (HasDrivers()) OK(MPI_Bcast(&outcome.multiplies, 1, MPIU_INT64, 0, PETSC_COMM_WORLD));
   OK(VecDestroy(&b));
   return outcome;
 }
@@ -348,7 +349,7 @@ TEST(substitution_falls_back_to_the_host_when_the_device_is_full)
 
   Substitute(SKUA);
   KSP ksp = NewSolver(A, options);
-  if (Rank() == Ranks() - 1) skua_limit_memory(skua_memory_used().now + 20000);
+  if (Rank() == (HasDrivers() ? 0 : Ranks() - 1)) skua_limit_memory(skua_memory_used().now + 20000);
   const Outcome outcome = Run(ksp, false);
   skua_limit_memory(SIZE_MAX);
   assert_int_equal(ChoiceOf(ksp), SKUA_OWN_FOR_ROOM);

@@ -79,7 +79,7 @@ TEST(the_switch_gives_back_objects_as_it_found_them)
   assert_memory_equal(p.x->ops, &of_vector, sizeof(of_vector));
   assert_true(!p.A->spptr && p.x->petscnative && p.b->petscnative);
   AssertType(p.A, MATSEQAIJ, MATMPIAIJ);
-  assert_true(skua_memory_used().now > before);
+  assert_true(HandsRowsOver() || skua_memory_used().now > before);
   Finish(&p);
   assert_int_equal(skua_memory_used().now, before);
 }
@@ -158,7 +158,7 @@ TEST(trusting_the_state_misses_such_an_edit_and_verify_says_so)
   OK(KSPSolve(p.ksp, p.b, p.x));
   ValuesBehindItsBack(p.A)[0] *= 1.001;
   FAILS_WITH("without -skua_trust_state", KSPSolve(p.ksp, p.b, p.x));
-  assert_true(p.x->petscnative && isfinite(p.solution[0]));
+  assert_true(p.x->petscnative && (HasDrivers() || isfinite(p.solution[0])));
   OK(VecLockReadPop(p.b)); /* PETSc's, which the error skipped */
   Finish(&p);
 }

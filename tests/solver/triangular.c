@@ -252,7 +252,7 @@ TEST(ilu_can_reorder_for_a_nonzero_diagonal)
   KSP                ksp    = NewSolver(A, BLOCKS "-ksp_max_it 1 -sub_pc_factor_nonzeros_along_diagonal");
   OK(KSPSolve(ksp, b, x));
   assert_true(skua_counters.device_multiplies > before.device_multiplies);
-  assert_int_equal(skua_counters.vector_entries - before.vector_entries, 4); /* b and x */
+  assert_int_equal(skua_counters.vector_entries - before.vector_entries, HasDrivers() ? 8 : 4); /* b and x, and a trial's */
   OK(VecGetArrayRead(x, &solution));
   for (int i = 0; i < 2; i++) ASSERT_CLOSE(solution[i], 1, 1e-14);
   OK(VecRestoreArrayRead(x, &solution));

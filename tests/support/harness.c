@@ -63,3 +63,16 @@ double Hash(uint64_t seed, uint64_t i)
   for (int round = 0; round < 3; round++) bits = (bits ^ bits >> 31) * 0xd6e8feb86659fd93U;
   return ldexp((double)(bits >> 11), -53);
 }
+
+bool HasDrivers(void)
+{
+  return skua_settings.ranks_per_device > 1 && Ranks() > 1;
+}
+
+bool HandsRowsOver(void)
+{
+  PetscMPIInt rank;
+
+  OK(MPI_Comm_rank(MPI_COMM_WORLD, &rank));
+  return HasDrivers() && rank % skua_settings.ranks_per_device;
+}

@@ -9,7 +9,7 @@
 #include <cmocka.h>
 #include <skua.h>
 
-#include "device/device.h"
+#include "group/group.h"
 
 /* Defines a test, which main() finds by itself. */
 #define TEST(name) \
@@ -45,6 +45,10 @@ void ExpectClose(double actual, double expected, double tolerance, double scale,
 
 int Ranks(void);
 int Rank(void);
+
+/* Under -skua_ranks_per_device: whether the switch hands solves to drivers, and whether this rank is not one of those. */
+bool HasDrivers(void);
+bool HandsRowsOver(void);
 
 /* In [0, 1), the same on every rank. */
 double Hash(uint64_t seed, uint64_t i);

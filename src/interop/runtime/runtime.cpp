@@ -44,7 +44,6 @@ void skua_end_warm_up(void) { warm_up.thread = {}; }
 
 skua_status skua_device_count(int *count)
 {
-  skua_end_warm_up();
   return guarded([&] { *count = vendor::device_count(); });
 }
 

@@ -34,6 +34,7 @@ static PetscErrorCode GetBorrowing(Mat A, Borrowing **borrowing)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+/* A group sets up on the host, and adopts a vector only when a solve uses it. */
 static PetscErrorCode MatCreateVecs_Borrowed(Mat A, Vec *right, Vec *left)
 {
   Vec *const made[] = {right, left};
@@ -43,7 +44,7 @@ static PetscErrorCode MatCreateVecs_Borrowed(Mat A, Vec *right, Vec *left)
   const PetscErrorCode error = MatCreateVecs(A, right, left);
   A->ops->getvecs            = MatCreateVecs_Borrowed;
   PetscCall(error);
-  for (int k = 0; k < 2 && SkuaVecGetRegime().awake; k++) {
+  for (int k = 0; k < 2 && SkuaVecGetRegime().awake && !SkuaVecGetRegime().group; k++) {
     if (!made[k]) continue;
     PetscCall(SkuaVecAdopt(*made[k]));
     PetscCall(SkuaVecAssumeZero(*made[k]));
@@ -117,7 +118,7 @@ static PetscErrorCode Park(Mat A)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode SkuaMatBorrow(Mat A)
+PetscErrorCode SkuaMatBorrow(SkuaGroup group, Mat A)
 {
   PetscBool  is_aij, is_other;
   Borrowing *borrowing;
@@ -126,11 +127,11 @@ PetscErrorCode SkuaMatBorrow(Mat A)
   PetscCall(SkuaMatIsReadable(A, &is_aij));
   PetscCall(SkuaMatTakesStandIn(A, &is_other));
   PetscCall(GetBorrowing(A, &borrowing));
-  borrowing->manner = is_other ? STOOD_IN : is_aij && !SkuaMatIsAttached(A) ? ATTACHED : AS_IT_IS;
+  borrowing->manner = is_other || (is_aij && group) ? STOOD_IN : is_aij && !SkuaMatIsAttached(A) ? ATTACHED : AS_IT_IS;
   if (borrowing->manner == ATTACHED) PetscCall(Attach(A));
   if (borrowing->manner == STOOD_IN) {
     borrowing->original = *A->ops;
-    PetscCall(SkuaMatBeginStandIn(A));
+    PetscCall(SkuaMatBeginStandIn(group, A));
   }
   A->ops->getvecs = MatCreateVecs_Borrowed;
   PetscFunctionReturn(PETSC_SUCCESS);

@@ -8,6 +8,6 @@
 PetscErrorCode SkuaMatIsBorrowable(Mat A, PetscBool *borrowable);
 
 /* A must be borrowable, and not borrowed yet. Borrowing is collective, and giving back is not. */
-PetscErrorCode SkuaMatBorrow(Mat A);
+PetscErrorCode SkuaMatBorrow(SkuaGroup group, Mat A);
 PetscErrorCode SkuaMatGiveBack(Mat A);
 PetscBool      SkuaMatIsBorrowed(Mat A);

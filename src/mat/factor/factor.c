@@ -196,6 +196,16 @@ PetscErrorCode SkuaFactorLocate(Mat F, Mat A, SkuaFactorPlace *place)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+PetscErrorCode SkuaFactorGetOrder(Mat F, IS order[2])
+{
+  Factor *factor;
+
+  PetscFunctionBegin;
+  PetscCall(GetFactor(F, &factor));
+  for (int k = 0; k < 2; k++) order[k] = factor ? factor->order[k] : NULL;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 PetscErrorCode SkuaFactorMoveToDevice(Mat F, Mat A)
 {
   Factor *factor;

@@ -25,5 +25,8 @@ typedef enum {
  */
 PetscErrorCode SkuaFactorLocate(Mat F, Mat A, SkuaFactorPlace *place);
 
+/* The orders of its rows and of its columns. Either may be NULL, for the natural one. F owns them. */
+PetscErrorCode SkuaFactorGetOrder(Mat F, IS order[2]);
+
 /* Moves a factor that is movable, without its values: a numeric factorisation must follow. */
 PetscErrorCode SkuaFactorMoveToDevice(Mat F, Mat A);

@@ -33,6 +33,20 @@ void SkuaWorkspaceClear(SkuaWorkspace *workspace)
   while (workspace->first) Leave(workspace->first);
 }
 
+PetscErrorCode SkuaWorkspaceFetch(const SkuaWorkspace *workspace)
+{
+  PetscFunctionBegin;
+  for (const Vec_Skua *state = workspace->first; state; state = state->next)
+    if (state->group) PetscCall(SkuaVecExpose(state->vector));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+void SkuaWorkspaceAbandon(const SkuaWorkspace *workspace)
+{
+  for (Vec_Skua *state = workspace->first; state; state = state->next)
+    if (state->group) state->valid = SKUA_ON_HOST;
+}
+
 static void SetAwake(const SkuaWorkspace *workspace, PetscBool awake)
 {
   for (const Vec_Skua *state = workspace ? workspace->first : NULL; state; state = state->next) SkuaVecSetAwake(state, awake);
@@ -41,6 +55,11 @@ static void SetAwake(const SkuaWorkspace *workspace, PetscBool awake)
 SkuaVecRegime SkuaVecGetRegime(void)
 {
   return regime;
+}
+
+SkuaGroup SkuaVecGetGroup(Vec v)
+{
+  return regime.group && SkuaGroupSpans(regime.group, v) ? regime.group : NULL;
 }
 
 void SkuaVecSetRegime(SkuaVecRegime next)
@@ -71,8 +90,8 @@ static PetscErrorCode Wake(Vec v, Vec_Skua **state)
   PetscFunctionBegin;
   *state = NULL;
   PetscCall(SkuaVecIsAdoptable(v, &adoptable));
-  if (!adoptable || mode == SKUA_NAMED) PetscFunctionReturn(PETSC_SUCCESS);
-  PetscCall(SkuaVecAttach(v));
+  if (!adoptable || mode == SKUA_NAMED || SkuaVecGetGroup(v) != regime.group) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(SkuaVecAddState(v));
   PetscCall(SkuaVecGetState(v, state));
   if (mode == SKUA_PLAIN) PetscCall(SkuaVecWrapLocalForm(*state));
   Move(*state, regime.awake);

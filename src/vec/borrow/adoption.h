@@ -19,9 +19,15 @@ typedef struct SkuaWorkspace {
 /* Lets go of the vectors, which stay asleep until another workspace adopts them. */
 void SkuaWorkspaceClear(SkuaWorkspace *workspace);
 
+/* For the vectors whose entries a driver holds. The first brings those to the host, so that one rank alone may read them, and is
+   collective. The second gives them up. */
+PetscErrorCode SkuaWorkspaceFetch(const SkuaWorkspace *workspace);
+void           SkuaWorkspaceAbandon(const SkuaWorkspace *workspace);
+
 /* What standard vectors do at present. The switch sets it. */
 typedef struct {
   SkuaWorkspace *awake;           /* NULL on the host */
+  SkuaGroup      group;           /* if the ranks that share a device hand the solve to one of them */
   PetscBool      solving;         /* whether a solve is running, and not a set-up, a monitor or a convergence test */
   PetscBool      adopts_factors;  /* whether VecPointwiseMult() adopts its second factor; see pc/jacobi.c */
   Vec            adopts_terms_of; /* VecAXPY() adopts what it adds to this vector; see switch/methods.c */
@@ -37,7 +43,8 @@ void SkuaVecSetRegime(SkuaVecRegime regime);
 PetscErrorCode SkuaVecIsAdoptable(Vec v, PetscBool *adoptable);
 
 /* Both put v, or the parts of a nested v, in the workspace that is awake. They do nothing if none is, nor to NULL, a named vector or one
-   that cannot be adopted. All of v's ranks must call them, because awake and sleeping vectors communicate in different ways.
+   that cannot be adopted, nor in a group to one with other ranks. All of v's ranks must call them, because awake and sleeping vectors
+   communicate in different ways.
 
    The first is for a vector that the program does not use. The second is for any operand of a multiply, and acts only during a solve:
    that finds vectors in a solver's private data, whenever and wherever it made them. */

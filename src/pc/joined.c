@@ -1,0 +1,190 @@
+/* Block Jacobi and Schwarz in a solve that groups hand to their drivers. Schwarz gathers its subdomains into one vector for all blocks. */
+#include "pc/joined.h"
+#include "halo/twin_scatter.h"
+#include "vec/borrow/adoption.h"
+
+#include <petsc/private/pcasmimpl.h>
+
+/* Which entries of the subdomains are exchanged with the whole vector. */
+typedef enum { ALL, OWNED, INTERIOR, REACHES } Reach;
+
+typedef struct {
+  struct _PCOps    standard;
+  SkuaJoinedBlocks blocks;
+  Vec              b, x; /* of the subdomains */
+  SkuaTwinScatter  scatter[REACHES];
+} Joined;
+
+static const SkuaWrapper wrapper;
+
+static PetscBool IsSchwarz(PC pc)
+{
+  return (PetscBool)!strcmp(pc->hdr.type_name, PCASM);
+}
+
+PetscErrorCode SkuaPCGetBlocks(PC pc, PetscInt *count, KSP **blocks)
+{
+  return IsSchwarz(pc) ? PCASMGetSubKSP(pc, count, NULL, blocks) : PCBJacobiGetSubKSP(pc, count, NULL, blocks);
+}
+
+static PetscErrorCode ClearJoined(void *data)
+{
+  Joined *const joined = data;
+
+  PetscFunctionBegin;
+  PetscCall(SkuaJoinedBlocksClear(&joined->blocks));
+  PetscCall(VecDestroy(&joined->b));
+  PetscCall(VecDestroy(&joined->x));
+  for (int reach = 0; reach < REACHES; reach++) PetscCall(SkuaTwinScatterClear(&joined->scatter[reach]));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode SkuaPCJoinBlocks(SkuaGroup group, PC pc, SkuaJoining *joining)
+{
+  Joined  *joined;
+  PetscInt count;
+  KSP     *blocks;
+
+  PetscFunctionBegin;
+  *joining = SKUA_JOINS_DIFFERENTLY;
+  if (IsSchwarz(pc) && ((PC_ASM *)pc->data)->loctype != PC_COMPOSITE_ADDITIVE) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(SkuaGetWrapperData(pc, &wrapper, &joined));
+  PetscCall(SkuaPCGetBlocks(pc, &count, &blocks));
+  PetscCall(SkuaBlocksJoin(group, count, blocks, &joined->blocks));
+  *joining = joined->blocks.joining;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* Appends the entries of one subdomain, which starts at `first` in the vector of all. */
+static PetscErrorCode ListSubdomain(PC pc, PetscInt k, PetscInt first, Reach reach, PetscInt *count, PetscInt roots[], PetscInt leaves[])
+{
+  const PC_ASM *const        schwarz  = pc->data;
+  SKUA_HOST_SCOPED PetscInt *interior = NULL;
+  const PetscInt            *row;
+  PetscInt                   rows, interior_rows = 0, found = 0;
+
+  PetscFunctionBegin;
+  if (reach == INTERIOR) {
+    PetscCall(ISGetLocalSize(schwarz->is_local[k], &interior_rows));
+    PetscCall(ISGetIndices(schwarz->is_local[k], &row));
+    PetscCall(PetscMalloc1(interior_rows, &interior));
+    PetscCall(PetscArraycpy(interior, row, interior_rows));
+    PetscCall(ISRestoreIndices(schwarz->is_local[k], &row));
+    PetscCall(PetscSortInt(interior_rows, interior));
+  }
+  PetscCall(ISGetLocalSize(schwarz->is[k], &rows));
+  PetscCall(ISGetIndices(schwarz->is[k], &row));
+  for (PetscInt i = 0; i < rows; i++) {
+    if (reach == INTERIOR) PetscCall(PetscFindInt(row[i], interior_rows, interior, &found));
+    if (found < 0 || (reach != ALL && (row[i] < pc->pmat->rmap->rstart || row[i] >= pc->pmat->rmap->rend))) continue;
+    roots[*count]      = row[i];
+    leaves[(*count)++] = first + i;
+  }
+  PetscCall(ISRestoreIndices(schwarz->is[k], &row));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode Exchange(PC pc, Joined *joined, Reach reach, PetscBool to_whole, Vec from, Vec to)
+{
+  const PC_ASM *const    schwarz = pc->data;
+  SkuaTwinScatter *const scatter = &joined->scatter[reach];
+
+  PetscFunctionBegin;
+  if (scatter->group != joined->blocks.group) {
+    SKUA_HOST_SCOPED PetscInt *roots = NULL, *leaves = NULL;
+    PetscInt                   count = 0;
+
+    PetscCall(PetscMalloc1(joined->blocks.rows, &roots));
+    PetscCall(PetscMalloc1(joined->blocks.rows, &leaves));
+    for (PetscInt k = 0, first = 0; k < schwarz->n_local_true; first += schwarz->pmat[k++]->rmap->n)
+      PetscCall(ListSubdomain(pc, k, first, reach, &count, roots, leaves));
+    PetscCall(SkuaTwinScatterCreate(joined->blocks.group, pc->pmat->rmap, joined->b->map, count, roots, leaves, scatter));
+  }
+  PetscCall(VecSet(to, 0));
+  PetscCall(SkuaTwinScatterApply(scatter, to_whole, to_whole, from, to));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode ApplySchwarz(PC pc, Joined *joined, PetscBool transposed, Vec x, Vec y)
+{
+  const PC_ASM *const schwarz      = pc->data;
+  const Reach         restricts    = schwarz->type & PC_ASM_RESTRICT ? ALL : OWNED;
+  const Reach         interpolates = schwarz->lprolongation ? INTERIOR : schwarz->type & PC_ASM_INTERPOLATE ? ALL : OWNED;
+
+  PetscFunctionBegin;
+  if (!joined->b) {
+    PetscCall(VecCreateMPI(PetscObjectComm((PetscObject)pc), joined->blocks.rows, PETSC_DETERMINE, &joined->b));
+    PetscCall(VecDuplicate(joined->b, &joined->x));
+  }
+  PetscCall(SkuaVecAdopt(joined->b));
+  PetscCall(SkuaVecAdopt(joined->x));
+  PetscCall(Exchange(pc, joined, transposed ? interpolates : restricts, PETSC_FALSE, x, joined->b));
+  PetscCall(SkuaJoinedBlocksSolve(&joined->blocks, transposed, joined->b, joined->x));
+  PetscCall(Exchange(pc, joined, transposed ? restricts : interpolates, PETSC_TRUE, joined->x, y));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* PETSc's versions differ in the transpose with interior sets. SOR's transpose is an error unless the sweep is symmetric. Both are left to
+   PETSc, on the host. */
+static PetscErrorCode IsJoined(PC pc, const Joined *joined, PetscBool transposed, Vec x, PetscBool *is_joined)
+{
+  const SkuaGroup group = SkuaVecGetGroup(x);
+  int             own   = 0;
+
+  PetscFunctionBegin;
+  *is_joined = (PetscBool)(group && group == joined->blocks.group && joined->blocks.joining == SKUA_JOINS && !joined->blocks.outdated &&
+                           SkuaVecIsAttached(x));
+  if (!*is_joined || !transposed) PetscFunctionReturn(PETSC_SUCCESS);
+  own = joined->blocks.kind == SKUA_BLOCKS_SOR || (IsSchwarz(pc) && ((PC_ASM *)pc->data)->lprolongation);
+  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &own, 1, MPI_INT, MPI_LOR, group->comm));
+  *is_joined = (PetscBool)!own;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode Apply(PC pc, PetscBool transposed, Vec x, Vec y)
+{
+  PetscBool is_joined = PETSC_FALSE;
+  Joined   *joined;
+
+  PetscFunctionBegin;
+  PetscCall(SkuaGetWrapperData(pc, &wrapper, &joined));
+  PetscCall(IsJoined(pc, joined, transposed, x, &is_joined));
+  if (!is_joined) PetscCall((transposed ? joined->standard.applytranspose : joined->standard.apply)(pc, x, y));
+  else if (IsSchwarz(pc)) PetscCall(ApplySchwarz(pc, joined, transposed, x, y));
+  else PetscCall(SkuaJoinedBlocksSolve(&joined->blocks, transposed, x, y));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode PCApply_Joined(PC pc, Vec x, Vec y)
+{
+  return Apply(pc, PETSC_FALSE, x, y);
+}
+
+static PetscErrorCode PCApplyTranspose_Joined(PC pc, Vec x, Vec y)
+{
+  return Apply(pc, PETSC_TRUE, x, y);
+}
+
+/* After a set-up, PETSc's own code applies it until the blocks have been joined again. */
+static PetscErrorCode PCSetUp_Joined(PC pc)
+{
+  Joined *joined;
+
+  PetscFunctionBegin;
+  PetscCall(SkuaGetWrapperData(pc, &wrapper, &joined));
+  if (!pc->setupcalled) PetscCall(ClearJoined(joined));
+  joined->blocks.outdated = PETSC_TRUE;
+  PetscCall(joined->standard.setup(pc));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static const struct _PCOps operations = {.setup = PCSetUp_Joined, .apply = PCApply_Joined, .applytranspose = PCApplyTranspose_Joined};
+static const SkuaWrapper   wrapper    = {SKUA_WRAPPER(operations, Joined), .clear = ClearJoined};
+
+PetscErrorCode SkuaWrapJoined(void)
+{
+  PetscFunctionBegin;
+  PetscCall(SkuaWrapType(&PCList, PCBJACOBI, &wrapper));
+  PetscCall(SkuaWrapType(&PCList, PCASM, &wrapper));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}

@@ -1,0 +1,373 @@
+/* The program's solvers are set up on the host as ever, which gives their views and their failures. The driver then does the same for all
+   blocks at once. Some settings cannot be read, and a shift would act on all blocks, so the result is tried against the host's. */
+#include "mat/factor/factor.h"
+#include "pc/joined.h"
+#include "vec/borrow/adoption.h"
+
+#include <petsc/private/kspimpl.h>
+
+/* Of the largest entry of a rank's result. A factor that loses more to rounding stays on the host. */
+static const PetscReal tolerance = 1e-9;
+
+/* What a block's solver was like when it was joined. */
+struct SkuaBlockStamp {
+  PetscObjectId    pc, factor;
+  PetscObjectState seen;
+  PetscReal        omega;
+  PetscInt         its, local_its;
+  MatSORType       sweeps;
+};
+
+/* The driver calls no KSPSolve() for a block, so that must do nothing but apply the preconditioner. */
+static PetscBool IsBare(KSP ksp)
+{
+  const Mat A = ksp->pc->mat;
+
+  return (PetscBool)(ksp->hdr.type_name && (!strcmp(ksp->hdr.type_name, KSPPREONLY) || !strcmp(ksp->hdr.type_name, "none")) &&
+                     !ksp->numbermonitors && !ksp->numberreasonviews && !ksp->view && !ksp->presolve && !ksp->postsolve && !ksp->dscale &&
+                     A && !A->nullsp && !A->transnullsp && A->rmap->size == 1);
+}
+
+static PetscErrorCode GetKind(KSP ksp, SkuaBlocksKind *kind)
+{
+  const PC          pc   = ksp->pc;
+  const char *const type = pc->hdr.type_name ? pc->hdr.type_name : "";
+  SkuaIncompleteFit fit;
+  PetscBool         is_aij;
+
+  PetscFunctionBegin;
+  *kind = SKUA_BLOCKS_OTHER;
+  if (!IsBare(ksp)) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(PetscObjectTypeCompare((PetscObject)pc->pmat, MATSEQAIJ, &is_aij));
+  if (!strcmp(type, PCNONE) || !strcmp(type, PCJACOBI)) *kind = SKUA_BLOCKS_SCALE;
+  else if (is_aij && !strcmp(type, PCSOR)) *kind = SKUA_BLOCKS_SOR;
+  else if (is_aij && (!strcmp(type, PCILU) || !strcmp(type, PCICC))) {
+    PetscCall(SkuaPCIncompleteGetFit(pc, PETSC_TRUE, &fit));
+    if (fit == SKUA_INCOMPLETE_FITS) *kind = !strcmp(type, PCILU) ? SKUA_BLOCKS_ILU : SKUA_BLOCKS_ICC;
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode SkuaBlocksGetKind(MPI_Comm comm, PetscInt count, const KSP blocks[], SkuaBlocksKind *kind)
+{
+  int kinds = count ? 0 : 1 << SKUA_BLOCKS_OTHER;
+
+  PetscFunctionBegin;
+  *kind = SKUA_BLOCKS_OTHER;
+  for (PetscInt k = 0; k < count; k++) {
+    PetscCall(GetKind(blocks[k], kind));
+    kinds |= 1 << *kind;
+  }
+  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &kinds, 1, MPI_INT, MPI_BOR, comm));
+  if (kinds != 1 << *kind) *kind = SKUA_BLOCKS_OTHER;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode SkuaJoinedBlocksClear(SkuaJoinedBlocks *joined)
+{
+  PetscFunctionBegin;
+  PetscCall(PetscFree(joined->stamp));
+  PetscCall(VecDestroy(&joined->scale));
+  PetscCall(MatDestroy(&joined->factor));
+  PetscCall(SkuaBlocksTwinClear(&joined->twin));
+  *joined = (SkuaJoinedBlocks){.group = NULL};
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscBool IsFactor(SkuaBlocksKind kind)
+{
+  return (PetscBool)(kind == SKUA_BLOCKS_ILU || kind == SKUA_BLOCKS_ICC);
+}
+
+static PetscErrorCode TakeStamp(PC pc, SkuaBlocksKind kind, struct SkuaBlockStamp *stamp)
+{
+  Mat F;
+
+  PetscFunctionBegin;
+  *stamp = (struct SkuaBlockStamp){.pc = pc->hdr.id, .seen = SKUA_PC_SEEN_STATE(pc)};
+  if (IsFactor(kind)) {
+    PetscCall(PCFactorGetMatrix(pc, &F));
+    stamp->factor = F->hdr.id;
+  } else if (kind == SKUA_BLOCKS_SOR) {
+    PetscCall(PCSORGetOmega(pc, &stamp->omega));
+    PetscCall(PCSORGetIterations(pc, &stamp->its, &stamp->local_its));
+    PetscCall(PCSORGetSymmetric(pc, &stamp->sweeps));
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+typedef enum { UNCHANGED, NEW_VALUES, NEW_SOLVERS, FAILED } Change;
+
+/* Sets the blocks up, and finds the greatest change on any rank. */
+static PetscErrorCode Review(SkuaGroup group, SkuaBlocksKind kind, PetscInt count, const KSP blocks[], SkuaJoinedBlocks *joined,
+                             int *change)
+{
+  PetscFunctionBegin;
+  *change = joined->group == group && joined->kind == kind && joined->count == count ? UNCHANGED : NEW_SOLVERS;
+  if (*change) {
+    PetscCall(PetscFree(joined->stamp));
+    PetscCall(PetscCalloc1(count, &joined->stamp));
+  }
+  joined->group = group;
+  joined->kind  = kind;
+  joined->count = count;
+  joined->rows  = 0;
+  for (PetscInt k = 0; k < count; k++) {
+    struct SkuaBlockStamp now, *const then = &joined->stamp[k];
+
+    PetscCall(KSPSetUp(blocks[k]));
+    PetscCall(PCSetUp(blocks[k]->pc));
+    PetscCall(TakeStamp(blocks[k]->pc, kind, &now));
+    if (now.seen != then->seen || now.omega != then->omega || now.its != then->its || now.local_its != then->local_its ||
+        now.sweeps != then->sweeps)
+      *change = PetscMax(*change, NEW_VALUES);
+    if (now.pc != then->pc || now.factor != then->factor) *change = PetscMax(*change, NEW_SOLVERS);
+    if (blocks[k]->pc->failedreason) *change = FAILED;
+    *then = now;
+    joined->rows += blocks[k]->pc->pmat->rmap->n;
+  }
+  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, change, 1, MPI_INT, MPI_MAX, group->comm));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode SolveOnHost(PetscInt count, const KSP blocks[], Vec b, Vec x)
+{
+  const PetscScalar *from;
+  PetscScalar       *to;
+  Vec                own_b, own_x;
+
+  PetscFunctionBegin;
+  PetscCall(VecGetArrayRead(b, &from));
+  PetscCall(VecGetArrayWrite(x, &to));
+  for (PetscInt k = 0, first = 0; k < count; first += blocks[k++]->pc->pmat->rmap->n) {
+    const PetscInt rows = blocks[k]->pc->pmat->rmap->n;
+
+    if (!rows) continue;
+    PetscCall(VecCreateSeqWithArray(PETSC_COMM_SELF, 1, rows, from + first, &own_b));
+    PetscCall(VecCreateSeqWithArray(PETSC_COMM_SELF, 1, rows, to + first, &own_x));
+    PetscCall(PCApply(blocks[k]->pc, own_b, own_x));
+    PetscCall(VecDestroy(&own_b));
+    PetscCall(VecDestroy(&own_x));
+  }
+  PetscCall(VecRestoreArrayWrite(x, &to));
+  PetscCall(VecRestoreArrayRead(b, &from));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode FindScale(const KSP blocks[], SkuaJoinedBlocks *joined)
+{
+  SKUA_VEC(ones);
+
+  PetscFunctionBegin;
+  PetscCall(VecDestroy(&joined->scale));
+  PetscCall(VecCreateMPI(joined->group->comm, joined->rows, PETSC_DETERMINE, &ones));
+  PetscCall(VecDuplicate(ones, &joined->scale));
+  PetscCall(VecSet(ones, 1));
+  PetscCall(SolveOnHost(joined->count, blocks, ones, joined->scale));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* The order in which the blocks' factors take their rows, or their columns, as one set on the driver. */
+static PetscErrorCode JoinOrders(const KSP blocks[], const SkuaJoinedBlocks *joined, int side, IS *order)
+{
+  const SkuaGroup            group = joined->group;
+  SKUA_HOST_SCOPED PetscInt *own   = NULL;
+  PetscInt                  *all, first, total, next = 0;
+  int                        permutes = 0;
+
+  PetscFunctionBegin;
+  PetscCallMPI(MPI_Scan(&joined->rows, &first, 1, MPIU_INT, MPI_SUM, group->members));
+  first -= joined->rows;
+  PetscCall(PetscMalloc1(joined->rows, &own));
+  for (PetscInt k = 0, start = 0; k < joined->count; k++, start = next) {
+    const PetscInt *list = NULL;
+    IS              of_block[2];
+    Mat             F;
+
+    PetscCall(PCFactorGetMatrix(blocks[k]->pc, &F));
+    PetscCall(SkuaFactorGetOrder(F, of_block));
+    if (of_block[side]) PetscCall(ISGetIndices(of_block[side], &list));
+    for (PetscInt i = 0; i < blocks[k]->pc->pmat->rmap->n; i++) {
+      own[next++] = first + start + (list ? list[i] : i);
+      permutes |= list && list[i] != i;
+    }
+    if (of_block[side]) PetscCall(ISRestoreIndices(of_block[side], &list));
+  }
+  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &permutes, 1, MPI_INT, MPI_LOR, group->members));
+  if (permutes) {
+    PetscCall(SkuaGroupGatherIndices(group, joined->rows, own, &total, &all));
+    PetscCall(ISCreateGeneral(PETSC_COMM_SELF, total, all, PETSC_OWN_POINTER, order));
+  } else PetscCall(ISCreateStride(PETSC_COMM_SELF, group->drives ? joined->twin.matrix->rmap->n : 0, 0, 1, order));
+  PetscCall(ISSetPermutation(*order));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode GetFactorInfo(PC pc, MatFactorInfo *info)
+{
+  MatFactorShiftType shift;
+
+  PetscFunctionBegin;
+  PetscCall(MatFactorInfoInitialize(info));
+  PetscCall(PCFactorGetShiftType(pc, &shift));
+  PetscCall(PCFactorGetShiftAmount(pc, &info->shiftamount));
+  PetscCall(PCFactorGetZeroPivot(pc, &info->zeropivot));
+  info->shifttype = (PetscReal)shift;
+  info->fill      = 1;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* On the driver. Without an order, the pattern is the one that it has analysed. */
+static PetscErrorCode Factor(PC pc, const IS order[2], SkuaJoinedBlocks *joined, int *joining)
+{
+  const PetscBool is_ilu = (PetscBool)(joined->kind == SKUA_BLOCKS_ILU);
+  const Mat       D      = joined->twin.matrix;
+  MatFactorInfo   info;
+  SkuaFactorPlace place;
+
+  PetscFunctionBegin;
+  if (!D->rmap->n) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(GetFactorInfo(pc, &info));
+  if (order[0]) {
+    PetscCall(MatDestroy(&joined->factor));
+    PetscCall(MatGetFactor(D, MATSOLVERSKUA, is_ilu ? MAT_FACTOR_ILU : MAT_FACTOR_ICC, &joined->factor));
+    PetscCall(is_ilu ? MatILUFactorSymbolic(joined->factor, D, order[0], order[1], &info)
+                     : MatICCFactorSymbolic(joined->factor, D, order[0], &info));
+  }
+  PetscCall(SkuaFactorLocate(joined->factor, NULL, &place));
+  if (skua_settings.separate && place != SKUA_FACTOR_ON_DEVICE) {
+    *joining = place == SKUA_FACTOR_NARROW ? SKUA_JOINS_NARROWLY : SKUA_JOINS_DIFFERENTLY;
+    PetscFunctionReturn(PETSC_SUCCESS);
+  }
+  PetscCall(MatFactorClearError(joined->factor));
+  PetscCall((is_ilu ? MatLUFactorNumeric : MatCholeskyFactorNumeric)(joined->factor, D, &info));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static void LeaveOrders(IS (*order)[2])
+{
+  for (int side = 0; side < 2; side++) (void)ISDestroy(&(*order)[side]);
+}
+
+static PetscErrorCode JoinFactors(const KSP blocks[], PetscBool anew, SkuaJoinedBlocks *joined)
+{
+  SKUA_SCOPED_BY(LeaveOrders) IS order[2] = {NULL, NULL};
+  int                            joining  = SKUA_JOINS;
+
+  PetscFunctionBegin;
+  for (int side = 0; side < 2 && (anew || joined->factor_is_of != joined->twin.pattern); side++)
+    PetscCall(JoinOrders(blocks, joined, side, &order[side]));
+  joined->factor_is_of = -1;
+  SkuaDriveAndAgree(joined->group, Factor(blocks[0]->pc, order, joined, &joining));
+  joined->factor_is_of = joined->twin.pattern;
+  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &joining, 1, MPI_INT, MPI_MAX, joined->group->comm));
+  joined->joining = (SkuaJoining)joining;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode TryAgainstHost(const KSP blocks[], SkuaJoinedBlocks *joined)
+{
+  const PetscScalar *expected, *found;
+  PetscScalar       *entry;
+  PetscReal          largest = 0;
+  int                same    = 1;
+  SKUA_VEC(b);
+  SKUA_VEC(on_host);
+  SKUA_VEC(on_device);
+
+  PetscFunctionBegin;
+  PetscCall(VecCreateMPI(joined->group->comm, joined->rows, PETSC_DETERMINE, &b));
+  PetscCall(VecDuplicate(b, &on_host));
+  PetscCall(VecDuplicate(b, &on_device));
+  PetscCall(VecGetArrayWrite(b, &entry));
+  for (PetscInt i = 0; i < joined->rows; i++) entry[i] = SkuaNoise(b->map->rstart + i);
+  PetscCall(VecRestoreArrayWrite(b, &entry));
+  PetscCall(SolveOnHost(joined->count, blocks, b, on_host));
+  PetscCall(SkuaJoinedBlocksSolve(joined, PETSC_FALSE, b, on_device));
+  PetscCall(VecGetArrayRead(on_host, &expected));
+  PetscCall(VecGetArrayRead(on_device, &found));
+  for (PetscInt i = 0; i < joined->rows; i++) largest = PetscMax(largest, fabs(expected[i]));
+  for (PetscInt i = 0; i < joined->rows; i++) same &= fabs(found[i] - expected[i]) <= tolerance * largest;
+  PetscCall(VecRestoreArrayRead(on_device, &found));
+  PetscCall(VecRestoreArrayRead(on_host, &expected));
+  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &same, 1, MPI_INT, MPI_LAND, joined->group->comm));
+  if (!same) joined->joining = SKUA_JOINS_DIFFERENTLY;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode FollowMatrices(const KSP blocks[], PetscBool changed, SkuaJoinedBlocks *joined)
+{
+  SKUA_HOST_SCOPED Mat *matrices = NULL;
+
+  PetscFunctionBegin;
+  PetscCall(PetscMalloc1(joined->count, &matrices));
+  for (PetscInt k = 0; k < joined->count; k++) matrices[k] = blocks[k]->pc->pmat;
+  PetscCall(SkuaBlocksTwinFollow(joined->group, joined->count, matrices, changed, &joined->twin));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode Join(SkuaGroup group, PetscInt count, const KSP blocks[], SkuaJoinedBlocks *joined)
+{
+  SkuaBlocksKind kind;
+  int            change = FAILED;
+
+  PetscFunctionBegin;
+  PetscCall(SkuaBlocksGetKind(group->comm, count, blocks, &kind));
+  if (kind != SKUA_BLOCKS_OTHER) PetscCall(Review(group, kind, count, blocks, joined, &change));
+  if (change == FAILED) {
+    PetscCall(SkuaJoinedBlocksClear(joined));
+    joined->joining = SKUA_JOINS_DIFFERENTLY;
+    PetscFunctionReturn(PETSC_SUCCESS);
+  }
+  /* SOR reads its matrix in each application, and so sees a change that PETSc was not told of. */
+  if (kind == SKUA_BLOCKS_SOR || (change && IsFactor(kind))) PetscCall(FollowMatrices(blocks, (PetscBool)(change != UNCHANGED), joined));
+  if (!change) PetscFunctionReturn(PETSC_SUCCESS);
+  joined->joining = SKUA_JOINS;
+  if (kind == SKUA_BLOCKS_SCALE) PetscCall(FindScale(blocks, joined));
+  else if (kind == SKUA_BLOCKS_SOR) PetscCall(SkuaBlocksTwinJudgeRelaxation(&joined->twin, joined->stamp->omega, &joined->joining));
+  else PetscCall(JoinFactors(blocks, (PetscBool)(change == NEW_SOLVERS), joined));
+  if (kind != SKUA_BLOCKS_SCALE && joined->joining == SKUA_JOINS) PetscCall(TryAgainstHost(blocks, joined));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode SkuaBlocksJoin(SkuaGroup group, PetscInt count, const KSP blocks[], SkuaJoinedBlocks *joined)
+{
+  PetscFunctionBegin;
+  const PetscErrorCode error = Join(group, count, blocks, joined);
+  if (error) PetscCall(SkuaJoinedBlocksClear(joined));
+  joined->outdated = PETSC_FALSE;
+  PetscCall(error);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* The twins of b and x are parallel where there are several drivers. MatSolve() would refuse those, and the operations do not. */
+static PetscErrorCode SolveOnDriver(const SkuaJoinedBlocks *joined, PetscBool transposed, Vec b, Vec x)
+{
+  const struct SkuaBlockStamp *const sor = joined->stamp;
+
+  PetscFunctionBegin;
+  if (!b->map->n) PetscFunctionReturn(PETSC_SUCCESS);
+  if (joined->kind == SKUA_BLOCKS_SOR)
+    PetscUseTypeMethod(joined->twin.matrix, sor, b, sor->omega, (MatSORType)(sor->sweeps | SOR_ZERO_INITIAL_GUESS), 0, sor->its,
+                       sor->local_its, x);
+  else if (transposed && joined->kind == SKUA_BLOCKS_ILU) PetscUseTypeMethod(joined->factor, solvetranspose, b, x);
+  else PetscUseTypeMethod(joined->factor, solve, b, x);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode SkuaJoinedBlocksSolve(const SkuaJoinedBlocks *joined, PetscBool transposed, Vec b, Vec x)
+{
+  Vec bt, xt;
+
+  PetscFunctionBegin;
+  if (joined->kind == SKUA_BLOCKS_SCALE) {
+    PetscCall(SkuaVecAdopt(joined->scale));
+    PetscCall(VecPointwiseMult(x, b, joined->scale));
+    PetscFunctionReturn(PETSC_SUCCESS);
+  }
+  PetscCall(SkuaVecOpenTwin(joined->group, b, SKUA_READ, &bt));
+  PetscCall(SkuaVecOpenTwin(joined->group, x, SKUA_WRITE, &xt));
+  SkuaDrive(joined->group, SolveOnDriver(joined, transposed, bt, xt));
+  PetscCall(SkuaVecCloseTwin(joined->group, x, SKUA_WRITE, &xt));
+  PetscCall(SkuaVecCloseTwin(joined->group, b, SKUA_READ, &bt));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}

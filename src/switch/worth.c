@@ -1,0 +1,110 @@
+/* Guesses what a solve would gain on the device. The guesses come from sizes and never from a clock, so each run decides alike. */
+#include "switch/impl.h"
+
+#include <petscdmda.h>
+#include <petsc/private/dmimpl.h>
+
+/* What an iteration takes a core, for each entry of the matrix. */
+static const PetscReal seconds_an_entry = 2.5e-9;
+
+/* Jacobi needs this many iterations for each point along a side of a cube. Better preconditioners need fewer, which cost more. */
+static const PetscReal iterations_a_point = 2.5;
+
+/* Multigrid's solve costs as much as the first number of such iterations, and with a set-up on the host the second. */
+static const PetscReal multigrid_iterations = 50, multigrid_with_set_up = 400;
+
+/* Each wait for a device that several processes drive lasts until all have had their turn. A turn is as long as this many iterations of
+   the smallest system that gains. Each of the processes also adds this share to the time of the start. */
+static const PetscReal iterations_a_turn = 6, share_of_a_start = 0.25;
+
+static PetscErrorCode AddEntries(Mat A, void *entries)
+{
+  MatInfo info = {.nz_used = 0};
+
+  PetscFunctionBegin;
+  if (A->assembled && A->ops->getinfo) PetscCall(MatGetInfo(A, MAT_LOCAL, &info));
+  *(PetscReal *)entries += (PetscReal)info.nz_used;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode GuessSeconds(PC pc, PetscInt most_iterations, PetscReal rows, PetscReal own_entries, PetscReal *seconds)
+{
+  PetscReal  iterations = PetscMin((PetscReal)most_iterations, iterations_a_point * cbrt(rows));
+  SkuaChoice choice;
+
+  PetscFunctionBegin;
+  PetscCall(SkuaPCGetChoice(pc, &choice));
+  if (choice == SKUA_UNDECIDED) iterations = multigrid_with_set_up;
+  else if (SkuaIsOneOf(pc, " mg gamg ")) iterations = multigrid_iterations;
+  *seconds = skua_switch.seconds_on_host + iterations * own_entries * seconds_an_entry;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode SkuaStartIsPending(PC pc, PetscBool *pending)
+{
+  PetscFunctionBegin;
+  *pending = (PetscBool)(skua_settings.start_seconds > 0 && SkuaDeviceInUse() < 0);
+  if (skua_settings.start_seconds > 0) PetscCall(SkuaOnAllRanks(pc->mat, pending));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode SkuaJudgeWorth(PC pc, PetscInt most_iterations, SkuaSharing sharing, SkuaObstacleKind *kind)
+{
+  const PetscInt  rows    = pc->mat->rmap->N / sharing.devices;
+  const PetscReal rivalry = sqrt(sharing.members) * (sharing.drivers > 1 ? iterations_a_turn * sharing.drivers : 1);
+  PetscReal       entries = 0, seconds = 0;
+  PetscBool       pending = PETSC_FALSE;
+
+  PetscFunctionBegin;
+  *kind = rows < skua_settings.min_rows                                   ? SKUA_TOO_FEW_ROWS
+          : (PetscReal)rows < rivalry * (PetscReal)skua_settings.min_rows ? SKUA_TOO_FEW_ROWS_TO_SHARE
+                                                                          : SKUA_NO_OBSTACLE;
+  if (!*kind) PetscCall(SkuaStartIsPending(pc, &pending));
+  if (!pending) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(SkuaMatForEachPart(pc->mat, AddEntries, &entries));
+  PetscCall(GuessSeconds(pc, most_iterations, (PetscReal)pc->mat->rmap->N, entries, &seconds));
+  PetscBool too_brief = (PetscBool)(seconds < skua_settings.start_seconds * (1 + share_of_a_start * (sharing.drivers - 1)));
+  PetscCall(SkuaOnAllRanks(pc->mat, &too_brief));
+  if (too_brief) *kind = SKUA_NOT_WORTH_A_START;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode SkuaNoteHostSolve(KSP ksp)
+{
+  const PetscReal cycle   = SkuaIsOneOf(ksp->pc, " mg gamg ") ? multigrid_iterations / 10 : 1;
+  PetscReal       entries = 0;
+
+  PetscFunctionBegin;
+  PetscCall(SkuaMatForEachPart(ksp->pc->mat, AddEntries, &entries));
+  skua_switch.seconds_on_host += cycle * (PetscReal)ksp->its * entries * seconds_an_entry;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* The size of the matrix that a DMDA is going to make, or less. */
+static PetscErrorCode ForeseeMatrix(DM dm, PetscReal *rows, PetscReal *own_entries)
+{
+  DMDALocalInfo grid;
+
+  PetscFunctionBegin;
+  if (!dm || !SkuaIsOneOf(dm, " da ") || !dm->setupcalled) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(DMDAGetLocalInfo(dm, &grid));
+  *rows        = (PetscReal)grid.mx * (PetscReal)grid.my * (PetscReal)grid.mz * (PetscReal)grid.dof;
+  *own_entries = (PetscReal)(grid.xm * grid.ym * grid.zm * grid.dof) * (PetscReal)((2 * grid.dim * grid.sw + 1) * grid.dof);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode SkuaKSPForesee(KSP ksp)
+{
+  PetscReal  rows = 0, entries = 0, seconds = 0;
+  SkuaChoice choice;
+
+  PetscFunctionBegin;
+  if (skua_switch.visit || !skua_settings.switched_on || !ksp->pc || SkuaKSPIsHostMethod(ksp)) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(SkuaPCGetChoice(ksp->pc, &choice));
+  if (choice != SKUA_UNDECIDED && !SkuaIsOneOf(ksp->pc, " none jacobi pbjacobi sor mg gamg skuamg ")) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(ForeseeMatrix(ksp->dm, &rows, &entries));
+  PetscCall(GuessSeconds(ksp->pc, ksp->max_it, rows, entries, &seconds));
+  if (SkuaIsOneOf(ksp->pc, " skuamg ") || (rows > (PetscReal)skua_settings.min_rows && seconds >= skua_settings.start_seconds))
+    SkuaDeviceWarmUp();
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
