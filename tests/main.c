@@ -51,6 +51,7 @@ int main(int argc, char **argv)
   PetscCall(SkuaInitializePackage());
   PetscCall(PetscOptionsHasName(NULL, NULL, "-unstarted", &unstarted));
   if (!unstarted) PetscCall(SkuaDeviceStart());
+  if (!skua_settings.ranks_per_device) skua_settings.ranks_per_device = 1; /* as on a CPU, also where ranks share a GPU */
   from_options           = skua_settings;
   transport_from_options = skua_best_transport;
   PetscCall(PetscOptionsGetString(NULL, NULL, "-only", pattern, sizeof(pattern), NULL));

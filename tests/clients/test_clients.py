@@ -59,9 +59,9 @@ class Clients(unittest.TestCase):
     def test_skuamg_stands_in_for_hypre_and_gamg_and_gives_their_results(self):
         for script, solver in MULTIGRID.items():
             expected = numbers(run(script, skua=False))
-            for ranks in (1, 2):
-                with self.subTest(script=script, ranks=ranks):
-                    output = run(script, "-skua_substitute", ranks=ranks)
+            for ranks, together in ((1, "1"), (2, "1"), (2, "2")):
+                with self.subTest(script=script, ranks=ranks, together=together):
+                    output = run(script, "-skua_substitute", "-skua_ranks_per_device", together, ranks=ranks)
                     self.assertGreater(len(expected), 1)
                     self.assertLessEqual(numbers(output)[0], 3 * expected[0])  # iterations
                     for ours, theirs in zip(numbers(output)[1:], expected[1:], strict=True):

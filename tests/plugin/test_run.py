@@ -135,7 +135,7 @@ class Report(unittest.TestCase):
     def test_one_warning_if_every_iteration_copies(self):
         (warning,) = self.warnings("-pc_type", "kaczmarz", "-convert", *SEPARATE)
         self.assertRegex(warning, "copies vectors in every iteration: kaczmarz runs on the host")
-        (warning,) = self.warnings(*CG, "-monitor", *SEPARATE, ranks=2)
+        (warning,) = self.warnings(*CG, "-monitor", "-skua_ranks_per_device", "1", *SEPARATE, ranks=2)
         self.assertRegex(warning, "a monitor .* try -skua_trust_state")
         self.assertEqual(self.warnings(*CG, "-monitor", "-skua_trust_state", *SEPARATE), [])
 
@@ -144,7 +144,22 @@ class Report(unittest.TestCase):
         for ranks in (1, 2, 3):
             self.assertEqual(self.warnings(*gamg, "-mg_levels_pc_type", "jacobi", *SEPARATE, ranks=ranks), [])
 
+    def test_it_says_which_ranks_drive_and_why_others_take_turns(self):
+        grouped = [*SEPARATE, "-skua_ranks_per_device", "2", "-skua_view"]
+        self.assertIn("on the device, driven by 2 of 3 ranks\n", self.solve(*CG, *grouped, ranks=3).stdout)
+        iterated = self.solve("-sub_ksp_type", "gmres", "-sub_pc_type", "jacobi", *grouped, ranks=2).stdout
+        self.assertIn("on the device, but its ranks take turns there: one rank can drive the blocks of bjacobi only if", iterated)
+        check = run("--check", *grouped, ranks=3).stdout
+        self.assertRegex(check, r"(?s)rank 0 uses device.*rank 1 hands its rows to rank 0\n.*rank 2 uses device.*: ok")
+
+    def test_a_full_device_ends_all_ranks_of_several_groups(self):
+        limit = ["-skua_ranks_per_device", "2", "-skua_memory_limit", "12", "-n", "120000"]
+        result = run(SOLVER, *CG, *SEPARATE, *limit, ranks=3)
+        self.assertNotEqual(result.returncode, 0)
+        self.assertIn("in work for all ranks that share its device: The device has no room", result.stderr)
+
     def test_a_negative_size_is_refused(self):
+        self.assertIn("-skua_ranks_per_device -1 is not", run(SOLVER, "-skua_ranks_per_device", "-1").stderr)
         self.assertIn("-skua_min_rows -1 is negative", run(SOLVER, "-skua_min_rows", "-1").stderr)
 
 

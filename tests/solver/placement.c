@@ -107,7 +107,7 @@ TEST(a_solver_can_change_sides_between_solves)
     OK(PCSetType(pc, types[k]));
     Solve(ksp, &x[SKUA]);
     ASSERT_SAME_VEC(x[SKUA], x[PLAIN], 1e-7);
-    if (!skua_settings.poison) assert_int_equal(skua_launches() == launches, k % 2); /* poisoning takes kernels */
+    if (!skua_settings.poison && !HandsRowsOver()) assert_int_equal(skua_launches() == launches, k % 2); /* poisoning takes kernels */
     OK(VecDestroy(&x[SKUA]));
   }
   OK(VecDestroy(&x[PLAIN]));
