@@ -44,5 +44,5 @@ PetscErrorCode SkuaGroupAgree(SkuaGroup group)
   PetscCheck(culprit >= 0, PETSC_COMM_SELF, (PetscErrorCode)error, "%s", group->cause);
   PetscCallMPI(MPI_Bcast(&error, 1, MPI_INT, culprit, group->comm));
   PetscCallMPI(MPI_Bcast(group->cause, sizeof(group->cause), MPI_CHAR, culprit, group->comm));
-  SETERRQ(group->comm, (PetscErrorCode)error, "On rank %d, in work for all ranks that share its device: %s", culprit, group->cause);
+  SETERRQ(PETSC_COMM_SELF, (PetscErrorCode)error, "On rank %d, in work for all ranks that share its device: %s", culprit, group->cause);
 }

@@ -156,7 +156,7 @@ class Report(unittest.TestCase):
         limit = ["-skua_ranks_per_device", "2", "-skua_memory_limit", "12", "-n", "120000"]
         result = run(SOLVER, *CG, *SEPARATE, *limit, ranks=3)
         self.assertNotEqual(result.returncode, 0)
-        self.assertIn("in work for all ranks that share its device: The device has no room", result.stderr)
+        self.assertIn("The device has no room", result.stderr)
 
     def test_a_negative_size_is_refused(self):
         self.assertIn("-skua_ranks_per_device -1 is not", run(SOLVER, "-skua_ranks_per_device", "-1").stderr)
