@@ -36,6 +36,13 @@
   #define SKUA_KSP_ORTHOGONALIZE_TWICE(ksp) KSPGMRESSetCGSRefinementType(ksp, KSP_GMRES_CGS_REFINE_ALWAYS)
 #endif
 
+/* Whether a solver scales its matrix and b by the diagonal. */
+#if PETSC_VERSION_GE(3, 26, 0)
+  #define SKUA_KSP_SCALES_DIAGONALLY(ksp) PETSC_FALSE
+#else
+  #define SKUA_KSP_SCALES_DIAGONALLY(ksp) ((ksp)->dscale)
+#endif
+
 /* The counters of a preconditioner's matrix, as they were at its last set-up. */
 #if PETSC_VERSION_GE(3, 26, 0)
   #define SKUA_PC_SEEN_STATE(pc)         ((pc)->matstate.state)

@@ -103,7 +103,7 @@ PetscErrorCode SkuaMultigridRefresh(Mat A, SkuaMultigrid *mg)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* A twin is never taken on trust. */
+/* A hand-over hashes the values at once, so it leaves nothing to check. */
 PetscErrorCode SkuaMultigridIsOf(const SkuaMultigrid *mg, Mat A, PetscBool *is_of)
 {
   *is_of = PETSC_TRUE;

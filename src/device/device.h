@@ -54,6 +54,9 @@ void SkuaDeviceWarmUp(void);
 /* False if no two ranks can have the same device. It is the same on all ranks. */
 PetscBool SkuaDevicesMayBeShared(void);
 
+/* How many ranks share each device at least, as far as that can be told without starting the driver. It too is the same on all. */
+int SkuaDeviceLeastSharers(void);
+
 typedef struct {
   skua_identity device;
   int           sharers; /* the ranks of PETSC_COMM_WORLD that get it */

@@ -15,13 +15,14 @@ static uint64_t Digest(uint64_t digest, const void *data, size_t bytes)
   return digest;
 }
 
-/* Schedulers hide devices by these variables, or by denying access to the devices' files. */
-static uint64_t DigestView(void)
+/* Schedulers hide devices by these variables, or by denying access to the devices' files. No more cards are shown than have a file. */
+static uint64_t DigestView(int *cards)
 {
   const char *const variables[] = {"CUDA_VISIBLE_DEVICES", "CUDA_DEVICE_ORDER", "CUDA_MPS_PIPE_DIRECTORY", "HIP_VISIBLE_DEVICES",
                                    "ROCR_VISIBLE_DEVICES"};
   const PetscInt    given       = skua_settings.device_given ? skua_settings.device : -1;
   uint64_t          digest      = Digest(1, &given, sizeof(given));
+  const char *const card        = strcmp(skua_backend(), "Cuda") != 0 ? "/dev/dri" : "/dev/nvidia";
   glob_t            files;
   struct stat       file;
 
@@ -31,8 +32,13 @@ static uint64_t DigestView(void)
     digest = Digest(digest, value ? value : "\n", value ? strlen(value) + 1 : 2);
   }
   if (glob("/dev/{nvidia[0-9],nvidia-caps/,dri/renderD}*", GLOB_BRACE, NULL, &files)) return digest;
-  for (size_t k = 0; k < files.gl_pathc; k++)
-    if (!access(files.gl_pathv[k], R_OK) && !stat(files.gl_pathv[k], &file)) digest = Digest(digest, &file.st_rdev, sizeof(file.st_rdev));
+  for (size_t k = 0; k < files.gl_pathc; k++) {
+    const char *const path = files.gl_pathv[k];
+
+    if (access(path, R_OK) || stat(path, &file)) continue;
+    digest = Digest(digest, &file.st_rdev, sizeof(file.st_rdev));
+    *cards += !strncmp(path, card, strlen(card)) && !strstr(path, "caps");
+  }
   globfree(&files);
   return digest;
 }
@@ -54,9 +60,10 @@ PetscErrorCode SkuaSplitByKey(MPI_Comm comm, const void *key, int bytes, MPI_Com
 PetscErrorCode SkuaDeviceFindView(void)
 {
   MPI_Comm node, alike;
+  int      cards = 0;
 
   PetscFunctionBegin;
-  skua_device.view = DigestView();
+  skua_device.view = DigestView(&cards);
   PetscCallMPI(MPI_Comm_split_type(PETSC_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node));
   PetscCallMPI(MPI_Comm_rank(node, &skua_device.node_rank));
   PetscCallMPI(MPI_Comm_size(node, &skua_device.node_size));
@@ -64,6 +71,8 @@ PetscErrorCode SkuaDeviceFindView(void)
   PetscCallMPI(MPI_Comm_rank(alike, &skua_device.view_rank));
   PetscCallMPI(MPI_Comm_size(alike, &skua_device.view_size));
   PetscCallMPI(MPI_Allreduce(&skua_device.node_size, &skua_device.largest_node, 1, MPI_INT, MPI_MAX, PETSC_COMM_WORLD));
+  const int sharers = cards && skua_backend_is_gpu() && !skua_settings.ranks_per_device ? skua_device.view_size / cards : 1;
+  PetscCallMPI(MPI_Allreduce(&sharers, &skua_device.least_sharers, 1, MPI_INT, MPI_MIN, PETSC_COMM_WORLD));
   PetscCallMPI(MPI_Comm_free(&alike));
   PetscCallMPI(MPI_Comm_free(&node));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -93,6 +102,11 @@ PetscBool SkuaDevicesMayBeShared(void)
   const PetscInt asked = skua_settings.ranks_per_device;
 
   return (PetscBool)(skua_device.largest_node > 1 && (asked ? asked > 1 : skua_backend_is_gpu()));
+}
+
+int SkuaDeviceLeastSharers(void)
+{
+  return skua_device.least_sharers;
 }
 
 /* A failure shows no devices. The start then reports it. */

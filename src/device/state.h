@@ -7,6 +7,7 @@ typedef struct {
   PetscBool   initialized, warmed_up, started;
   PetscMPIInt node_rank, node_size; /* among the ranks that share this machine */
   PetscMPIInt largest_node;         /* the most ranks on any machine */
+  PetscMPIInt least_sharers;
   uint64_t    view;                 /* a digest of which devices this rank is shown */
   PetscMPIInt view_rank, view_size; /* among this machine's ranks with the same */
   int         number, threads;      /* once started */

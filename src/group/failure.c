@@ -26,9 +26,11 @@ static PetscErrorCode FindFailure(SkuaGroup group, PetscMPIInt *culprit)
   PetscFunctionBegin;
   first = group->failure ? group->rank : group->size;
   PetscCallMPI(MPI_Iallreduce(MPI_IN_PLACE, &first, 1, MPI_INT, MPI_MIN, group->comm, &request));
+  /* NOLINTBEGIN(clang-analyzer-optin.mpi.MPI-Checker): it knows only waits, and no tests */
   while (!done && (!group->failure || MPI_Wtime() - start < patience)) PetscCallMPI(MPI_Test(&request, &done, MPI_STATUS_IGNORE));
-  *culprit = done ? first : -1; /* NOLINT(clang-analyzer-optin.mpi.MPI-Checker): it knows no test, only waits */
+  *culprit = done ? first : -1;
   PetscFunctionReturn(PETSC_SUCCESS);
+  /* NOLINTEND(clang-analyzer-optin.mpi.MPI-Checker) */
 }
 
 PetscErrorCode SkuaGroupAgree(SkuaGroup group)

@@ -50,6 +50,8 @@ PetscErrorCode SkuaPCJoinBlocks(SkuaGroup group, PC pc, SkuaJoining *joining)
   if (IsSchwarz(pc) && ((PC_ASM *)pc->data)->loctype != PC_COMPOSITE_ADDITIVE) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(SkuaGetWrapperData(pc, &wrapper, &joined));
   PetscCall(SkuaPCGetBlocks(pc, &count, &blocks));
+  /* A single block's matrix is part of the program's, so PETSc's own application tells its solver whether to follow that. */
+  if (!IsSchwarz(pc) && count == 1) PetscCall(KSPSetReusePreconditioner(blocks[0], pc->reusepreconditioner));
   PetscCall(SkuaBlocksJoin(group, count, blocks, &joined->blocks));
   *joining = joined->blocks.joining;
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -109,7 +111,7 @@ static PetscErrorCode ApplySchwarz(PC pc, Joined *joined, PetscBool transposed, 
 {
   const PC_ASM *const schwarz      = pc->data;
   const Reach         restricts    = schwarz->type & PC_ASM_RESTRICT ? ALL : OWNED;
-  const Reach         interpolates = schwarz->lprolongation ? INTERIOR : schwarz->type & PC_ASM_INTERPOLATE ? ALL : OWNED;
+  const Reach         interpolates = schwarz->type & PC_ASM_INTERPOLATE ? ALL : schwarz->lprolongation ? INTERIOR : OWNED;
 
   PetscFunctionBegin;
   if (!joined->b) {

@@ -24,8 +24,8 @@ static PetscBool IsBare(KSP ksp)
   const Mat A = ksp->pc->mat;
 
   return (PetscBool)(ksp->hdr.type_name && (!strcmp(ksp->hdr.type_name, KSPPREONLY) || !strcmp(ksp->hdr.type_name, "none")) &&
-                     !ksp->numbermonitors && !ksp->numberreasonviews && !ksp->view && !ksp->presolve && !ksp->postsolve && !ksp->dscale &&
-                     A && !A->nullsp && !A->transnullsp && A->rmap->size == 1);
+                     !ksp->numbermonitors && !ksp->numberreasonviews && !ksp->view && !ksp->presolve && !ksp->postsolve &&
+                     !SKUA_KSP_SCALES_DIAGONALLY(ksp) && A && !A->nullsp && !A->transnullsp && A->rmap->size == 1);
 }
 
 static PetscErrorCode GetKind(KSP ksp, SkuaBlocksKind *kind)
@@ -33,11 +33,12 @@ static PetscErrorCode GetKind(KSP ksp, SkuaBlocksKind *kind)
   const PC          pc   = ksp->pc;
   const char *const type = pc->hdr.type_name ? pc->hdr.type_name : "";
   SkuaIncompleteFit fit;
-  PetscBool         is_aij;
+  PetscBool         is_aij, prints;
 
   PetscFunctionBegin;
   *kind = SKUA_BLOCKS_OTHER;
-  if (!IsBare(ksp)) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(PetscOptionsHasName(ksp->hdr.options, ksp->hdr.prefix, "-ksp_converged_reason", &prints));
+  if (prints || !IsBare(ksp)) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(PetscObjectTypeCompare((PetscObject)pc->pmat, MATSEQAIJ, &is_aij));
   if (!strcmp(type, PCNONE) || !strcmp(type, PCJACOBI)) *kind = SKUA_BLOCKS_SCALE;
   else if (is_aij && !strcmp(type, PCSOR)) *kind = SKUA_BLOCKS_SOR;

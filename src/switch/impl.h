@@ -48,9 +48,10 @@ typedef struct {
 
 /* What the switch keeps of a solver. It hangs on the PC, which the set-ups and the solves all reach, and outlasts changes of type. */
 typedef struct {
-  SkuaWorkspace workspace;
-  SkuaMethod    method;
-  PetscBool     prepared; /* by SkuaPCPrepare(), since its last set-up */
+  SkuaWorkspace    workspace;
+  SkuaMethod       method;
+  PetscObjectState counted;  /* the state of the matrix whose set-up on the host SkuaNoteHostSolve() has counted */
+  PetscBool        prepared; /* by SkuaPCPrepare(), since its last set-up */
 } SkuaSolver;
 
 PetscErrorCode SkuaPCGetSolver(PC pc, SkuaSolver **solver);
@@ -182,6 +183,7 @@ PetscErrorCode SkuaKSPForesee(KSP ksp);
 typedef enum {
   SKUA_NO_CHOICE,    /* the type is not gamg, BoomerAMG or ml */
   SKUA_UNDECIDED,    /* its next set-up will substitute, if the solve is to be on the device */
+  SKUA_POSTPONED,    /* the same, but the program's type runs until the solves are worth a start of the device */
   SKUA_SUBSTITUTED,  /* skuamg stands in */
   SKUA_OWN_CHOICE,   /* the program's type runs */
   SKUA_OWN_FOR_ROOM, /* the same, because skuamg did not fit on the device */
@@ -235,7 +237,7 @@ PetscInt64 SkuaJournalSolves(PetscBool on_device);
 
 /* Notes an outermost solve that moved this many entries of vectors more than was expected, and warns once if that was in every iteration.
  */
-PetscErrorCode SkuaJournalWatchTraffic(KSP ksp, SkuaObstacle obstacle, PetscBool callbacks_copied, PetscInt64 entries);
+PetscErrorCode SkuaJournalWatchTraffic(KSP ksp, SkuaPlacement placement, PetscBool callbacks_copied, PetscInt64 entries);
 
 /* methods.c: false for a type that the program has registered. */
 PetscBool SkuaKSPIsWrapped(KSP ksp);

@@ -163,10 +163,11 @@ PetscInt64 SkuaJournalSolves(PetscBool on_device)
   return solves;
 }
 
-PetscErrorCode SkuaJournalWatchTraffic(KSP ksp, SkuaObstacle obstacle, PetscBool callbacks_copied, PetscInt64 moved)
+PetscErrorCode SkuaJournalWatchTraffic(KSP ksp, SkuaPlacement placement, PetscBool callbacks_copied, PetscInt64 moved)
 {
-  const PetscLayout rows = ksp->vec_rhs->map;
-  char              solver[TEXT_LENGTH], reason[TEXT_LENGTH];
+  const SkuaObstacle obstacle = placement.obstacle;
+  const PetscLayout  rows     = ksp->vec_rhs->map;
+  char               solver[TEXT_LENGTH], reason[TEXT_LENGTH];
 
   PetscFunctionBegin;
   if (obstacle.kind && rows->N > journal.largest.rows) {
@@ -178,13 +179,13 @@ PetscErrorCode SkuaJournalWatchTraffic(KSP ksp, SkuaObstacle obstacle, PetscBool
   journal.warned = PETSC_TRUE;
   PetscCall(Describe(ksp, solver));
   Explain(obstacle, reason);
-  PetscCall(PetscFPrintf(
-      PETSC_COMM_WORLD, skua_settings.view ? PETSC_STDOUT : PETSC_STDERR, "skua: warning: %s copies vectors in every iteration: %s\n",
-      solver,
-      *reason                                        ? reason
-      : callbacks_copied && SkuaDevicesMayBeShared() ? "the program's monitor or convergence test may read the solution's array"
-      : callbacks_copied ? "a monitor or a convergence test may read the solution's array; if none does, try -skua_trust_state"
-                         : "-skua_view shows what runs on the host"));
+  PetscCall(PetscFPrintf(PETSC_COMM_WORLD, skua_settings.view ? PETSC_STDOUT : PETSC_STDERR,
+                         "skua: warning: %s copies vectors in every iteration: %s\n", solver,
+                         *reason                               ? reason
+                         : callbacks_copied && placement.group ? "the program's monitor or convergence test may read the solution's array"
+                         : callbacks_copied
+                             ? "a monitor or a convergence test may read the solution's array; if none does, try -skua_trust_state"
+                             : "-skua_view shows what runs on the host"));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -79,6 +79,22 @@ static PetscBool AwaitsSetUp(PC pc)
   return (PetscBool)(!pc->setupcalled || (!pc->reusepreconditioner && SkuaPCMatrixHasChanged(pc)));
 }
 
+/* A substitute that has been postponed is due as soon as the solve can go to the device. */
+static PetscErrorCode SetUpIfDue(KSP ksp)
+{
+  SkuaPlacement placement;
+  SkuaChoice    choice;
+
+  PetscFunctionBegin;
+  PetscCall(SkuaPCGetChoice(ksp->pc, &choice));
+  if (!AwaitsSetUp(ksp->pc) && choice != SKUA_POSTPONED) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(SkuaPlaceKSPSetUp(ksp, &placement));
+  if (placement.obstacle.kind && placement.obstacle.kind != SKUA_PARTS_UNKNOWN) PetscFunctionReturn(PETSC_SUCCESS);
+  if (choice == SKUA_POSTPONED) SKUA_PC_SEEN_STATE(ksp->pc) = -1;
+  PetscCall(PCSetUp(ksp->pc));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 /* A set-up substitutes on a guess at where the solve will be. On the host, skuamg would copy vectors in every iteration. */
 static PetscErrorCode ReviewSubstitute(KSP ksp, const Method *method)
 {
@@ -105,10 +121,7 @@ static PetscErrorCode Place(KSP ksp, Method *method)
   method->placed_in = stay;
   method->entry     = NULL;
   PetscCall(SkuaKSPNoteMethod(ksp));
-  if (AwaitsSetUp(ksp->pc)) {
-    PetscCall(SkuaPlaceKSPSetUp(ksp, &method->placement));
-    if (!method->placement.obstacle.kind || method->placement.obstacle.kind == SKUA_PARTS_UNKNOWN) PetscCall(PCSetUp(ksp->pc));
-  }
+  PetscCall(SetUpIfDue(ksp));
   PetscCall(SkuaPlaceSolve(ksp, &method->placement));
   PetscCall(ReviewSubstitute(ksp, method));
   if (skua_settings.view) PetscCall(SkuaJournalFind(ksp, ComputesOnDevice(ksp, method), method->placement, &method->entry));
@@ -200,7 +213,7 @@ static PetscErrorCode Solve(KSP ksp, Method *method)
   if (method->placement.obstacle.kind) PetscCall(ReturnToDrivers(ksp->vec_sol));
   if (method->placement.obstacle.kind == SKUA_NOT_WORTH_A_START) PetscCall(SkuaNoteHostSolve(ksp));
   if (nesting == SKUA_OUTERMOST)
-    PetscCall(SkuaJournalWatchTraffic(ksp, method->placement.obstacle, callbacks_copied, UnexpectedEntries() - moved_before));
+    PetscCall(SkuaJournalWatchTraffic(ksp, method->placement, callbacks_copied, UnexpectedEntries() - moved_before));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -177,7 +177,10 @@ static PetscErrorCode JoinBlocks(PC pc, PetscInt count, const KSP blocks[], Skua
   PetscFunctionBegin;
   PetscCall(SkuaBlocksGetKind(search->group->comm, count, blocks, &kind));
   if (kind == SKUA_BLOCKS_OTHER) Note(search, SKUA_UNJOINED_BLOCKS, pc);
-  else PetscCall(SkuaPCJoinBlocks(search->group, pc, &joining));
+  else {
+    SkuaDeviceWarmUp();
+    PetscCall(SkuaPCJoinBlocks(search->group, pc, &joining));
+  }
   NoteJoining(search, joining, pc);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -248,7 +251,7 @@ PetscErrorCode SkuaSearchPC(PC pc, PetscBool anew, SkuaSearch *search)
 
   PetscFunctionBegin;
   PetscCall(SkuaPCGetChoice(pc, &choice));
-  if (choice == SKUA_UNDECIDED || choice == SKUA_SUBSTITUTED) find_in_parts = NULL; /* skuamg has no obstacle */
+  if (choice == SKUA_UNDECIDED || choice == SKUA_POSTPONED || choice == SKUA_SUBSTITUTED) find_in_parts = NULL; /* skuamg has no obstacle */
   else if (choice == SKUA_OWN_FOR_ROOM) Note(search, SKUA_DEVICE_FULL, pc);
   else if (SkuaIsOneOf(pc, " mg gamg ")) find_in_parts = FindInLevels;
   else if (choice == SKUA_OWN_CHOICE) Note(search, SKUA_HOST_MULTIGRID, pc);

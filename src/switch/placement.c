@@ -78,6 +78,8 @@ static PetscErrorCode PlaceOnSharedDevices(const Candidate *c, SkuaPlacement *pl
   if (placement->obstacle.kind) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(PlaceInGroup(c, group->most_members > 1 ? group : NULL, placement));
 
+  if (placement->group) SkuaDeviceWarmUp();
+
   /* Ranks may have found different obstacles. */
   int only_to_group = placement->obstacle.kind >= SKUA_NAMED_PART;
   if (placement->obstacle.kind) PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &only_to_group, 1, MPI_INT, MPI_LAND, group->comm));
@@ -101,19 +103,20 @@ static PetscErrorCode AwaitsParts(const Candidate *c, PetscBool *awaits)
 
 static PetscErrorCode PlaceWithCopies(const Candidate *c, SkuaPlacement *placement)
 {
-  const PetscBool may_share = SkuaDevicesMayBeShared();
-  SkuaObstacle    worth     = {SKUA_NO_OBSTACLE, NULL};
-  PetscBool       awaits    = PETSC_FALSE;
+  const PetscBool   may_share = SkuaDevicesMayBeShared();
+  const int         ranks     = c->pc->mat->rmap->size;
+  const SkuaSharing at_best   = may_share ? (SkuaSharing){1, 1, PetscMax(SkuaDeviceLeastSharers() / ranks, 1)} : (SkuaSharing){ranks, 1, 1};
+  SkuaObstacle      worth     = {SKUA_NO_OBSTACLE, NULL};
+  PetscBool         awaits    = PETSC_FALSE;
 
   PetscFunctionBegin;
-  PetscCall(Weigh(c, (SkuaSharing){may_share ? 1 : c->pc->mat->rmap->size, 1, 1}, &worth));
+  PetscCall(Weigh(c, at_best, &worth));
   if (worth.kind != SKUA_TOO_FEW_ROWS && (may_share || skua_settings.start_seconds > 0))
     PetscCall(Search(c, NULL, PETSC_TRUE, &placement->obstacle));
   if (!placement->obstacle.kind) placement->obstacle = worth;
   if (!placement->obstacle.kind) PetscCall(AwaitsParts(c, &awaits));
   if (awaits) placement->obstacle = In(c, SKUA_PARTS_UNKNOWN);
   if (placement->obstacle.kind) PetscFunctionReturn(PETSC_SUCCESS);
-  if (may_share) SkuaDeviceWarmUp();
   PetscCall(may_share ? PlaceOnSharedDevices(c, placement) : PlaceInGroup(c, NULL, placement));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

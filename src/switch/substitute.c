@@ -41,6 +41,7 @@ PetscErrorCode SkuaPCGetChoice(PC pc, SkuaChoice *choice)
   if (s) PetscCall(IsMultigrid(pc, &multigrid));
   *choice = multigrid ? s->choice : SKUA_NO_CHOICE;
   if (*choice == SKUA_UNDECIDED && !skua_settings.substitute) *choice = SKUA_OWN_CHOICE;
+  if (*choice == SKUA_POSTPONED && pc->reusepreconditioner) *choice = SKUA_OWN_CHOICE;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -156,6 +157,7 @@ PetscErrorCode SkuaPCGiveWay(PC pc, const char *why)
 
   PetscFunctionBegin;
   PetscCall(SkuaGetWrapperData(pc, &wrapper, &s));
+  if (s && s->choice == SKUA_POSTPONED) PetscCall(Decline(s, why));
   if (!s || s->choice != SKUA_SUBSTITUTED) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(Decline(s, why));
   PetscCall(PCSetUp(pc));
@@ -250,7 +252,7 @@ static PetscErrorCode HasRoom(SkuaGroup group, Mat A, PetscBool *room)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* Before the first set-up: declines, or leaves the choice open for the substitute's set-up. */
+/* Declines, postpones, or leaves the choice open for the substitute's set-up. An own hierarchy from before then goes. */
 static PetscErrorCode Consider(SkuaSubstitution *s)
 {
   const PC      pc = s->pc;
@@ -259,6 +261,10 @@ static PetscErrorCode Consider(SkuaSubstitution *s)
 
   PetscFunctionBegin;
   PetscCall(SkuaPlacePCSetUp(pc, PETSC_TRUE, &placement));
+  if (placement.obstacle.kind == SKUA_NOT_WORTH_A_START) {
+    s->choice = SKUA_POSTPONED;
+    PetscFunctionReturn(PETSC_SUCCESS);
+  }
   if (placement.obstacle.kind) {
     PetscCall(Decline(s, "its solve is on the host"));
     PetscFunctionReturn(PETSC_SUCCESS);
@@ -271,6 +277,11 @@ static PetscErrorCode Consider(SkuaSubstitution *s)
   s->group = placement.group;
   if (pc->pmat->rmap->size > 1) PetscCall(HasRoom(s->group, pc->pmat, &room));
   if (!room) PetscCall(FallBack(s, SKUA_OWN_FOR_ROOM, "the device is full", ""));
+  if (s->choice != SKUA_POSTPONED) PetscFunctionReturn(PETSC_SUCCESS);
+  s->choice       = SKUA_UNDECIDED;
+  pc->setupcalled = PETSC_FALSE;
+  pc->flag        = DIFFERENT_NONZERO_PATTERN;
+  PetscCall(s->standard.reset(pc));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -347,7 +358,7 @@ static PetscErrorCode PCSetUp_Substitution(PC pc)
   PetscCall(SkuaPCGetChoice(pc, &choice));
   if (choice == SKUA_OWN_CHOICE && !skua_settings.substitute)
     PetscCall(SkuaJournalRemark(pc, "skuamg would build its levels on the device; try -skua_substitute"));
-  if (choice == SKUA_UNDECIDED) PetscCall(Consider(s));
+  if (choice == SKUA_UNDECIDED || choice == SKUA_POSTPONED) PetscCall(Consider(s));
   else if (s->choice == SKUA_UNDECIDED) s->choice = SKUA_OWN_CHOICE;
   if (s->choice == SKUA_UNDECIDED || s->choice == SKUA_SUBSTITUTED) PetscCall(SetUpSubstitute(s));
   if (s->choice == SKUA_SUBSTITUTED) PetscFunctionReturn(PETSC_SUCCESS);

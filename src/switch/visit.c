@@ -153,21 +153,35 @@ static PetscBool HasAnEmptyRank(PetscLayout map)
   return PETSC_FALSE;
 }
 
-/* A vector that has not been written to, as b has not, is still valid on the host. But a group's ranks must agree, and their callbacks
-   may raise different states. A callback that builds the solution fetches the basis as PETSc asks for its arrays, which a rank without
-   rows does in another order. */
-PetscErrorCode SkuaVisitsExposeVectors(KSP ksp)
+static PetscErrorCode Expose(Vec v, PETSC_UNUSED void *context)
+{
+  return SkuaVecExpose(v);
+}
+
+/* An inner solver's b and x are not among the borrowed vectors. A callback that builds the solution also fetches the method's own, each
+   when PETSc first asks for its array. A rank without rows skips some of those requests, so then all are fetched beforehand. */
+static PetscErrorCode FetchForGroup(const SkuaVisit *leader, KSP ksp)
 {
   SkuaSolver *solver;
 
+  PetscFunctionBegin;
+  PetscCall(SkuaVecForEachPart(ksp->vec_rhs, Expose, NULL));
+  PetscCall(SkuaVecForEachPart(ksp->vec_sol, Expose, NULL));
+  PetscCall(SkuaPCGetSolver(leader->pc, &solver));
+  if (HasAnEmptyRank(ksp->vec_rhs->map)) PetscCall(SkuaWorkspaceFetch(&solver->workspace));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* A vector whose state has not risen, as b's has not, is still valid on the host. A group cannot go by that: one rank's callback may raise
+   the state, and all must do the same. */
+PetscErrorCode SkuaVisitsExposeVectors(KSP ksp)
+{
   PetscFunctionBegin;
   for (const SkuaVisit *visit = skua_switch.visit; visit; visit = visit->outer) {
     if (visit->group && !SkuaGroupSpans(visit->group, ksp)) continue;
     for (const struct SkuaBorrowed *item = visit->borrowed; item; item = item->next)
       if (item->vector && (visit->group || item->vector->hdr.state != item->state)) PetscCall(SkuaVecExpose(item->vector));
-    if (!visit->group || visit->leader != visit || !HasAnEmptyRank(visit->pc->mat->rmap)) continue;
-    PetscCall(SkuaPCGetSolver(visit->pc, &solver));
-    PetscCall(SkuaWorkspaceFetch(&solver->workspace));
+    if (visit->group && visit->leader == visit) PetscCall(FetchForGroup(visit, ksp));
   }
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -35,7 +35,7 @@ static PetscErrorCode GuessSeconds(PC pc, PetscInt most_iterations, PetscReal ro
   PetscFunctionBegin;
   PetscCall(SkuaPCGetChoice(pc, &choice));
   if (choice == SKUA_UNDECIDED) iterations = multigrid_with_set_up;
-  else if (SkuaIsOneOf(pc, " mg gamg ")) iterations = multigrid_iterations;
+  else if (choice == SKUA_POSTPONED || SkuaIsOneOf(pc, " mg gamg ")) iterations = multigrid_iterations;
   *seconds = skua_switch.seconds_on_host + iterations * own_entries * seconds_an_entry;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -71,12 +71,18 @@ PetscErrorCode SkuaJudgeWorth(PC pc, PetscInt most_iterations, SkuaSharing shari
 
 PetscErrorCode SkuaNoteHostSolve(KSP ksp)
 {
-  const PetscReal cycle   = SkuaIsOneOf(ksp->pc, " mg gamg ") ? multigrid_iterations / 10 : 1;
-  PetscReal       entries = 0;
+  const PC    pc         = ksp->pc;
+  PetscReal   iterations = SkuaIsOneOf(pc, " mg gamg hypre ml ") ? multigrid_iterations : (PetscReal)ksp->its, entries = 0;
+  SkuaSolver *solver;
+  SkuaChoice  choice;
 
   PetscFunctionBegin;
-  PetscCall(SkuaMatForEachPart(ksp->pc->mat, AddEntries, &entries));
-  skua_switch.seconds_on_host += cycle * (PetscReal)ksp->its * entries * seconds_an_entry;
+  PetscCall(SkuaPCGetSolver(pc, &solver));
+  PetscCall(SkuaPCGetChoice(pc, &choice));
+  if (choice == SKUA_POSTPONED && solver->counted != SKUA_PC_SEEN_STATE(pc)) iterations = multigrid_with_set_up;
+  solver->counted = SKUA_PC_SEEN_STATE(pc);
+  PetscCall(SkuaMatForEachPart(pc->mat, AddEntries, &entries));
+  skua_switch.seconds_on_host += iterations * entries * seconds_an_entry;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

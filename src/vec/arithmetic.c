@@ -13,18 +13,19 @@ typedef struct {
 
 static PetscErrorCode Assign(Vec out, Formula f)
 {
-  const SkuaGroup group     = SkuaVecGetGroup(out);
-  skua_operation  operation = {.formula = f.formula, .factor = {f.factor[0], f.factor[1], f.factor[2]}};
-  PetscScalar   **in        = (PetscScalar **)operation.in;
+  const SkuaGroup      group     = SkuaVecGetGroup(out);
+  skua_operation       operation = {.formula = f.formula, .factor = {f.factor[0], f.factor[1], f.factor[2]}};
+  const PetscInt       n         = SkuaGroupLength(group, out->map);
+  PetscScalar        **in        = (PetscScalar **)operation.in;
+  const PetscLogDouble flops     = (PetscLogDouble)f.flops * out->map->n;
 
   PetscFunctionBegin;
   for (int k = 0; k < SKUA_MOST_INPUTS && f.in[k]; k++) PetscCall(SkuaVecOpenIn(group, f.in[k], SKUA_READ, &in[k]));
   PetscCall(SkuaVecOpenIn(group, out, SKUA_WRITE, &operation.out));
-  /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): an input that is also `out` is not the NULL that ends the list */
-  SkuaDriveDevice(group, out, skua_elementwise(SkuaGroupLength(group, out->map), &operation));
+  SkuaDriveDevice(group, out, skua_elementwise(n, &operation));
   PetscCall(SkuaVecCloseIn(group, out, SKUA_WRITE, &operation.out));
   for (int k = 0; k < SKUA_MOST_INPUTS && f.in[k]; k++) PetscCall(SkuaVecCloseIn(group, f.in[k], SKUA_READ, &in[k]));
-  PetscCall(PetscLogFlops((PetscLogDouble)f.flops * out->map->n));
+  PetscCall(PetscLogFlops(flops));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

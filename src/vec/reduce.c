@@ -204,25 +204,28 @@ static PetscErrorCode Locate(Vec x, skua_extreme extreme, PetscReal nothing, Pet
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* No iteration looks for an extreme, so a group leaves that to the host. */
-static PetscErrorCode VecMax_Skua(Vec x, PetscInt *index, PetscReal *value)
+/* No iteration looks for an extreme, so a group leaves that to the host. PETSc would not fetch the array on a rank without rows. */
+static PetscErrorCode FindExtreme(Vec x, PetscBool largest, PetscInt *index, PetscReal *value)
 {
   Vec_Skua *state;
 
   PetscFunctionBegin;
-  PetscCall(SkuaVecGetState(x, &state));
-  PetscCall(SkuaVecGetGroup(x) ? state->standard.max(x, index, value) : Locate(x, SKUA_LARGEST, PETSC_MIN_REAL, index, value));
+  if (SkuaVecGetGroup(x) && !SkuaVecIsNamed(x)) {
+    PetscCall(SkuaVecGetState(x, &state));
+    PetscCall(SkuaVecMoveToHost(x, state));
+    PetscCall((largest ? state->standard.max : state->standard.min)(x, index, value));
+  } else PetscCall(Locate(x, largest ? SKUA_LARGEST : SKUA_SMALLEST, largest ? PETSC_MIN_REAL : PETSC_MAX_REAL, index, value));
   PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode VecMax_Skua(Vec x, PetscInt *index, PetscReal *value)
+{
+  return FindExtreme(x, PETSC_TRUE, index, value);
 }
 
 static PetscErrorCode VecMin_Skua(Vec x, PetscInt *index, PetscReal *value)
 {
-  Vec_Skua *state;
-
-  PetscFunctionBegin;
-  PetscCall(SkuaVecGetState(x, &state));
-  PetscCall(SkuaVecGetGroup(x) ? state->standard.min(x, index, value) : Locate(x, SKUA_SMALLEST, PETSC_MAX_REAL, index, value));
-  PetscFunctionReturn(PETSC_SUCCESS);
+  return FindExtreme(x, PETSC_FALSE, index, value);
 }
 
 PetscErrorCode SkuaVecMaxAbs(Vec x, PetscInt *index, PetscReal *value)

@@ -105,7 +105,8 @@ static PetscErrorCode VecRestoreSubVector_Skua(Vec v, IS is, Vec *sub)
 
   PetscFunctionBegin;
   if (SkuaVecIsAttached(*sub)) PetscCall(SkuaVecGetState(*sub, &state));
-  if (state && (state->base == v || state->whole == v)) {
+  const Vec parent = !state ? NULL : state->base ? state->base : state->whole;
+  if (parent && parent == v) {
     if ((*sub)->hdr.state == state->state_when_opened) PetscFunctionReturn(PETSC_SUCCESS);
     if (state->whole) PetscCall(SkuaVecCopyRuns(SkuaVecGetGroup(v), v, state->offset, *sub, PETSC_FALSE));
     PetscCall(PetscObjectStateIncrease((PetscObject)v));

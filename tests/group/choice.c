@@ -70,7 +70,7 @@ TEST(unstarted_device_waits_for_solves_that_are_worth_it_and_only_drivers_start_
   int       solves = 0;
 
   OK(PetscOptionsHasName(NULL, NULL, "-unstarted", &unstarted));
-  if (!unstarted) skip();
+  if (!unstarted || !HasDrivers()) skip();
   Mat A = NewMat(MATAIJ, group_grid, 1);
   Switch(SKUA);
   skua_settings.start_seconds = 1e-12;
@@ -78,9 +78,26 @@ TEST(unstarted_device_waits_for_solves_that_are_worth_it_and_only_drivers_start_
   assert_false(SolvesOnDevice(A, "-pc_type redundant"));
   assert_true(SkuaDeviceInUse() < 0);
 
-  skua_settings.start_seconds = 1e-3; /* a few of these solves, by the estimate */
-  for (; solves < 100 && !SolvesOnDevice(A, "-pc_type bjacobi"); solves++) assert_true(SkuaDeviceInUse() < 0);
-  assert_in_range(solves, 2, 99);
+  skua_settings.min_rows = A->rmap->N / 4;
+  assert_false(SolvesOnDevice(A, "-sub_ksp_type gmres -sub_ksp_max_it 2 -ksp_type fgmres"));
+  assert_true(SkuaDeviceInUse() < 0);
+
+  skua_settings.min_rows      = 0;
+  skua_settings.start_seconds = 5e-3; /* a few of these solves, by the estimate */
+  skua_settings.substitute    = PETSC_TRUE;
+  assert_false(SolvesOnDevice(A, "-pc_type bjacobi"));
+  KSP ksp = NewSolver(A, "-ksp_type cg -pc_type gamg");
+  for (SkuaChoice choice = SKUA_POSTPONED; choice != SKUA_SUBSTITUTED; solves++) {
+    Vec x;
+
+    assert_true(choice == SKUA_POSTPONED && SkuaDeviceInUse() < 0 && solves < 100);
+    Solve(ksp, &x);
+    assert_true(ksp->reason > 0);
+    OK(SkuaPCGetChoice(ksp->pc, &choice));
+    OK(VecDestroy(&x));
+  }
+  DestroySolver(&ksp);
+  assert_true(solves > 2);
   skua_settings.start_seconds = 1e9;
   assert_true(SolvesOnDevice(A, "-ksp_type cg -pc_type jacobi"));
   assert_true(SolvesOnDevice(A, "-ksp_type cg -pc_type skuamg"));

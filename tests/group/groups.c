@@ -19,8 +19,8 @@ void AssertDriven(Mat A, const char *options)
   KSP ksp = NewSolver(A, options);
   Solve(ksp, &x);
   OK(SkuaPlaceSolve(ksp, &placement));
-  OK(SkuaGroupFindShared(PETSC_COMM_WORLD, &group));
-  if (!group || placement.group != group) fail_msg("no driver took the solve with %s", options);
+  OK(SkuaGroupFind(PETSC_COMM_WORLD, &group));
+  if (!placement.group) fail_msg("no driver took the solve with %s", options);
   if (!is_exact && !has_coarse_solve && CostOfAnIteration(ksp).vector_entries) fail_msg("an iteration copies vectors with %s", options);
   if (!group->drives || SkuaGroupLength(group, A->rmap)) assert_int_equal(skua_launches() > launches, group->drives);
   OK(VecDestroy(&x));

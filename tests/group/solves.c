@@ -116,6 +116,37 @@ TEST(group_relaxes_inodes_as_each_rank_does)
   OK(MatDestroy(&A));
 }
 
+/* A factor of the new values would take fewer iterations. */
+TEST(group_keeps_a_preconditioner_that_is_reused_and_then_lets_it_follow)
+{
+  const char *const solvers[] = {"-pc_type bjacobi", "-pc_type bjacobi -sub_pc_type jacobi", "-pc_type asm"};
+  PetscInt          iterations[SIDES][3];
+  Vec               x;
+
+  NeedDrivers();
+  FOR_EACH (options, solvers) {
+    ON_BOTH (s) {
+      Mat A   = NewDiffusion((Diffusion){.width = 16});
+      KSP ksp = NewSolver(A, *options);
+
+      Switch(s);
+      OK(KSPGMRESSetRestart(ksp, 256)); /* restarts would make the iterations hang on rounding */
+      OK(KSPSetTolerances(ksp, 1e-6, PETSC_DEFAULT, PETSC_DEFAULT, PETSC_DEFAULT));
+      for (int round = 0; round < 3; round++) {
+        OK(KSPSetReusePreconditioner(ksp, (PetscBool)(round == 1)));
+        if (round) SetDiffusion(A, (Diffusion){.width = 16, .contrast = 30});
+        iterations[s][round] = Solve(ksp, &x);
+        OK(VecDestroy(&x));
+      }
+      DestroySolver(&ksp);
+      OK(MatDestroy(&A));
+    }
+    assert_true(iterations[PLAIN][1] > iterations[PLAIN][2] + 5);
+    for (int round = 0; round < 3; round++)
+      assert_in_range(iterations[SKUA][round], iterations[PLAIN][round] - 1, iterations[PLAIN][round] + 1);
+  }
+}
+
 static struct {
   PetscInt    calls;
   PetscScalar seen[SIDES][8];
@@ -156,6 +187,28 @@ TEST(group_lets_one_rank_alone_have_a_monitor)
     }
     for (int k = 1; k < 8 && Rank() == watcher; k++) ASSERT_CLOSE(watch.seen[SKUA][k], watch.seen[PLAIN][k], 1e-10);
   }
+  OK(MatDestroy(&A));
+}
+
+TEST(group_lets_one_rank_alone_watch_an_inner_solver)
+{
+  Mat A = NewMat(MATAIJ, group_grid, 1);
+  KSP inner;
+  Vec x;
+
+  NeedDrivers();
+  ON_BOTH (s) {
+    KSP ksp = NewSolver(A, "-ksp_type fgmres -ksp_max_it 2 -pc_type ksp -ksp_ksp_type cg -ksp_pc_type jacobi -ksp_ksp_max_it 7");
+
+    Switch(s);
+    watch.side = s;
+    OK(PCKSPGetKSP(ksp->pc, &inner));
+    if (Rank() == 1) OK(KSPMonitorSet(inner, ReadSolution, NULL, NULL));
+    Solve(ksp, &x);
+    OK(VecDestroy(&x));
+    DestroySolver(&ksp);
+  }
+  for (int k = 1; k < 8 && Rank() == 1; k++) ASSERT_CLOSE(watch.seen[SKUA][k], watch.seen[PLAIN][k], 1e-9);
   OK(MatDestroy(&A));
 }
 

@@ -134,7 +134,7 @@ void for_each_row(Index rows, Index entries, const Index *start, RowShare share,
   int bits = 0;
   for (int64_t threads = rows; 1 << bits < warp_threads; threads *= 2, bits++)
     if (threads * (threads < busy_threads ? 1 : share) >= entries) break;
-  const int64_t sets  = divide_up<int64_t>(int64_t(rows) << bits, warp_threads);
+  const int64_t sets  = divide_up<int64_t>(int64_t(rows) * (1 << bits), warp_threads);
   const int     turns = vendor::gpu ? int(lesser(1 + sets / ample_warps, most_turns)) : 1;
   for_each_warp(divide_up<int64_t>(sets, turns), EachRow<Body>{body, rows, start, bits, turns});
 }

@@ -115,6 +115,7 @@ static PetscErrorCode Multiply(Mat A, PetscBool transposed, Vec x, Vec z, Vec y)
   }
   PetscCall(Refresh(A, data));
   const Mat aij = data->is_aij ? A : data->copy;
+  PetscCheck(aij, PETSC_COMM_SELF, PETSC_ERR_PLIB, "The matrix has no stand-in");
   PetscCall(data->group ? SkuaMatMultiplyTwin(aij, transposed, 1, x, z, y) : MultiplyBy(aij->ops, aij, transposed, x, z, y));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

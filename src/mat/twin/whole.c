@@ -72,7 +72,7 @@ static PetscErrorCode StackGhosts(SkuaGroup group, Mat A, const SkuaBlocks *bloc
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* Both have global columns, so the first says that it has none for the second's to follow. */
+/* The join adds the first block's width to the second's columns. These are global already, so that width is left at zero. */
 static PetscErrorCode Join(Mat A, skua_csr *own, skua_csr *ghosts, skua_csr *rows)
 {
   PetscFunctionBegin;
