@@ -392,7 +392,7 @@ static PetscErrorCode PCApplyTranspose_Substitution(PC pc, Vec x, Vec y)
 
 PetscErrorCode SkuaSubstitutionFollowKind(SkuaSubstitution *s)
 {
-  PetscBool multigrid;
+  PetscBool multigrid = PETSC_FALSE;
 
   PetscFunctionBegin;
   PetscCall(SkuaRewrap(s->pc));
