@@ -2,12 +2,6 @@
 #include "halo/impl.h"
 #include "halo/moves.h"
 
-/* A program need not destroy its objects, but its last exchange must end while MPI and the neighbours are still there. */
-static PetscErrorCode EndLastExchange(void)
-{
-  return SkuaCheckStatus(NULL, skua_synchronize());
-}
-
 /* All messages come before the allocations that can fail, so a rank whose device is full leaves no other waiting here. */
 static PetscErrorCode SetUpHalo(SkuaHalo halo, PetscSF sf)
 {
@@ -20,7 +14,6 @@ static PetscErrorCode SetUpHalo(SkuaHalo halo, PetscSF sf)
   PetscCall(SkuaHaloPlaceEntries(halo, sf));
   SkuaCallDevice(sf, skua_exchange_create(halo->neighbours, halo->link, &halo->exchange));
   halo->device_bytes = skua_memory_used().now - before;
-  PetscCall(PetscRegisterFinalize(EndLastExchange));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -11,7 +11,7 @@ static PetscBool registered;
 static PetscErrorCode SkuaFinalizePackage(void)
 {
   PetscFunctionBegin;
-  PetscCall(SkuaSynchronize());
+  PetscCall(SkuaSynchronize()); /* a halo that the program never destroyed must end its exchange while its neighbours are there */
   if (skua_settings.view) PetscCall(SkuaReport());
   else if (skua_settings.asked_for) PetscCall(SkuaWarnIfUnused());
   PetscCall(SkuaJournalClear());
