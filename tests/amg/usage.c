@@ -129,7 +129,7 @@ static const struct {
   const char *name, *bad_values[2];
 } options[] = {
     {"threshold", {"-0.1", "1.5"}},       {"interpolation_entries", {"0", "9"}}, {"sweeps", {"0", "1000"}},   {"damping", {"0", "2"}},
-    {"thinning", {"-1", "nan"}},          {"coarse_rows", {"0", "100000"}},      {"rank_rows", {"-7", NULL}}, {"single", {NULL, NULL}},
+    {"thinning", {"-1", "0.6"}},          {"coarse_rows", {"0", "100000"}},      {"rank_rows", {"-7", NULL}}, {"single", {NULL, NULL}},
     {"reuse_interpolation", {NULL, NULL}}};
 
 TEST(skuamg_refuses_an_option_out_of_range_by_name_and_keeps_its_settings)
