@@ -46,9 +46,9 @@ foreach(memory auto separate)
 endforeach()
 if(MPIEXEC_EXECUTABLE) # one group of two, and then one of two beside one of one
   skua_add_test(2-ranks-grouped ${MPIEXEC_EXECUTABLE} -n 2 $<TARGET_FILE:skua_tests> -skua_memory separate -skua_ranks_per_device 2 -only
-                "@(group|the_switch|substitution|a_solver|a_null|callbacks|ghosted|arrays|skuamg_is)_*")
+                "@(group|factors_@(with|of|that)|the_switch|substitution|a_solver|a_null|callbacks|ghosted|arrays|skuamg_is)_*")
   skua_add_test(3-ranks-grouped ${MPIEXEC_EXECUTABLE} -n 3 $<TARGET_FILE:skua_tests> -skua_memory separate -skua_ranks_per_device 2 -only
-                "@(group|the_switch_keeps|a_solver_that_is)_*")
+                "@(group|factors_@(with|of|that)|the_switch_keeps|a_solver_that_is)_*")
   skua_add_test(2-ranks-unstarted ${MPIEXEC_EXECUTABLE} -n 2 $<TARGET_FILE:skua_tests> -skua_memory separate -skua_ranks_per_device 2
                 -unstarted -only unstarted_*)
 endif()

@@ -7,6 +7,14 @@
 #include <skua/mat.h>
 #include <petsc/private/matimpl.h>
 
+/* A matrix that is destroyed when it goes out of scope. */
+#define SKUA_MAT(name) SKUA_SCOPED_BY(SkuaMatLeave) Mat name = NULL
+
+static inline void SkuaMatLeave(Mat *A)
+{
+  (void)MatDestroy(A);
+}
+
 /* Registers the type aijskua with PETSc. It must come before any matrix is attached. */
 PetscErrorCode SkuaMatRegister(void);
 

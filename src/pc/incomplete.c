@@ -28,7 +28,7 @@ static PetscErrorCode MayUseDevice(PC pc, Incomplete *state, PetscBool *may)
 /* By the settings alone. */
 static PetscErrorCode GetFitOfSettings(PC pc, SkuaIncompleteFit *fit)
 {
-  PetscBool   may = PETSC_FALSE, in_place, is_aij;
+  PetscBool   may = PETSC_FALSE, in_place, is_icc, has_format;
   PetscInt    levels;
   Incomplete *state;
 
@@ -37,8 +37,12 @@ static PetscErrorCode GetFitOfSettings(PC pc, SkuaIncompleteFit *fit)
   if (state) PetscCall(MayUseDevice(pc, state, &may));
   PetscCall(PCFactorGetLevels(pc, &levels));
   PetscCall(PCFactorGetUseInPlace(pc, &in_place));
-  PetscCall(PetscObjectTypeCompareAny((PetscObject)pc->pmat, &is_aij, MATSEQAIJ, MATSEQAIJSKUA, ""));
-  *fit = levels > 0 ? SKUA_INCOMPLETE_FILLED : may && !in_place && is_aij ? SKUA_INCOMPLETE_FITS : SKUA_INCOMPLETE_UNSUITED;
+  PetscCall(PetscObjectTypeCompare((PetscObject)pc, PCICC, &is_icc));
+  PetscCall(
+      PetscObjectTypeCompareAny((PetscObject)pc->pmat, &has_format, MATSEQAIJ, MATSEQAIJSKUA, MATSEQBAIJ, is_icc ? MATSEQSBAIJ : "", ""));
+  if (!may || in_place || !has_format) *fit = SKUA_INCOMPLETE_UNSUITED;
+  else if (levels > 0 && SkuaFactorHasOtherFill(pc->pmat, is_icc ? MAT_FACTOR_ICC : MAT_FACTOR_ILU)) *fit = SKUA_INCOMPLETE_FILLED;
+  else *fit = SKUA_INCOMPLETE_FITS;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -42,7 +42,7 @@ static PetscErrorCode GetKind(KSP ksp, SkuaBlocksKind *kind)
   PetscCall(PetscObjectTypeCompare((PetscObject)pc->pmat, MATSEQAIJ, &is_aij));
   if (!strcmp(type, PCNONE) || !strcmp(type, PCJACOBI)) *kind = SKUA_BLOCKS_SCALE;
   else if (is_aij && !strcmp(type, PCSOR)) *kind = SKUA_BLOCKS_SOR;
-  else if (is_aij && (!strcmp(type, PCILU) || !strcmp(type, PCICC))) {
+  else if (!strcmp(type, PCILU) || !strcmp(type, PCICC)) {
     PetscCall(SkuaPCIncompleteGetFit(pc, PETSC_TRUE, &fit));
     if (fit == SKUA_INCOMPLETE_FITS) *kind = !strcmp(type, PCILU) ? SKUA_BLOCKS_ILU : SKUA_BLOCKS_ICC;
   }
@@ -206,12 +206,15 @@ static PetscErrorCode JoinOrders(const KSP blocks[], const SkuaJoinedBlocks *joi
 static PetscErrorCode GetFactorInfo(PC pc, MatFactorInfo *info)
 {
   MatFactorShiftType shift;
+  PetscInt           levels;
 
   PetscFunctionBegin;
   PetscCall(MatFactorInfoInitialize(info));
   PetscCall(PCFactorGetShiftType(pc, &shift));
   PetscCall(PCFactorGetShiftAmount(pc, &info->shiftamount));
   PetscCall(PCFactorGetZeroPivot(pc, &info->zeropivot));
+  PetscCall(PCFactorGetLevels(pc, &levels));
+  info->levels    = (PetscReal)levels;
   info->shifttype = (PetscReal)shift;
   info->fill      = 1;
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -295,13 +298,21 @@ static PetscErrorCode TryAgainstHost(const KSP blocks[], SkuaJoinedBlocks *joine
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+/* A block of baij or sbaij joins as its factor's aij copy. */
 static PetscErrorCode FollowMatrices(const KSP blocks[], PetscBool changed, SkuaJoinedBlocks *joined)
 {
   SKUA_HOST_SCOPED Mat *matrices = NULL;
 
   PetscFunctionBegin;
   PetscCall(PetscMalloc1(joined->count, &matrices));
-  for (PetscInt k = 0; k < joined->count; k++) matrices[k] = blocks[k]->pc->pmat;
+  for (PetscInt k = 0; k < joined->count; k++) {
+    Mat F;
+
+    matrices[k] = blocks[k]->pc->pmat;
+    if (!IsFactor(joined->kind)) continue;
+    PetscCall(PCFactorGetMatrix(blocks[k]->pc, &F));
+    PetscCall(SkuaFactorGetPoints(F, blocks[k]->pc->pmat, &matrices[k]));
+  }
   PetscCall(SkuaBlocksTwinFollow(joined->group, joined->count, matrices, changed, &joined->twin));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

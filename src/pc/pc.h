@@ -27,7 +27,7 @@ PetscErrorCode SkuaWrapNestedVectors(void);
 PetscErrorCode SkuaWrapGridInterpolation(void);
 
 /* What keeps a PCILU or PCICC off the device, if anything. A factor does not count if the next set-up will replace it, or, with
-   `anew`, the present one. */
+   `anew`, the present one. Fill does so only in an ICC of a blocked format. */
 typedef enum { SKUA_INCOMPLETE_FITS, SKUA_INCOMPLETE_NARROW, SKUA_INCOMPLETE_FILLED, SKUA_INCOMPLETE_UNSUITED } SkuaIncompleteFit;
 
 PetscErrorCode SkuaPCIncompleteGetFit(PC pc, PetscBool anew, SkuaIncompleteFit *fit);

@@ -61,7 +61,7 @@ static void Explain(SkuaObstacle obstacle, char text[TEXT_LENGTH])
     break;
   case SKUA_DEVICE_FULL: SAY("the device had no room for skuamg in the place of %s; try more devices", type); break;
   case SKUA_DIRECT_SOLVE: SAY("%s is a direct solve on the host; try -%sksp_type gmres -%spc_type skuamg", type, prefix, prefix); break;
-  case SKUA_FILL: SAY("%s with fill runs on the host; try -%spc_factor_levels 0", type, prefix); break;
+  case SKUA_FILL: SAY("%s with fill runs on the host for baij and sbaij; try aij, or -%spc_factor_levels 0", type, prefix); break;
   case SKUA_NARROW:
     SAY("%s has too little parallelism in this matrix, whose rows wait for each other; try -%spc_type %s", type, prefix,
         *prefix ? "jacobi" : PCSKUAMG);

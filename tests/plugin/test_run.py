@@ -85,7 +85,7 @@ class Report(unittest.TestCase):
             (["-pc_type", "eisenstat", *SEPARATE], "on the host: eisenstat runs on the host; try -pc_type skuamg\n"),
             (SEPARATE, "(gmres, ilu): 2 solves of up to 100 rows on the host: ilu has too little parallelism"),
             (["-pc_type", "sor", *SEPARATE], "on the host: sor has too little parallelism"),
-            (["-pc_factor_levels", "1", *SEPARATE], "ilu with fill runs on the host; try -pc_factor_levels 0"),
+            (["-pc_factor_levels", "1", *SEPARATE], "on the host: ilu has too little parallelism"),
             (["-pc_type", "lu", *SEPARATE], "lu is a direct solve on the host"),
             (["-pc_type", "bjacobi", "-sub_pc_type", "kaczmarz", *SEPARATE], "kaczmarz runs on the host; try -sub_pc_type jacobi\n"),
             (["-pc_type", "gamg", "-mg_levels_pc_type", "jacobi", *SEPARATE], "solver mg_levels_1_ (chebyshev, jacobi): "),

@@ -91,7 +91,7 @@ TEST(a_solver_that_leaves_a_host_preconditioner_goes_to_the_device)
   AssertStaysOnDevice("-ksp_type fgmres -pc_type redundant", TakeJacobiAndSolve, 0);
   AssertStaysOnDevice("-ksp_type lgmres -pc_type redundant", TakeJacobiAndSolve, 3);
   AssertStaysOnDevice("-ksp_type gcr -pc_type redundant", TakeJacobi, 2);
-  AssertStaysOnDevice("-ksp_type gmres -pc_type bjacobi -sub_pc_factor_levels 1", TakeJacobi, 2);
+  AssertStaysOnDevice("-ksp_type gmres -pc_type bjacobi -sub_pc_factor_mat_solver_type petsc", TakeJacobi, 2);
 }
 
 static void TakeGmres(KSP ksp, PETSC_UNUSED PC pc, PETSC_UNUSED Mat A)

@@ -1,4 +1,4 @@
-/* ILU(0), ICC(0), SOR, and the preconditioners that hand blocks to them. */
+/* ILU, ICC, SOR, and the preconditioners that hand blocks to them. */
 #include "support/levels.h"
 #include "support/samples.h"
 
@@ -124,7 +124,28 @@ TEST(incomplete_factors_act_as_petscs)
       AssertSameAction(A[k], factors[f], AGAIN, 1e-12);
       if (f % 2 == 0) AssertSameAction(A[k], factors[f], TRANSPOSED, 1e-12);
     }
-    assert_false(AssertSameAction(A[k], BLOCKS "-sub_pc_factor_levels 1", MAY_COPY, 1e-12)); /* Skua's vectors, in PETSc's factor */
+    assert_false(AssertSameAction(A[k], BLOCKS "-sub_pc_factor_mat_solver_type petsc", MAY_COPY, 1e-12)); /* with Skua's vectors */
+    DestroyMatTwins(A[k]);
+  }
+}
+
+TEST(incomplete_factors_with_fill_act_as_petscs)
+{
+  const char *const factors[] = {BLOCKS "-sub_pc_type ilu -sub_pc_factor_levels 1", BLOCKS "-sub_pc_type icc -sub_pc_factor_levels 1",
+                                 BLOCKS "-sub_pc_type ilu -sub_pc_factor_levels 2 -sub_pc_factor_mat_ordering_type rcm",
+                                 BLOCKS "-sub_pc_type icc -sub_pc_factor_levels 2 -sub_pc_factor_mat_ordering_type nd"};
+  Mat               A[3][SIDES];
+
+  NeedSeparateMemory();
+  MatTwins(grid, 1, A[0]);
+  RandomSquareTwins((Shape){SCATTERED, 3000, 3000, 6}, 6, A[1]);
+  InodeTwins(A[2]);
+  for (int k = 0; k < 3; k++) {
+    /* PETSc's own ICC of a reordered matrix needs a symmetric pattern. */
+    for (int f = 0; f < (k == 1 ? 3 : 4); f++) {
+      AssertSameAction(A[k], factors[f], AGAIN, 1e-12);
+      if (f % 2 == 0) AssertSameAction(A[k], factors[f], TRANSPOSED, 1e-12);
+    }
     DestroyMatTwins(A[k]);
   }
 }
@@ -147,9 +168,12 @@ TEST(factors_and_sweeps_are_petscs_however_rows_share_a_warp)
 
 TEST(incomplete_factors_shift_as_petscs_do)
 {
-  const char *const shifts[] = {BLOCKS "-sub_pc_factor_shift_type positive_definite", BLOCKS "-sub_pc_type icc",
+  const char *const shifts[] = {BLOCKS "-sub_pc_factor_shift_type positive_definite",
+                                BLOCKS "-sub_pc_type icc",
                                 BLOCKS "-sub_pc_factor_shift_type nonzero -sub_pc_factor_zeropivot 0.5 -sub_pc_factor_shift_amount 0.01",
-                                BLOCKS "-sub_pc_factor_shift_type inblocks -sub_pc_factor_zeropivot 1.2 -sub_pc_factor_shift_amount 3"};
+                                BLOCKS "-sub_pc_factor_shift_type inblocks -sub_pc_factor_zeropivot 1.2 -sub_pc_factor_shift_amount 3",
+                                BLOCKS "-sub_pc_factor_shift_type positive_definite -sub_pc_factor_levels 1",
+                                BLOCKS "-sub_pc_type icc -sub_pc_factor_levels 1"};
   Mat               A[SIDES];
 
   NeedSeparateMemory();
@@ -456,6 +480,7 @@ TEST(every_sample_is_factored_and_relaxed_as_by_petsc)
     AssertSameAction(A, BLOCKS "-sub_pc_factor_shift_type none", MAY_COPY, 1e-7);
     AssertSameAction(A, BLOCKS "-sub_pc_type icc", MAY_COPY, 1e-7);
     ON_BOTH (s) OK(MatShift(A[s], 4));
+    if (rows <= 1000) AssertSameAction(A, BLOCKS "-sub_pc_factor_levels 1", MAY_COPY, 1e-9);
     on_device += AssertSameAction(A, BLOCKS, MAY_COPY | TRANSPOSED, 1e-9);
     on_device += AssertSameAction(A, "-pc_type sor", MAY_COPY, 1e-9);
     tried += 2;

@@ -1,4 +1,4 @@
-// ILU(0), in place. Taking rows by their places and not their numbers changes only the order of a row's sums.
+// ILU within a given pattern, in place. Taking rows by their places and not their numbers changes only the order of a row's sums.
 #include "interop/vector/gather.h"
 #include "interop/primitives/reduction.hpp"
 #include "interop/triangular/triangles.hpp"
@@ -19,7 +19,7 @@ SKUA_INLINE bool is_bad(const skua_pivoting &pivoting, skua_scalar pivot, skua_r
 struct EliminateRow {
   PlacedView    A;
   skua_pivoting pivoting;
-  bool          upper_only;
+  bool          rest_is_upper;
   skua_scalar  *inverse, *rest;
 
   // Where among the entries [begin, end) entry q of row k falls; -1 if nowhere, or if q is past that row.
@@ -60,7 +60,7 @@ struct EliminateRow {
     Kokkos::memory_fence();
     vendor::sync_warp();
     skua_real sum = 0;
-    for (Index p = (upper_only ? diagonal : begin) + lane; p < end; p += lanes)
+    for (Index p = (rest_is_upper ? diagonal : begin) + lane; p < end; p += lanes)
       sum += p == diagonal ? 0 : fabs(vendor::read_shared(A.value + p));
     sum = join_row(warp, sum, lanes);
     if (lane > 0 || begin == end) return;
@@ -80,12 +80,12 @@ int spread(const skua_triangles &T)
   return times;
 }
 
-void load(const skua_triangles &T, const skua_scalar *values, skua_real shift)
+void load(const skua_triangles &T, Index count, const skua_scalar *values, skua_real shift)
 {
   const PlacedView A(T.matrix);
   const Index     *item = T.matrix.pattern.item.data();
   for_each(
-      T.matrix.value.size(), KOKKOS_LAMBDA(int64_t p) { A.value[p] = values[item[p]]; });
+      T.matrix.value.size(), KOKKOS_LAMBDA(int64_t p) { A.value[p] = item[p] < count ? values[item[p]] : 0; });
   for_each(
       shift != 0 ? T.places : 0, KOKKOS_LAMBDA(int64_t place) {
         if (A.start[place] < A.start[place + 1]) A.value[A.diagonal[place]] += shift;
@@ -122,12 +122,14 @@ skua_bad_pivot find_bad_pivot(const skua_triangles &T, skua_pivoting pivoting, c
 
 } // namespace
 
-skua_status skua_triangles_factor(skua_triangles *T, const skua_scalar *values, skua_pivoting pivoting, skua_bad_pivot *bad)
+skua_status skua_triangles_factor(skua_triangles *T, skua_index count, const skua_scalar *values, skua_pivoting pivoting,
+                                  skua_bad_pivot *bad)
 {
   return guarded([&] {
-    load(*T, values, pivoting.shift);
+    const bool rest_is_upper = T->upper_only || pivoting.rule == SKUA_PIVOTS_STABLE;
+    load(*T, count, values, pivoting.shift);
     T->unset_results(0, 1);
-    T->in_order(0, false, EliminateRow{PlacedView(T->matrix), pivoting, T->upper_only, T->result(0), T->result(1)}, spread(*T));
+    T->in_order(0, false, EliminateRow{PlacedView(T->matrix), pivoting, rest_is_upper, T->result(0), T->result(1)}, spread(*T));
     vendor::start_copy(T->scale.data(), T->result(0), T->scale.bytes());
     T->transpose_stale = true;
     *bad               = find_bad_pivot(*T, pivoting, T->result(1));

@@ -35,8 +35,9 @@ SKUA_C void        skua_triangles_destroy(skua_triangles **triangles);
 SKUA_C skua_index  skua_triangles_entries(const skua_triangles *triangles);
 
 /* A pivot p is bad if |p| <= zero, or for SKUA_PIVOTS_RELATIVE |p| <= zero r, or for SKUA_PIVOTS_POSITIVE p <= zero r, where r is the sum
-   of the magnitudes of the rest of its row (of U, if upper_only). SKUA_PIVOTS_MENDED adds `mend` to a bad one, and goes on. */
-typedef enum { SKUA_PIVOTS_ABSOLUTE, SKUA_PIVOTS_MENDED, SKUA_PIVOTS_RELATIVE, SKUA_PIVOTS_POSITIVE } skua_pivot_rule;
+   of the magnitudes of the rest of its row (of U, if upper_only). SKUA_PIVOTS_STABLE is the relative rule with r always that of U, so that
+   scaling a row changes nothing. SKUA_PIVOTS_MENDED adds `mend` to a bad one, and goes on. */
+typedef enum { SKUA_PIVOTS_ABSOLUTE, SKUA_PIVOTS_MENDED, SKUA_PIVOTS_RELATIVE, SKUA_PIVOTS_POSITIVE, SKUA_PIVOTS_STABLE } skua_pivot_rule;
 
 typedef struct {
   skua_pivot_rule rule;
@@ -51,8 +52,9 @@ typedef struct {
   bool        not_finite; /* no pivot was bad, but this row's is NaN, or the rest of the row has an Inf or NaN */
 } skua_bad_pivot;
 
-/* L U with no fill, where L has a unit diagonal. */
-SKUA_C skua_status skua_triangles_factor(skua_triangles *triangles, const skua_scalar *values, skua_pivoting pivoting, skua_bad_pivot *bad);
+/* L U within the pattern, where L has a unit diagonal. The first `count` entries have `values`, and the others are zeros. */
+SKUA_C skua_status skua_triangles_factor(skua_triangles *triangles, skua_index count, const skua_scalar *values, skua_pivoting pivoting,
+                                         skua_bad_pivot *bad);
 
 /* The halves are those of a symmetric L U = R^T R, and their inner vector is in the ordering's own numbers. */
 typedef enum { SKUA_SOLVE, SKUA_SOLVE_TRANSPOSED, SKUA_SOLVE_FIRST_HALF, SKUA_SOLVE_SECOND_HALF } skua_solve_kind;

@@ -54,22 +54,6 @@ static PetscErrorCode Probe(Mat A, const StandIn *data, uint64_t *fingerprint)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* Without the program's options, or -mat_view would show the copy too. */
-PetscErrorCode SkuaMatCopyAsAIJ(Mat A, Mat *copy)
-{
-  PetscOptions none;
-
-  PetscFunctionBegin;
-  PetscCall(MatDestroy(copy));
-  PetscCall(PetscOptionsCreate(&none));
-  PetscCall(PetscOptionsPush(none));
-  const PetscErrorCode error = MatConvert(A, MATAIJ, MAT_INITIAL_MATRIX, copy);
-  PetscCall(PetscOptionsPop());
-  PetscCall(PetscOptionsDestroy(&none));
-  PetscCall(error);
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
 static PetscErrorCode RefreshCopy(Mat A, StandIn *data)
 {
   uint64_t fingerprint = 0;

@@ -2,12 +2,9 @@
    twin of that copy stands in, or that of an aij matrix itself. */
 #pragma once
 
-#include "mat/mat.h"
+#include "mat/assembly/aij_copy.h"
 
 PetscErrorCode SkuaMatTakesStandIn(Mat A, PetscBool *takes);
-
-/* Replaces *copy, which may be NULL, by a plain aij matrix with A's entries. Collective. */
-PetscErrorCode SkuaMatCopyAsAIJ(Mat A, Mat *copy);
 
 /* Between these, A's multiplies go to the stand-in. `original` is A's table as it was before the first. */
 PetscErrorCode SkuaMatBeginStandIn(SkuaGroup group, Mat A);

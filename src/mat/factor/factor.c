@@ -1,7 +1,8 @@
-/* ILU(0) and ICC(0): the MatSolverType "skua". A factor starts as one of PETSc's. If the symbolic factorisation finds it fit for the
-   device, it gets Skua's operations. Otherwise PETSc's own code factors it: with fill, for a narrow matrix, or to report a missing
-   diagonal. */
+/* ILU(k) and ICC(k): the MatSolverType "skua". A factor starts as one of PETSc's. If the symbolic factorisation finds it fit for the
+   device, it gets Skua's operations. Otherwise PETSc's own code factors it, as for a narrow matrix, or to report a missing diagonal. */
 #include "mat/factor/factor.h"
+#include "mat/factor/blocked.h"
+#include "mat/factor/plan.h"
 #include "mat/factor/triangles.h"
 
 #define FACTOR  "Skua_MatFactor"
@@ -10,22 +11,28 @@
 typedef struct {
   PetscBool      asked_for;            /* by name, or by the matrix's type */
   PetscBool      is_skuas, hides_name; /* for the name that it gives */
+  SkuaFormat     format;
   struct _MatOps on_host;
 
   /* Since the last symbolic factorisation. */
-  IS              order[2]; /* of the rows and of the columns */
-  PetscReal       fill;
+  IS              given_order[2], order[2]; /* of the rows and of the columns; the second pair is of single ones */
+  MatFactorInfo   info;
   PetscBool       unexamined; /* `place` is not known until the pattern has been analysed */
   SkuaFactorPlace place;
-  skua_schedule  *schedule;  /* while the factor is movable */
+  SkuaFactorPlan  plan;      /* while the factor is movable */
   skua_triangles *triangles; /* once it is on the device */
   PetscInt        entries;   /* of the matrix that it was analysed for */
+
+  /* For a blocked format, whose factor may have to go back to PETSc. */
+  Mat            points;           /* its aij copy, with the values of the factor on the device if there is one */
+  PetscBool      analysed_on_host; /* PETSc has done its own symbolic factorisation */
+  struct _MatOps before_move;
 } Factor;
 
-/* How the package "petsc" made a factor, before Skua registered it again. */
+/* How the package "petsc" made a factor of each format, before Skua registered it again. */
 static struct {
   PetscErrorCode (*ilu)(Mat, MatFactorType, Mat *), (*icc)(Mat, MatFactorType, Mat *);
-} standard;
+} standard[SKUA_FORMATS];
 
 static PetscErrorCode GetFactor(Mat F, Factor **factor)
 {
@@ -37,9 +44,68 @@ static PetscErrorCode ClearFactor(void *data)
   Factor *factor = data;
 
   PetscFunctionBegin;
-  for (int k = 0; k < 2; k++) PetscCall(ISDestroy(&factor->order[k]));
-  skua_schedule_destroy(&factor->schedule);
+  for (int k = 0; k < 2; k++) {
+    PetscCall(ISDestroy(&factor->given_order[k]));
+    PetscCall(ISDestroy(&factor->order[k]));
+  }
+  PetscCall(SkuaFactorPlanClear(&factor->plan));
   skua_triangles_destroy(&factor->triangles);
+  PetscCall(MatDestroy(&factor->points));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* The aij matrix that the device reads in A's place. */
+static PetscErrorCode FollowPoints(Mat A, Factor *factor, Mat *points)
+{
+  PetscFunctionBegin;
+  *points = A;
+  if (factor->format == SKUA_AIJ) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(SkuaBlockedCopyPoints(A, &factor->points));
+  *points = factor->points;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode SkuaFactorGetPoints(Mat F, Mat A, Mat *points)
+{
+  Factor *factor;
+
+  PetscFunctionBegin;
+  *points = A;
+  if (SkuaMatGetFormat(A) == SKUA_AIJ) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(GetFactor(F, &factor));
+  PetscCheck(factor, PETSC_COMM_SELF, PETSC_ERR_PLIB, "The factor is of another package");
+  if (factor->triangles) *points = factor->points;
+  else PetscCall(FollowPoints(A, factor, points));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* PETSc's ICC of baij replaces the symbolic operation, which must stay Skua's. */
+static PetscErrorCode AnalyzeOnHost(Mat F, Mat A, Factor *factor)
+{
+  PetscErrorCode (*const symbolic)(Mat, Mat, IS, const MatFactorInfo *) = F->ops->iccfactorsymbolic;
+  const IS *const order                                                 = factor->given_order;
+
+  PetscFunctionBegin;
+  const PetscErrorCode error = F->factortype == MAT_FACTOR_ICC ? factor->on_host.iccfactorsymbolic(F, A, order[0], &factor->info)
+                                                               : factor->on_host.ilufactorsymbolic(F, A, order[0], order[1], &factor->info);
+  F->ops->iccfactorsymbolic  = symbolic;
+  PetscCall(error);
+  factor->analysed_on_host = PETSC_TRUE;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* Lets PETSc factor A, and keep the factor until the next symbolic factorisation. */
+static PetscErrorCode FallBack(Mat F, Mat A, const MatFactorInfo *info, Factor *factor)
+{
+  PetscFunctionBegin;
+  *F->ops       = factor->before_move;
+  F->assembled  = PETSC_FALSE;
+  factor->place = SKUA_FACTOR_UNSUITED;
+  skua_triangles_destroy(&factor->triangles);
+  if (!factor->analysed_on_host) PetscCall(AnalyzeOnHost(F, A, factor));
+  if (F->factortype == MAT_FACTOR_ICC) PetscUseTypeMethod(F, choleskyfactornumeric, A, info);
+  else PetscUseTypeMethod(F, lufactornumeric, A, info);
+  PetscCall(MatDestroy(&factor->points));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -70,29 +136,59 @@ static PetscErrorCode MatSolveTranspose_Skua(Mat F, Vec b, Vec x)
   return Solve(F, SKUA_SOLVE_TRANSPOSED, b, x);
 }
 
+/* PETSc splits a blocked factor in another place than the device would, so the factor goes back to it. The program's matrix may have
+   changed by now, and the points have not. They needed no shift. */
+static PetscErrorCode SolveHalf(Mat F, skua_solve_kind half, Vec b, Vec x)
+{
+  Factor *factor;
+  SKUA_MAT(A);
+
+  PetscFunctionBegin;
+  PetscCall(GetFactor(F, &factor));
+  if (factor->format == SKUA_AIJ || !F->assembled) {
+    PetscCall(Solve(F, half, b, x));
+    PetscFunctionReturn(PETSC_SUCCESS);
+  }
+  PetscCall(SkuaBlockedRebuild(factor->points, factor->format, F->factortype, &A));
+  PetscCall(FallBack(F, A, &(MatFactorInfo){.shifttype = MAT_SHIFT_NONE}, factor));
+  if (half == SKUA_SOLVE_FIRST_HALF) PetscUseTypeMethod(F, forwardsolve, b, x);
+  else PetscUseTypeMethod(F, backwardsolve, b, x);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 static PetscErrorCode MatForwardSolve_Skua(Mat F, Vec b, Vec x)
 {
-  return Solve(F, SKUA_SOLVE_FIRST_HALF, b, x);
+  return SolveHalf(F, SKUA_SOLVE_FIRST_HALF, b, x);
 }
 
 static PetscErrorCode MatBackwardSolve_Skua(Mat F, Vec b, Vec x)
 {
-  return Solve(F, SKUA_SOLVE_SECOND_HALF, b, x);
+  return SolveHalf(F, SKUA_SOLVE_SECOND_HALF, b, x);
 }
 
 static PetscErrorCode MatFactorNumeric_Skua(Mat F, Mat A, const MatFactorInfo *info)
 {
   SKUA_SCOPED PetscScalar *values = NULL;
+  PetscBool                done   = PETSC_TRUE;
   PetscInt                 count;
   Factor                  *factor;
+  Mat                      points;
 
   PetscFunctionBegin;
   PetscCall(GetFactor(F, &factor));
-  PetscCall(SkuaMatListValues(A, &count, &values));
+  PetscCall(FollowPoints(A, factor, &points));
+  PetscCall(SkuaMatListValues(points, &count, &values));
   PetscCheck(count == factor->entries, PETSC_COMM_SELF, PETSC_ERR_ARG_WRONGSTATE,
              "The matrix's pattern has changed since the symbolic factorisation");
-  PetscCall(SkuaFactorWithShifts(F, A, info, values, factor->triangles));
-  PetscCall(PetscLogFlops((PetscLogDouble)count * count / F->rmap->n / 2)); /* an estimate */
+  if (factor->format == SKUA_AIJ) PetscCall(SkuaFactorWithShifts(F, A, info, count, values, factor->triangles));
+  else PetscCall(SkuaBlockedFactor(F, points, info, count, values, factor->triangles, &done));
+  if (!done) {
+    PetscCall(PetscInfo(A, "The device's factor might differ from PETSc's, so the host makes it\n"));
+    PetscCall(FallBack(F, A, info, factor));
+    PetscFunctionReturn(PETSC_SUCCESS);
+  }
+  const PetscLogDouble all = skua_triangles_entries(factor->triangles);
+  PetscCall(PetscLogFlops(all * all / F->rmap->n / 2)); /* an estimate */
   F->assembled = PETSC_TRUE;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -104,13 +200,15 @@ static PetscErrorCode MatGetInfo_Skua(Mat F, PETSC_UNUSED MatInfoType type, MatI
 
   PetscFunctionBegin;
   PetscCall(GetFactor(F, &factor));
-  const PetscLogDouble all  = skua_triangles_entries(factor->triangles),
-                       kept = F->factortype == MAT_FACTOR_ICC ? (all + F->rmap->n) / 2 : all;
-  *info                     = (MatInfo){.block_size        = 1,
-                                        .nz_allocated      = kept,
-                                        .nz_used           = kept,
-                                        .fill_ratio_given  = F->info.fill_ratio_given,
-                                        .fill_ratio_needed = F->factortype == MAT_FACTOR_ICC ? 2 * kept / ((PetscLogDouble)factor->entries + F->rmap->n) : 1};
+  const PetscBool      symmetric = (PetscBool)(F->factortype == MAT_FACTOR_ICC);
+  const PetscLogDouble rows = F->rmap->n, all = skua_triangles_entries(factor->triangles), own = factor->entries;
+  const PetscLogDouble kept = symmetric ? (all + rows) / 2 : all, given = symmetric ? (own + rows) / 2 : own;
+  *info = (MatInfo){.block_size        = 1,
+                    .nz_allocated      = kept,
+                    .nz_used           = kept,
+                    .fill_ratio_given  = F->info.fill_ratio_given,
+                    .fill_ratio_needed = kept / given};
+  if (factor->format != SKUA_AIJ) SkuaBlockedAmendInfo(F, factor->format, info);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -133,7 +231,8 @@ static PetscErrorCode MatView_Skua(Mat F, PetscViewer viewer)
 /* PETSc's other operations would read arrays that do not exist. Its interface builds the solves that are missing from these. */
 static void TakeOver(Mat F, const Factor *factor)
 {
-  const PetscBool symmetric = (PetscBool)(F->factortype == MAT_FACTOR_ICC);
+  const PetscBool symmetric  = (PetscBool)(F->factortype == MAT_FACTOR_ICC),
+                  has_halves = (PetscBool)(symmetric || factor->format != SKUA_AIJ);
 
   *F->ops = (struct _MatOps){.destroy               = factor->on_host.destroy,
                              .ilufactorsymbolic     = F->ops->ilufactorsymbolic,
@@ -142,43 +241,26 @@ static void TakeOver(Mat F, const Factor *factor)
                              .choleskyfactornumeric = symmetric ? MatFactorNumeric_Skua : NULL,
                              .solve                 = MatSolve_Skua,
                              .solvetranspose        = symmetric ? MatSolve_Skua : MatSolveTranspose_Skua,
-                             .forwardsolve          = symmetric ? MatForwardSolve_Skua : NULL,
-                             .backwardsolve         = symmetric ? MatBackwardSolve_Skua : NULL,
+                             .forwardsolve          = has_halves ? MatForwardSolve_Skua : NULL,
+                             .backwardsolve         = has_halves ? MatBackwardSolve_Skua : NULL,
                              .getinfo               = MatGetInfo_Skua,
                              .view                  = MatView_Skua};
 }
 
-/* By the indices, because ISIdentity() may be out of date: MatReorderForNonzeroDiagonal() permutes them behind the set's back. */
-static const PetscInt *UnlessIdentity(PetscInt n, const PetscInt list[])
-{
-  PetscInt differences = 0;
-
-  for (PetscInt i = 0; list && i < n; i++) differences |= list[i] ^ i;
-  return differences ? list : NULL;
-}
-
 static PetscErrorCode Examine(Mat F, Mat A, Factor *factor)
 {
-  const PetscInt *lists[2] = {NULL, NULL};
-  SkuaStamp       stamp    = {.state = 0};
+  SkuaStamp stamp = {.state = 0};
+  Mat       points;
 
   PetscFunctionBegin;
-  PetscCall(SkuaBlockTakeStamp(A, &stamp));
-  for (int k = 0; k < 2; k++)
-    if (factor->order[k]) PetscCall(ISGetIndices(factor->order[k], &lists[k]));
-  const skua_ordering ordering = {.pattern    = stamp.host,
-                                  .row        = UnlessIdentity(A->rmap->n, lists[0]),
-                                  .column     = UnlessIdentity(A->cmap->n, lists[1]),
-                                  .upper_only = F->factortype == MAT_FACTOR_ICC};
-  const skua_status   status   = skua_schedule_create(&ordering, &factor->schedule);
-  for (int k = 0; k < 2; k++)
-    if (factor->order[k]) PetscCall(ISRestoreIndices(factor->order[k], &lists[k]));
-  SkuaCallDevice(A, status);
-
-  const skua_schedule_summary summary = skua_schedule_summarize(factor->schedule);
-  if (SkuaScheduleIsNarrow(summary, &stamp.host)) factor->place = SKUA_FACTOR_NARROW;
-  else if (summary.is_usable) factor->place = SKUA_FACTOR_MOVABLE;
-  if (factor->place != SKUA_FACTOR_MOVABLE) skua_schedule_destroy(&factor->schedule);
+  PetscCall(FollowPoints(A, factor, &points));
+  PetscCall(SkuaBlockTakeStamp(points, &stamp));
+  PetscCall(SkuaFactorPlanMake(points, F->factortype, factor->order, (PetscInt)factor->info.levels, &factor->plan));
+  if (factor->plan.schedule) factor->place = SKUA_FACTOR_MOVABLE;
+  else {
+    factor->place = factor->plan.narrow ? SKUA_FACTOR_NARROW : SKUA_FACTOR_UNSUITED;
+    PetscCall(MatDestroy(&factor->points));
+  }
   factor->entries    = stamp.host.entries;
   factor->unexamined = PETSC_FALSE;
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -212,12 +294,15 @@ PetscErrorCode SkuaFactorMoveToDevice(Mat F, Mat A)
 
   PetscFunctionBegin;
   PetscCall(GetFactor(F, &factor));
-  PetscCall(SkuaBlockCreateTriangles(A, factor->schedule, &factor->triangles));
-  skua_schedule_destroy(&factor->schedule);
+  const Mat points = factor->format == SKUA_AIJ ? A : factor->points; /* which Examine() has made */
+  PetscCall(SkuaBlockCreateTriangles(points, &factor->plan.fill.added, factor->plan.schedule, &factor->triangles));
+  PetscCall(SkuaFactorPlanClear(&factor->plan));
+  if (factor->format != SKUA_AIJ) PetscCall(MatSetBlockSize(F, A->rmap->bs));
   PetscCall(PetscLayoutSetUp(F->rmap));
   PetscCall(PetscLayoutSetUp(F->cmap));
   factor->place            = SKUA_FACTOR_ON_DEVICE;
-  F->info.fill_ratio_given = factor->fill;
+  F->info.fill_ratio_given = factor->info.fill;
+  factor->before_move      = *F->ops;
   F->preallocated          = PETSC_TRUE;
   F->assembled             = PETSC_FALSE;
   TakeOver(F, factor);
@@ -235,49 +320,53 @@ static void HandBack(Mat F, const Factor *factor)
   F->assembled          = PETSC_FALSE;
 }
 
-static PetscErrorCode Analyze(Mat F, Mat A, IS rows, IS columns, const MatFactorInfo *info, Factor *factor)
+/* Takes the settings of a symbolic factorisation, and finds whether they leave the device a chance. */
+static PetscErrorCode Restart(Mat F, Mat A, const IS order[2], const MatFactorInfo *info, Factor *factor)
 {
-  const SkuaFactorDefault *set;
+  PetscBool may_fit = (PetscBool)(skua_settings.separate && A->rmap->n == A->cmap->n && A->rmap->n);
 
   PetscFunctionBegin;
   if (factor->triangles) HandBack(F, factor);
-  PetscCall(PetscObjectReference((PetscObject)rows));
-  PetscCall(PetscObjectReference((PetscObject)columns));
+  for (int k = 0; k < 2; k++) PetscCall(PetscObjectReference((PetscObject)order[k]));
   PetscCall(ClearFactor(factor));
-  factor->order[0]   = rows;
-  factor->order[1]   = columns;
-  factor->fill       = info->fill;
-  factor->place      = SKUA_FACTOR_UNSUITED;
-  factor->unexamined = (PetscBool)(skua_settings.separate && info->levels <= 0 && A->rmap->n == A->cmap->n && A->rmap->n);
-
-  PetscCall(SkuaObjectGetData((PetscObject)A, DEFAULT, (void **)&set));
-  const SkuaFactorDefault choice = set ? *set : SKUA_FACTOR_ON_HOST;
-  if (choice == SKUA_FACTOR_AS_SKUA) factor->is_skuas = PETSC_TRUE;
-  if (factor->unexamined && (factor->asked_for || choice != SKUA_FACTOR_ON_HOST)) PetscCall(Examine(F, A, factor));
-  if (factor->place == SKUA_FACTOR_MOVABLE) PetscCall(SkuaFactorMoveToDevice(F, A));
+  for (int k = 0; k < 2; k++) factor->given_order[k] = order[k];
+  factor->info             = *info;
+  factor->place            = SKUA_FACTOR_UNSUITED;
+  factor->unexamined       = PETSC_FALSE;
+  factor->analysed_on_host = PETSC_FALSE;
+  for (int k = 0; k < 2; k++) {
+    if (factor->format == SKUA_AIJ) {
+      PetscCall(PetscObjectReference((PetscObject)order[k]));
+      factor->order[k] = order[k];
+    } else {
+      PetscCall(SkuaBlockedOrderPoints(A, order[k], &factor->order[k]));
+      if (!factor->order[k]) may_fit = PETSC_FALSE;
+    }
+  }
+  if (may_fit && factor->format != SKUA_AIJ) PetscCall(SkuaBlockedSettingsFit(A, F->factortype, order[0], info, &may_fit));
+  factor->unexamined = may_fit;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 static PetscErrorCode MatILUFactorSymbolic_Skua(Mat F, Mat A, IS rows, IS columns, const MatFactorInfo *info)
 {
-  Factor *factor;
+  const SkuaFactorDefault *set;
+  Factor                  *factor;
 
   PetscFunctionBegin;
   PetscCall(GetFactor(F, &factor));
-  PetscCall(Analyze(F, A, rows, columns, info, factor));
-  if (!factor->triangles) PetscCall(factor->on_host.ilufactorsymbolic(F, A, rows, columns, info));
+  PetscCall(Restart(F, A, (IS[]){rows, columns}, info, factor));
+  PetscCall(SkuaObjectGetData((PetscObject)A, DEFAULT, (void **)&set));
+  const SkuaFactorDefault choice = set ? *set : SKUA_FACTOR_ON_HOST;
+  if (choice == SKUA_FACTOR_AS_SKUA) factor->is_skuas = PETSC_TRUE;
+  if (factor->unexamined && (factor->asked_for || choice != SKUA_FACTOR_ON_HOST)) PetscCall(Examine(F, A, factor));
+  PetscCall(factor->place == SKUA_FACTOR_MOVABLE ? SkuaFactorMoveToDevice(F, A) : AnalyzeOnHost(F, A, factor));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 static PetscErrorCode MatICCFactorSymbolic_Skua(Mat F, Mat A, IS order, const MatFactorInfo *info)
 {
-  Factor *factor;
-
-  PetscFunctionBegin;
-  PetscCall(GetFactor(F, &factor));
-  PetscCall(Analyze(F, A, order, order, info, factor));
-  if (!factor->triangles) PetscCall(factor->on_host.iccfactorsymbolic(F, A, order, info));
-  PetscFunctionReturn(PETSC_SUCCESS);
+  return MatILUFactorSymbolic_Skua(F, A, order, order, info);
 }
 
 static PetscErrorCode MatFactorGetSolverType_Skua(Mat F, MatSolverType *type)
@@ -292,12 +381,13 @@ static PetscErrorCode MatFactorGetSolverType_Skua(Mat F, MatSolverType *type)
 
 static PetscErrorCode Create(Mat A, MatFactorType type, PetscBool asked_for, Mat *F)
 {
-  Factor *factor;
+  const SkuaFormat format = SkuaMatGetFormat(A);
+  Factor          *factor;
 
   PetscFunctionBegin;
-  PetscCall((type == MAT_FACTOR_ICC ? standard.icc : standard.ilu)(A, type, F));
+  PetscCall((type == MAT_FACTOR_ICC ? standard[format].icc : standard[format].ilu)(A, type, F));
   PetscCall(SkuaObjectCreateData((PetscObject)*F, FACTOR, sizeof(*factor), ClearFactor, &factor));
-  *factor = (Factor){.asked_for = asked_for, .is_skuas = asked_for, .on_host = *(*F)->ops};
+  *factor = (Factor){.asked_for = asked_for, .is_skuas = asked_for, .format = format, .on_host = *(*F)->ops};
   PetscCall(PetscObjectComposeFunction((PetscObject)*F, "MatFactorGetSolverType_C", MatFactorGetSolverType_Skua));
   if (type == MAT_FACTOR_ICC) (*F)->ops->iccfactorsymbolic = MatICCFactorSymbolic_Skua;
   else (*F)->ops->ilufactorsymbolic = MatILUFactorSymbolic_Skua;
@@ -337,6 +427,16 @@ PetscErrorCode SkuaFactorHideName(Mat F, PetscBool hide)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+static PetscErrorCode RegisterFormat(SkuaFormat format, MatType name, MatFactorType type)
+{
+  PetscFunctionBegin;
+  PetscCall(
+      MatSolverTypeGet(MATSOLVERPETSC, name, type, NULL, NULL, type == MAT_FACTOR_ICC ? &standard[format].icc : &standard[format].ilu));
+  PetscCall(MatSolverTypeRegister(MATSOLVERPETSC, name, type, MatGetFactor_Petsc));
+  PetscCall(MatSolverTypeRegister(MATSOLVERSKUA, name, type, MatGetFactor_Skua));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 /* PETSc takes the first solver that names a matrix's exact type, which makes this one the default for seqaijskua. */
 PetscErrorCode SkuaFactorRegister(void)
 {
@@ -344,11 +444,10 @@ PetscErrorCode SkuaFactorRegister(void)
 
   PetscFunctionBegin;
   for (int k = 0; k < 2; k++) {
-    PetscCall(
-        MatSolverTypeGet(MATSOLVERPETSC, MATSEQAIJ, types[k], NULL, NULL, types[k] == MAT_FACTOR_ICC ? &standard.icc : &standard.ilu));
-    PetscCall(MatSolverTypeRegister(MATSOLVERPETSC, MATSEQAIJ, types[k], MatGetFactor_Petsc));
     PetscCall(MatSolverTypeRegister(MATSOLVERSKUA, MATSEQAIJSKUA, types[k], MatGetFactor_Skua));
-    PetscCall(MatSolverTypeRegister(MATSOLVERSKUA, MATSEQAIJ, types[k], MatGetFactor_Skua));
+    PetscCall(RegisterFormat(SKUA_AIJ, MATSEQAIJ, types[k]));
+    PetscCall(RegisterFormat(SKUA_BAIJ, MATSEQBAIJ, types[k]));
   }
+  PetscCall(RegisterFormat(SKUA_SBAIJ, MATSEQSBAIJ, MAT_FACTOR_ICC));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

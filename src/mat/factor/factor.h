@@ -1,4 +1,4 @@
-/* ILU(0) and ICC(0) on the device. F is a factor of the matrix A, and may be of any package. Nothing here is collective. */
+/* ILU(k) and ICC(k) on the device. F is a factor of the matrix A, and may be of any package. Nothing here is collective. */
 #pragma once
 
 #include "mat/mat.h"
@@ -14,8 +14,11 @@ PetscErrorCode SkuaMatSetFactorDefault(Mat A, SkuaFactorDefault choice);
 /* While its name is hidden, a factor of the package "skua" says that it is of "petsc". */
 PetscErrorCode SkuaFactorHideName(Mat F, PetscBool hide);
 
+/* Whether PETSc fills such a factor of A in a way that the device does not reproduce. */
+PetscBool SkuaFactorHasOtherFill(Mat A, MatFactorType type);
+
 typedef enum {
-  SKUA_FACTOR_UNSUITED, /* to the device: of another package, with fill, failed, or without a whole diagonal */
+  SKUA_FACTOR_UNSUITED, /* to the device: of another package, failed, without a whole diagonal, or one that only PETSc can make */
   SKUA_FACTOR_NARROW,   /* too few of its rows can be solved at a time */
   SKUA_FACTOR_MOVABLE,  /* on the host only because no solver wanted it on the device */
   SKUA_FACTOR_ON_DEVICE,
@@ -25,8 +28,12 @@ typedef enum {
  */
 PetscErrorCode SkuaFactorLocate(Mat F, Mat A, SkuaFactorPlace *place);
 
-/* The orders of its rows and of its columns. Either may be NULL, for the natural one. F owns them. */
+/* The orders of its single rows and columns, even where PETSc orders blocks. Either may be NULL, for the natural one. F owns them. */
 PetscErrorCode SkuaFactorGetOrder(Mat F, IS order[2]);
+
+/* A itself if it is aij, and otherwise an aij copy, which F owns. That is the same object while A keeps its pattern. It has the values that
+   F was made from if F is on the device, and otherwise A's present ones. */
+PetscErrorCode SkuaFactorGetPoints(Mat F, Mat A, Mat *points);
 
 /* Moves a factor that is movable, without its values: a numeric factorisation must follow. */
 PetscErrorCode SkuaFactorMoveToDevice(Mat F, Mat A);

@@ -21,7 +21,7 @@ static PetscErrorCode LargestShift(Mat A, const MatFactorInfo *info, PetscReal *
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static skua_pivot_rule PivotRule(const MatFactorInfo *info)
+skua_pivot_rule SkuaPivotRule(const MatFactorInfo *info)
 {
   switch ((MatFactorShiftType)info->shifttype) {
   case MAT_SHIFT_NONZERO: return SKUA_PIVOTS_RELATIVE;
@@ -53,7 +53,7 @@ static PetscErrorCode GiveUp(Mat F, Mat A, skua_bad_pivot bad, PetscReal shift)
 /* Lets PETSc's check choose the next shift. The search goes on only with one that is new and finite, so it always ends. */
 static PetscErrorCode AnswerBadPivot(Mat F, Mat A, const MatFactorInfo *info, skua_bad_pivot bad, FactorShiftCtx *search)
 {
-  const skua_pivot_rule rule  = PivotRule(info);
+  const skua_pivot_rule rule  = SkuaPivotRule(info);
   const PetscReal       tried = search->shift_amount;
   /* A shift may cure an overflow, but not an Inf in the matrix itself. */
   const bool may_be_incurable = rule == SKUA_PIVOTS_RELATIVE && !isfinite(bad.rest);
@@ -75,9 +75,10 @@ static PetscErrorCode AnswerBadPivot(Mat F, Mat A, const MatFactorInfo *info, sk
 }
 
 /* PETSc's ILU, once a shift has worked, goes on to look for a smaller one. */
-PetscErrorCode SkuaFactorWithShifts(Mat F, Mat A, const MatFactorInfo *info, const PetscScalar values[], skua_triangles *triangles)
+PetscErrorCode SkuaFactorWithShifts(Mat F, Mat A, const MatFactorInfo *info, PetscInt count, const PetscScalar values[],
+                                    skua_triangles *triangles)
 {
-  skua_pivoting  pivoting = {PivotRule(info), info->zeropivot, info->shiftamount, 0, !A->erroriffailure};
+  skua_pivoting  pivoting = {SkuaPivotRule(info), info->zeropivot, info->shiftamount, 0, !A->erroriffailure};
   FactorShiftCtx search   = {.nshift_max = 5, .shift_hi = 1};
   skua_bad_pivot bad;
 
@@ -85,7 +86,7 @@ PetscErrorCode SkuaFactorWithShifts(Mat F, Mat A, const MatFactorInfo *info, con
   if (F->factorerrortype == MAT_FACTOR_OTHER) PetscCall(MatFactorClearError(F));
   do {
     pivoting.shift = search.shift_amount;
-    SkuaCallDevice(F, skua_triangles_factor(triangles, values, pivoting, &bad));
+    SkuaCallDevice(F, skua_triangles_factor(triangles, count, values, pivoting, &bad));
     search.newshift = PETSC_FALSE;
     if (bad.row >= 0) PetscCall(AnswerBadPivot(F, A, info, bad, &search));
     else if (F->factortype == MAT_FACTOR_ILU && search.shift_fraction > 0 && search.nshift < search.nshift_max) {

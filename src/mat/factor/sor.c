@@ -114,7 +114,7 @@ static PetscErrorCode Prepare(Mat block, PetscReal omega, PetscReal shift, Plan 
   Mat_Skua                *state;
 
   PetscFunctionBegin;
-  if (!plan->triangles) PetscCall(SkuaBlockCreateTriangles(block, plan->schedule, &plan->triangles));
+  if (!plan->triangles) PetscCall(SkuaBlockCreateTriangles(block, NULL, plan->schedule, &plan->triangles));
   skua_schedule_destroy(&plan->schedule);
   PetscCall(SkuaBlockGetLayout(block, &layout));
   PetscCall(SkuaMatGetState(block, &state));

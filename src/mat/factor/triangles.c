@@ -14,13 +14,30 @@ PetscBool SkuaScheduleIsNarrow(skua_schedule_summary schedule, const skua_csr *p
   return (PetscBool)(skua_settings.min_rows > 0 && schedule.steps > free_steps && schedule.steps * entries_a_step > pattern->entries);
 }
 
-PetscErrorCode SkuaBlockCreateTriangles(Mat block, const skua_schedule *schedule, skua_triangles **triangles)
+static PetscErrorCode Append(Mat block, const skua_entries *added, skua_entries *entries)
+{
+  const size_t own_bytes = (size_t)entries->count * sizeof(PetscInt), added_bytes = (size_t)added->count * sizeof(PetscInt);
+  SKUA_ENTRIES(own);
+
+  PetscFunctionBegin;
+  own      = *entries;
+  *entries = (skua_entries){.count = 0};
+  SkuaCallDevice(block, skua_entries_create((int64_t)own.count + added->count, entries));
+  SkuaCallDevice(block, skua_copy(entries->row, own.row, own_bytes));
+  SkuaCallDevice(block, skua_copy(entries->column, own.column, own_bytes));
+  PetscCall(SkuaCopyToDevice(entries->row + own.count, added->row, added_bytes));
+  PetscCall(SkuaCopyToDevice(entries->column + own.count, added->column, added_bytes));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode SkuaBlockCreateTriangles(Mat block, const skua_entries *added, const skua_schedule *schedule, skua_triangles **triangles)
 {
   SKUA_ENTRIES(entries);
 
   PetscFunctionBegin;
   PetscCall(SkuaDeviceStart());
   PetscCall(SkuaMatListEntries(block, SKUA_LOCAL, &entries));
+  if (added && added->count) PetscCall(Append(block, added, &entries));
   PetscCall(PetscLogEventBegin(skua_events.layout, block, 0, 0, 0));
   const skua_status status = skua_triangles_create(schedule, entries, triangles);
   PetscCall(PetscLogEventEnd(skua_events.layout, block, 0, 0, 0));

@@ -7,12 +7,17 @@
 /* Whether a schedule has too few rows a level for the device to beat one core. */
 PetscBool SkuaScheduleIsNarrow(skua_schedule_summary schedule, const skua_csr *pattern);
 
-/* Puts the block's pattern on the device, in the schedule's order. The caller destroys the result. */
-PetscErrorCode SkuaBlockCreateTriangles(Mat block, const skua_schedule *schedule, skua_triangles **triangles);
+/* Puts the block's pattern on the device, in the schedule's order. `added`, which may be NULL, has further places, on the host. They come
+   after the block's own in the list of values. The caller destroys the result. */
+PetscErrorCode SkuaBlockCreateTriangles(Mat block, const skua_entries *added, const skua_schedule *schedule, skua_triangles **triangles);
 
-/* shifts.c: factors A's `values`, which are on the device, as often as its shifts need. A failure is recorded in F: as
-   MAT_FACTOR_OTHER if it is due to an Inf or NaN, and otherwise as a zero pivot. */
-PetscErrorCode SkuaFactorWithShifts(Mat F, Mat A, const MatFactorInfo *info, const PetscScalar values[], skua_triangles *triangles);
+/* shifts.c: the test that PETSc's shift type puts a pivot to. */
+skua_pivot_rule SkuaPivotRule(const MatFactorInfo *info);
+
+/* Factors A's `count` values, which are on the device, as often as its shifts need. A failure is recorded in F: as MAT_FACTOR_OTHER if it
+   is due to an Inf or NaN, and otherwise as a zero pivot. */
+PetscErrorCode SkuaFactorWithShifts(Mat F, Mat A, const MatFactorInfo *info, PetscInt count, const PetscScalar values[],
+                                    skua_triangles *triangles);
 
 /* sor.c's overrides, for type.c. */
 extern const struct _MatOps SkuaMatSorOps;
