@@ -6,6 +6,9 @@
 #define SKUA_HAVE_VEC_MAXPBY           PETSC_VERSION_GE(3, 20, 0)
 #define SKUA_VEC_SET_TYPE_KEEPS_VALUES PETSC_VERSION_GE(3, 20, 0)
 
+/* Whether MatConvert() of mpibaij replaces the source's off-diagonal block. */
+#define SKUA_CONVERSION_REBUILDS_MPIBAIJ PETSC_VERSION_LT(3, 20, 0)
+
 /* What VecPointwiseDivide() makes of 0/0. */
 #define SKUA_ZERO_BY_ZERO (PETSC_VERSION_GE(3, 26, 0) ? 1.0 : 0.0)
 

@@ -132,6 +132,24 @@ TEST(the_switch_multiplies_other_sparse_formats_on_the_device)
   OK(MatDestroy(&A));
 }
 
+/* A MatFDColoring keeps pointers into both of a rank's blocks, and writes each Jacobian through them. */
+TEST(the_switch_leaves_a_parallel_baij_matrix_its_blocks)
+{
+  PetscObjectId before, after;
+  Mat           A, own, ghosts;
+
+  if (Ranks() == 1) skip();
+  A = NewMat(MATAIJ, grid, 1);
+  OK(MatConvert(A, MATBAIJ, MAT_INPLACE_MATRIX, &A));
+  OK(MatMPIBAIJGetSeqBAIJ(A, &own, &ghosts, NULL));
+  OK(PetscObjectGetId((PetscObject)ghosts, &before));
+  AssertOnDevice(A, "-ksp_type cg -pc_type jacobi");
+  OK(MatMPIBAIJGetSeqBAIJ(A, &own, &ghosts, NULL));
+  OK(PetscObjectGetId((PetscObject)ghosts, &after));
+  assert_int_equal(after, before);
+  OK(MatDestroy(&A));
+}
+
 TEST(the_switch_keeps_algebraic_multigrid_on_the_device)
 {
   const char *options = "-ksp_type cg -pc_type gamg -mg_levels_ksp_type chebyshev -mg_levels_pc_type jacobi";
