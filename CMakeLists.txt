@@ -8,6 +8,7 @@ option(SKUA_BUNDLE_KOKKOS "Install a copy of Kokkos, which must have a prefix to
 option(SKUA_SANITIZE "Build with AddressSanitizer and UBSan" OFF)
 option(SKUA_UNITY "Compile the kernels as one file, which shortens a first build and lengthens later ones" OFF)
 option(SKUA_WERROR "Make warnings errors" OFF)
+set(SKUA_CUDSS_DIR "" CACHE PATH "The folder of libcudss.so.1, if the dynamic loader does not search it")
 
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "The kind of build" FORCE)

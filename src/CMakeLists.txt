@@ -38,7 +38,7 @@ if(SKUA_WERROR AND "CUDA" IN_LIST Kokkos_DEVICES AND CMAKE_CXX_COMPILER_ID STREQ
 endif()
 
 # The C, as objects that the tests link too.
-file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS device/*.c group/*.c vec/*.c halo/*.c dist/*.c mat/*.c amg/*.c grid/*.c fad/*.c pc/*.c switch/*.c)
+file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS device/*.c group/*.c vec/*.c halo/*.c dist/*.c mat/*.c direct/*.c amg/*.c grid/*.c fad/*.c pc/*.c switch/*.c)
 add_library(skua_objects OBJECT ${core_sources} plugin/disguises.c plugin/register.c plugin/report.c)
 target_link_libraries(skua_objects PUBLIC skua_interop Skua::petsc)
 
@@ -50,6 +50,9 @@ target_include_directories(skua_core PUBLIC ${public_headers})
 target_link_options(skua_core PRIVATE -Wl,--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map -Wl,-z,nodelete -Wl,--no-undefined
                               INTERFACE ${skua_link_options})
 set_target_properties(skua_core PROPERTIES OUTPUT_NAME skua-${PETSC_BUILD} LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+
+# cuDSS is opened by its name. An installed core does not keep this path.
+set_target_properties(skua_core PROPERTIES BUILD_RPATH "${SKUA_CUDSS_DIR}")
 
 add_library(skua_loader MODULE plugin/loader.c plugin/describe.c)
 target_include_directories(skua_loader PRIVATE .)

@@ -18,6 +18,14 @@
   #define SKUA_VEC_MAXPBY_OP(function)
 #endif
 
+#define SKUA_HAVE_PC_MAT_APPLY_TRANSPOSE PETSC_VERSION_GE(3, 24, 0)
+
+#if SKUA_HAVE_PC_MAT_APPLY_TRANSPOSE
+  #define SKUA_PC_MAT_APPLY_TRANSPOSE_OP(function) .matapplytranspose = (function),
+#else
+  #define SKUA_PC_MAT_APPLY_TRANSPOSE_OP(function)
+#endif
+
 /* What a destructor of a context is given: the context, or its address. */
 #if PETSC_VERSION_GE(3, 23, 0)
   #define SKUA_CONTAINER_DATA(argument)                  (*(void **)(argument))

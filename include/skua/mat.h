@@ -12,7 +12,7 @@
 #define MATSEQAIJSKUA "seqaijskua"
 #define MATMPIAIJSKUA "mpiaijskua"
 
-/* For MatGetFactor() and -pc_factor_mat_solver_type: ILU(k) and ICC(k). */
+/* For MatGetFactor() and -pc_factor_mat_solver_type: ILU, ICC, LU and Cholesky. */
 #define MATSOLVERSKUA "skua"
 
 /* y += alpha A x. `x` has the local size of A's columns and `y` that of its rows, and they are different vectors. Collective. */

@@ -22,6 +22,8 @@ typedef struct {
   PetscInt      min_rows, ranks_per_device; /* the second is 0 unless it is given */
   PetscReal     start_seconds;              /* the work on the host that is worth a start of the device */
   PetscBool     asked_for;                  /* by -skua, or by an option that names one of Skua's types */
+  char          cudss[PETSC_MAX_PATH_LEN];  /* the library; empty for none */
+  PetscBool     cudss_given;
 } SkuaSettings;
 
 typedef struct {
@@ -127,6 +129,7 @@ PetscErrorCode SkuaUnstage(void *device);
 typedef struct {
   PetscClassId  class_id;
   PetscLogEvent start, copy_to_device, copy_to_host, hand_over, layout, halo, site_jacobians;
+  PetscLogEvent direct_analysis, direct_factor, direct_solve;
 } SkuaEvents;
 
 extern SkuaEvents skua_events;

@@ -49,9 +49,11 @@ static PetscErrorCode ReadSolverOptions(SkuaSettings *s)
   PetscBool rows_given = PETSC_FALSE;
 
   PetscFunctionBegin;
+  if (!strcmp(skua_backend(), "Cuda")) PetscCall(PetscStrncpy(s->cudss, "libcudss.so.1", sizeof(s->cudss)));
   PetscOptionsBegin(PETSC_COMM_WORLD, NULL, "Skua solver options", "Skua");
-  PetscCall(PetscOptionsBool("-skua_substitute", "Put skuamg in the place of gamg, BoomerAMG and ml; implies -skua", NULL, PETSC_FALSE,
-                             &s->substitute, NULL));
+  PetscCall(PetscOptionsBool(
+      "-skua_substitute", "Put skuamg in the place of other algebraic multigrids, and cuDSS in that of other direct solvers; implies -skua",
+      NULL, PETSC_FALSE, &s->substitute, NULL));
   s->switched_on = s->substitute;
   PetscCall(
       PetscOptionsBool("-skua", "Run every linear solve on the device, where that helps", NULL, s->switched_on, &s->switched_on, NULL));
@@ -61,8 +63,11 @@ static PetscErrorCode ReadSolverOptions(SkuaSettings *s)
                              &s->trust_state, NULL));
   PetscCall(PetscOptionsInt("-skua_min_rows", "Leave a system with fewer rows a device on the host", NULL, s->min_rows, &s->min_rows,
                             &rows_given));
+  PetscCall(PetscOptionsString("-skua_cudss", "The file of cuDSS's library, for direct solves; none to leave those on the host", NULL,
+                               s->cudss, s->cudss, sizeof(s->cudss), &s->cudss_given));
   PetscOptionsEnd();
   PetscCheck(s->min_rows >= 0, PETSC_COMM_WORLD, PETSC_ERR_ARG_OUTOFRANGE, "-skua_min_rows %" PetscInt_FMT " is negative", s->min_rows);
+  if (!strcmp(s->cudss, "none")) *s->cudss = '\0';
   s->start_seconds = skua_backend_is_gpu() && s->min_rows && !rows_given ? gpu_start_seconds : 0;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -71,7 +76,7 @@ static PetscErrorCode ReadSolverOptions(SkuaSettings *s)
    so hide it from -options_left. */
 static PetscErrorCode NamesAType(PetscBool *named)
 {
-  const char *const uses[] = {"vec_type skua", "vec_type seqskua", "vec_type mpiskua", "aijskua", "pc_type skuamg"};
+  const char *const uses[] = {"vec_type skua", "vec_type seqskua", "vec_type mpiskua", "aijskua", "pc_type skuamg", "solver_type skua"};
   char             *all;
 
   PetscFunctionBegin;

@@ -23,6 +23,9 @@ PetscErrorCode SkuaDeviceInitialize(void)
   PetscCall(PetscLogEventRegister("SkuaMatLayout", skua_events.class_id, &skua_events.layout));
   PetscCall(PetscLogEventRegister("SkuaHalo", skua_events.class_id, &skua_events.halo));
   PetscCall(PetscLogEventRegister("SkuaSiteJacobian", skua_events.class_id, &skua_events.site_jacobians));
+  PetscCall(PetscLogEventRegister("SkuaLUAnalysis", skua_events.class_id, &skua_events.direct_analysis));
+  PetscCall(PetscLogEventRegister("SkuaLUFactor", skua_events.class_id, &skua_events.direct_factor));
+  PetscCall(PetscLogEventRegister("SkuaLUSolve", skua_events.class_id, &skua_events.direct_solve));
   skua_counters           = (SkuaCounters){.device_multiplies = 0};
   skua_device.initialized = PETSC_TRUE;
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -92,9 +95,8 @@ PetscErrorCode SkuaDeviceStart(void)
              "-skua_device %" PetscInt_FMT
              " does not exist: the %s back end has %d here. Give a number from 0 to %d, or leave the option out",
              device, skua_backend(), count, count - 1);
-  skua_device.number  = (int)device;
-  skua_device.threads = ChooseThreads();
-  PetscCall(Start(skua_device.number, skua_device.threads));
+  skua_device.number = (int)device;
+  PetscCall(Start(skua_device.number, SkuaDeviceThreads()));
   skua_device.started = PETSC_TRUE;
   PetscCall(PetscLogEventEnd(skua_events.start, 0, 0, 0, 0));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -102,6 +104,7 @@ PetscErrorCode SkuaDeviceStart(void)
 
 int SkuaDeviceThreads(void)
 {
+  if (!skua_device.threads) skua_device.threads = ChooseThreads();
   return skua_device.threads;
 }
 

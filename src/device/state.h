@@ -10,7 +10,8 @@ typedef struct {
   PetscMPIInt least_sharers;
   uint64_t    view;                 /* a digest of which devices this rank is shown */
   PetscMPIInt view_rank, view_size; /* among this machine's ranks with the same */
-  int         number, threads;      /* once started */
+  int         number;               /* once started */
+  int         threads;              /* once asked for */
 
   struct SkuaLock *locks;                                                   /* the list of page-locked arrays */
   PetscErrorCode (*standard_free)(void *, int, const char[], const char[]); /* what PetscTrFree was before the first lock */

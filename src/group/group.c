@@ -19,16 +19,25 @@ PetscBool SkuaGroupSpans(SkuaGroup group, void *object)
   return HasSameRanks(group->comm, ((PetscObject)object)->comm);
 }
 
-static PetscErrorCode FindMembers(SkuaGroup group)
+static PetscErrorCode SplitByDevice(SkuaGroup group, SkuaSeat *seat)
 {
   MPI_Comm node;
-  SkuaSeat seat;
 
   PetscFunctionBegin;
   PetscCallMPI(MPI_Comm_split_type(group->comm, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node));
-  PetscCall(SkuaDeviceFindSeat(node, &seat));
-  PetscCall(SkuaSplitByKey(node, &seat.device, sizeof(seat.device), &group->members));
+  PetscCall(SkuaDeviceFindSeat(node, seat));
+  PetscCall(SkuaSplitByKey(node, &seat->device, sizeof(seat->device), &group->members));
   PetscCallMPI(MPI_Comm_free(&node));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode FindMembers(SkuaGroup group)
+{
+  SkuaSeat seat = {.sharers = 1};
+
+  PetscFunctionBegin;
+  if (group->is_funnel) PetscCallMPI(MPI_Comm_dup(group->comm, &group->members));
+  else PetscCall(SplitByDevice(group, &seat));
   PetscCallMPI(MPI_Comm_size(group->members, &group->member_count));
   PetscCall(PetscMalloc1(group->member_count, &group->member_ranks));
   PetscCallMPI(MPI_Allgather(&group->rank, 1, MPI_INT, group->member_ranks, 1, MPI_INT, group->members));
@@ -61,15 +70,16 @@ static PetscErrorCode FindDrivers(SkuaGroup group)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode SkuaGroupFind(MPI_Comm comm, SkuaGroup *result)
+static PetscErrorCode Find(MPI_Comm comm, PetscBool is_funnel, SkuaGroup *result)
 {
   SkuaGroup group = groups.first;
 
   PetscFunctionBegin;
-  while (group && !HasSameRanks(group->comm, comm)) group = group->next;
+  while (group && (group->is_funnel != is_funnel || !HasSameRanks(group->comm, comm))) group = group->next;
   if (!group) {
     PetscCall(PetscNew(&group));
-    group->drivers = MPI_COMM_NULL;
+    group->drivers   = MPI_COMM_NULL;
+    group->is_funnel = is_funnel;
     PetscCallMPI(MPI_Comm_dup(comm, &group->comm));
     PetscCallMPI(MPI_Comm_rank(comm, &group->rank));
     PetscCallMPI(MPI_Comm_size(comm, &group->size));
@@ -79,6 +89,24 @@ PetscErrorCode SkuaGroupFind(MPI_Comm comm, SkuaGroup *result)
     groups.first = group;
   }
   *result = group;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode SkuaGroupFind(MPI_Comm comm, SkuaGroup *group)
+{
+  return Find(comm, PETSC_FALSE, group);
+}
+
+PetscErrorCode SkuaGroupFindWhole(MPI_Comm comm, SkuaGroup *group)
+{
+  PetscMPIInt size;
+
+  PetscFunctionBegin;
+  *group = NULL;
+  PetscCallMPI(MPI_Comm_size(comm, &size));
+  if (size == 1) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(SkuaGroupFindShared(comm, group));
+  if (!*group || (*group)->count > 1) PetscCall(Find(comm, PETSC_TRUE, group));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

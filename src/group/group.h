@@ -8,6 +8,7 @@
 #include "device/device.h"
 
 #include <petscis.h>
+#include <sched.h>
 
 /* Memory that all of a group's ranks have mapped. */
 typedef struct {
@@ -22,6 +23,7 @@ typedef struct SkuaGroupData {
   PetscMPIInt          *driver_of;              /* for each rank, its driver's rank among the drivers */
   PetscMPIInt           member_count, *member_ranks;
   PetscBool             drives;
+  PetscBool             is_funnel; /* made by SkuaGroupFindWhole(). Its ranks may be on several nodes, and so send messages */
   int                   most_members, most_drivers; /* in any group; on any device, counting the ranks outside `comm` */
 
   PetscErrorCode failure; /* of this rank, that the others have yet to hear of */
@@ -37,6 +39,9 @@ PetscErrorCode SkuaGroupFinalize(void);
 
 /* The same, but NULL unless some group has several ranks. */
 PetscErrorCode SkuaGroupFindShared(MPI_Comm comm, SkuaGroup *group);
+
+/* One group of all comm's ranks, for work that a single device must do, even if they do not share one. It is NULL for one rank. */
+PetscErrorCode SkuaGroupFindWhole(MPI_Comm comm, SkuaGroup *group);
 
 /* Not collective. */
 PetscBool SkuaGroupSpans(SkuaGroup group, void *object);
@@ -90,6 +95,16 @@ PetscErrorCode SkuaGroupAgree(SkuaGroup group);
     if (group) SkuaGroupKeepError(group, driven_); \
     PetscCall((group) ? SkuaGroupAgree(group) : driven_); \
   } while (0)
+
+/* cores.c: between these, the driver may run `threads` on the cores of its group's ranks on its node. Those must only wait. */
+
+typedef struct {
+  int       threads;
+  cpu_set_t own;
+} SkuaLoan;
+
+PetscErrorCode SkuaGroupLendCores(SkuaGroup group, SkuaLoan *loan);
+PetscErrorCode SkuaGroupReturnCores(SkuaGroup group, const SkuaLoan *loan);
 
 /* shared.c */
 

@@ -38,6 +38,14 @@ static size_t PartOf(const Transfer *t, PetscMPIInt member, size_t done)
   return t->bytes[member] > done ? PetscMin(t->bytes[member] - done, slot_bytes) : 0;
 }
 
+static void CopyOwnPart(const Transfer *t, size_t done, size_t bytes, char *part)
+{
+  if (!bytes) return;
+  if (!t->addend) memcpy(t->up ? part : t->host + done, t->up ? t->host + done : part, bytes);
+  else
+    for (size_t i = 0; i < bytes / sizeof(PetscInt); i++) ((PetscInt *)part)[i] = ((const PetscInt *)(t->host + done))[i] + t->addend;
+}
+
 /* A round's parts follow each other in the stage. `done` is the bytes that each rank has moved in earlier rounds, if it had as many. */
 static void MoveOwnPart(const Transfer *t, size_t done)
 {
@@ -45,11 +53,7 @@ static void MoveOwnPart(const Transfer *t, size_t done)
   PetscMPIInt own  = 0;
 
   while (t->group->member_ranks[own] != t->group->rank) part += PartOf(t, own++, done);
-  const size_t bytes = PartOf(t, own, done);
-  if (!bytes) return;
-  if (!t->addend) memcpy(t->up ? part : t->host + done, t->up ? t->host + done : part, bytes);
-  else
-    for (size_t i = 0; i < bytes / sizeof(PetscInt); i++) ((PetscInt *)part)[i] = ((const PetscInt *)(t->host + done))[i] + t->addend;
+  CopyOwnPart(t, done, PartOf(t, own, done), part);
 }
 
 /* What fits into one round lies in the stage as it does on the device. */
@@ -73,12 +77,50 @@ static PetscErrorCode CrossBus(const Transfer *t, size_t done)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+/* One part of one rank, which that rank and the driver both call. */
+static PetscErrorCode RelayPart(const Transfer *t, PetscMPIInt member, size_t done, char *device, char *part)
+{
+  const SkuaGroup   group  = t->group;
+  const size_t      bytes  = PartOf(t, member, done);
+  const PetscBool   is_own = (PetscBool)(member == group->rank);
+  const PetscMPIInt other  = is_own ? 0 : member;
+
+  PetscFunctionBegin;
+  if (t->up && is_own) CopyOwnPart(t, done, bytes, part);
+  if (!t->up) SkuaDrive(group, SkuaCopyToHost(part, device + done, bytes));
+  if (member && t->up == is_own) PetscCallMPI(MPI_Send(part, (int)bytes, MPI_BYTE, other, 0, group->members));
+  else if (member) PetscCallMPI(MPI_Recv(part, (int)bytes, MPI_BYTE, other, 0, group->members, MPI_STATUS_IGNORE));
+  if (t->up) SkuaDrive(group, SkuaCopyToDevice(device + done, part, bytes));
+  if (!t->up && is_own) CopyOwnPart(t, done, bytes, part);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* A funnel has no stage. Its driver takes the ranks in turn. */
+static PetscErrorCode Relay(const Transfer *t)
+{
+  SKUA_HOST_SCOPED char *part   = NULL;
+  size_t                 offset = 0;
+
+  PetscFunctionBegin;
+  PetscCall(PetscMalloc1(PetscMin(t->most, slot_bytes), &part));
+  if (!t->up) PetscCall(SkuaGroupAgree(t->group));
+  for (PetscMPIInt member = 0; member < t->group->size; offset += t->bytes[member++])
+    for (size_t done = 0; done < t->bytes[member] && (t->group->drives || member == t->group->rank); done += slot_bytes)
+      PetscCall(RelayPart(t, member, done, t->device ? t->device + offset : NULL, part));
+  PetscCall(SkuaGroupAgree(t->group));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 static PetscErrorCode Run(Transfer *t, size_t own)
 {
   const SkuaGroup group = t->group;
 
   PetscFunctionBegin;
   PetscCall(Measure(own, t));
+  if (group->is_funnel) {
+    PetscCall(Relay(t));
+    PetscFunctionReturn(PETSC_SUCCESS);
+  }
   if (t->total && !group->stage.base) {
     PetscCall(SkuaSharedCreate(group, group->member_count * slot_bytes, &group->stage));
     if (SkuaGroupDrives(group) && group->stage.base) SkuaGroupKeepError(group, SkuaLockArray(group->stage.base, group->stage.bytes));

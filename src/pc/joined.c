@@ -11,6 +11,7 @@ typedef enum { ALL, OWNED, INTERIOR, REACHES } Reach;
 typedef struct {
   struct _PCOps    standard;
   SkuaJoinedBlocks blocks;
+  SkuaDirect       direct;
   Vec              b, x; /* of the subdomains */
   SkuaTwinScatter  scatter[REACHES];
 } Joined;
@@ -27,12 +28,28 @@ PetscErrorCode SkuaPCGetBlocks(PC pc, PetscInt *count, KSP **blocks)
   return IsSchwarz(pc) ? PCASMGetSubKSP(pc, count, NULL, blocks) : PCBJacobiGetSubKSP(pc, count, NULL, blocks);
 }
 
+PetscBool SkuaPCAddsItsBlocks(PC pc)
+{
+  return (PetscBool)(!IsSchwarz(pc) || ((PC_ASM *)pc->data)->loctype == PC_COMPOSITE_ADDITIVE);
+}
+
+PetscErrorCode SkuaPCGetJoinedFactor(PC pc, SkuaDirect **direct)
+{
+  Joined *joined;
+
+  PetscFunctionBegin;
+  PetscCall(SkuaGetWrapperData(pc, &wrapper, &joined));
+  *direct = &joined->direct;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 static PetscErrorCode ClearJoined(void *data)
 {
   Joined *const joined = data;
 
   PetscFunctionBegin;
   PetscCall(SkuaJoinedBlocksClear(&joined->blocks));
+  SkuaDirectClear(&joined->direct);
   PetscCall(VecDestroy(&joined->b));
   PetscCall(VecDestroy(&joined->x));
   for (int reach = 0; reach < REACHES; reach++) PetscCall(SkuaTwinScatterClear(&joined->scatter[reach]));
@@ -47,7 +64,7 @@ PetscErrorCode SkuaPCJoinBlocks(SkuaGroup group, PC pc, SkuaJoining *joining)
 
   PetscFunctionBegin;
   *joining = SKUA_JOINS_DIFFERENTLY;
-  if (IsSchwarz(pc) && ((PC_ASM *)pc->data)->loctype != PC_COMPOSITE_ADDITIVE) PetscFunctionReturn(PETSC_SUCCESS);
+  if (!SkuaPCAddsItsBlocks(pc)) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(SkuaGetWrapperData(pc, &wrapper, &joined));
   PetscCall(SkuaPCGetBlocks(pc, &count, &blocks));
   /* A single block's matrix is part of the program's, so PETSc's own application tells its solver whether to follow that. */
@@ -90,24 +107,38 @@ static PetscErrorCode Exchange(PC pc, Joined *joined, Reach reach, PetscBool to_
 {
   const PC_ASM *const    schwarz = pc->data;
   SkuaTwinScatter *const scatter = &joined->scatter[reach];
+  const SkuaGroup        group   = joined->direct.exists ? joined->direct.group : joined->blocks.group;
 
   PetscFunctionBegin;
-  if (scatter->group != joined->blocks.group) {
+  if (scatter->group != group) {
     SKUA_HOST_SCOPED PetscInt *roots = NULL, *leaves = NULL;
     PetscInt                   count = 0;
 
-    PetscCall(PetscMalloc1(joined->blocks.rows, &roots));
-    PetscCall(PetscMalloc1(joined->blocks.rows, &leaves));
+    PetscCall(PetscMalloc1(joined->b->map->n, &roots));
+    PetscCall(PetscMalloc1(joined->b->map->n, &leaves));
     for (PetscInt k = 0, first = 0; k < schwarz->n_local_true; first += schwarz->pmat[k++]->rmap->n)
       PetscCall(ListSubdomain(pc, k, first, reach, &count, roots, leaves));
-    PetscCall(SkuaTwinScatterCreate(joined->blocks.group, pc->pmat->rmap, joined->b->map, count, roots, leaves, scatter));
+    PetscCall(SkuaTwinScatterCreate(group, pc->pmat->rmap, joined->b->map, count, roots, leaves, scatter));
   }
   PetscCall(VecSet(to, 0));
   PetscCall(SkuaTwinScatterApply(scatter, to_whole, to_whole, from, to));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode ApplySchwarz(PC pc, Joined *joined, PetscBool transposed, Vec x, Vec y)
+/* A direct solve that fails its check is dropped, and is then not `done`. */
+static PetscErrorCode SolveBlocks(Joined *joined, PetscBool transposed, Vec b, Vec x, PetscBool *done)
+{
+  SkuaDirectOutcome outcome = SKUA_DIRECT_SOLVES;
+
+  PetscFunctionBegin;
+  PetscCall(joined->direct.exists ? SkuaDirectSolve(&joined->direct, transposed, b, x, &outcome)
+                                  : SkuaJoinedBlocksSolve(&joined->blocks, transposed, b, x));
+  *done = (PetscBool)!outcome;
+  if (outcome) SkuaDirectClear(&joined->direct);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode ApplySchwarz(PC pc, Joined *joined, PetscBool transposed, Vec x, Vec y, PetscBool *done)
 {
   const PC_ASM *const schwarz      = pc->data;
   const Reach         restricts    = schwarz->type & PC_ASM_RESTRICT ? ALL : OWNED;
@@ -115,14 +146,15 @@ static PetscErrorCode ApplySchwarz(PC pc, Joined *joined, PetscBool transposed, 
 
   PetscFunctionBegin;
   if (!joined->b) {
-    PetscCall(VecCreateMPI(PetscObjectComm((PetscObject)pc), joined->blocks.rows, PETSC_DETERMINE, &joined->b));
+    PetscCall(VecCreateMPI(PetscObjectComm((PetscObject)pc), joined->direct.exists ? joined->direct.rows : joined->blocks.rows,
+                           PETSC_DETERMINE, &joined->b));
     PetscCall(VecDuplicate(joined->b, &joined->x));
   }
   PetscCall(SkuaVecAdopt(joined->b));
   PetscCall(SkuaVecAdopt(joined->x));
   PetscCall(Exchange(pc, joined, transposed ? interpolates : restricts, PETSC_FALSE, x, joined->b));
-  PetscCall(SkuaJoinedBlocksSolve(&joined->blocks, transposed, joined->b, joined->x));
-  PetscCall(Exchange(pc, joined, transposed ? restricts : interpolates, PETSC_TRUE, joined->x, y));
+  PetscCall(SolveBlocks(joined, transposed, joined->b, joined->x, done));
+  if (*done) PetscCall(Exchange(pc, joined, transposed ? restricts : interpolates, PETSC_TRUE, joined->x, y));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -136,24 +168,25 @@ static PetscErrorCode IsJoined(PC pc, const Joined *joined, PetscBool transposed
   PetscFunctionBegin;
   *is_joined = (PetscBool)(group && group == joined->blocks.group && joined->blocks.joining == SKUA_JOINS && !joined->blocks.outdated &&
                            SkuaVecIsAttached(x));
+  if (joined->direct.exists) *is_joined = PETSC_TRUE;
   if (!*is_joined || !transposed) PetscFunctionReturn(PETSC_SUCCESS);
-  own = joined->blocks.kind == SKUA_BLOCKS_SOR || (IsSchwarz(pc) && ((PC_ASM *)pc->data)->lprolongation);
-  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &own, 1, MPI_INT, MPI_LOR, group->comm));
+  own = (!joined->direct.exists && joined->blocks.kind == SKUA_BLOCKS_SOR) || (IsSchwarz(pc) && ((PC_ASM *)pc->data)->lprolongation);
+  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &own, 1, MPI_INT, MPI_LOR, PetscObjectComm((PetscObject)pc)));
   *is_joined = (PetscBool)!own;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 static PetscErrorCode Apply(PC pc, PetscBool transposed, Vec x, Vec y)
 {
-  PetscBool is_joined = PETSC_FALSE;
+  PetscBool is_joined = PETSC_FALSE, done = PETSC_FALSE;
   Joined   *joined;
 
   PetscFunctionBegin;
   PetscCall(SkuaGetWrapperData(pc, &wrapper, &joined));
   PetscCall(IsJoined(pc, joined, transposed, x, &is_joined));
-  if (!is_joined) PetscCall((transposed ? joined->standard.applytranspose : joined->standard.apply)(pc, x, y));
-  else if (IsSchwarz(pc)) PetscCall(ApplySchwarz(pc, joined, transposed, x, y));
-  else PetscCall(SkuaJoinedBlocksSolve(&joined->blocks, transposed, x, y));
+  if (is_joined)
+    PetscCall(IsSchwarz(pc) ? ApplySchwarz(pc, joined, transposed, x, y, &done) : SolveBlocks(joined, transposed, x, y, &done));
+  if (!done) PetscCall((transposed ? joined->standard.applytranspose : joined->standard.apply)(pc, x, y));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

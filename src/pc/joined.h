@@ -1,6 +1,7 @@
 /* The blocks of block Jacobi or Schwarz on all of a group's ranks, joined into one block-diagonal solve on the driver. */
 #pragma once
 
+#include "direct/direct.h"
 #include "mat/twin/twin.h"
 #include "pc/pc.h"
 
@@ -28,7 +29,16 @@ typedef struct {
 PetscErrorCode SkuaPCGetBlocks(PC pc, PetscInt *count, KSP **blocks);
 PetscErrorCode SkuaPCJoinBlocks(SkuaGroup group, PC pc, SkuaJoining *joining);
 
-/* joined_blocks.c. All are collective. */
+/* Whether the blocks' solves are independent of each other. */
+PetscBool SkuaPCAddsItsBlocks(PC pc);
+
+/* The factor of all blocks, which the caller keeps up to date. While it exists, it is applied in their place, wherever the solve is. */
+PetscErrorCode SkuaPCGetJoinedFactor(PC pc, SkuaDirect **direct);
+
+/* joined_blocks.c. All but the first are collective. */
+
+/* The driver calls no KSPSolve() for a block, so that must do nothing but apply the preconditioner. */
+PetscErrorCode SkuaBlockIsBare(KSP ksp, PetscBool *bare);
 
 /* Looks at the solvers' settings alone. */
 PetscErrorCode SkuaBlocksGetKind(MPI_Comm comm, PetscInt count, const KSP blocks[], SkuaBlocksKind *kind);

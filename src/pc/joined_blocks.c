@@ -18,7 +18,6 @@ struct SkuaBlockStamp {
   MatSORType       sweeps;
 };
 
-/* The driver calls no KSPSolve() for a block, so that must do nothing but apply the preconditioner. */
 static PetscBool IsBare(KSP ksp)
 {
   const Mat A = ksp->pc->mat;
@@ -28,17 +27,27 @@ static PetscBool IsBare(KSP ksp)
                      !SKUA_KSP_SCALES_DIAGONALLY(ksp) && A && !A->nullsp && !A->transnullsp && A->rmap->size == 1);
 }
 
+PetscErrorCode SkuaBlockIsBare(KSP ksp, PetscBool *bare)
+{
+  PetscBool prints;
+
+  PetscFunctionBegin;
+  PetscCall(PetscOptionsHasName(ksp->hdr.options, ksp->hdr.prefix, "-ksp_converged_reason", &prints));
+  *bare = (PetscBool)(!prints && IsBare(ksp));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 static PetscErrorCode GetKind(KSP ksp, SkuaBlocksKind *kind)
 {
   const PC          pc   = ksp->pc;
   const char *const type = pc->hdr.type_name ? pc->hdr.type_name : "";
   SkuaIncompleteFit fit;
-  PetscBool         is_aij, prints;
+  PetscBool         is_aij, bare;
 
   PetscFunctionBegin;
   *kind = SKUA_BLOCKS_OTHER;
-  PetscCall(PetscOptionsHasName(ksp->hdr.options, ksp->hdr.prefix, "-ksp_converged_reason", &prints));
-  if (prints || !IsBare(ksp)) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(SkuaBlockIsBare(ksp, &bare));
+  if (!bare) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(PetscObjectTypeCompare((PetscObject)pc->pmat, MATSEQAIJ, &is_aij));
   if (!strcmp(type, PCNONE) || !strcmp(type, PCJACOBI)) *kind = SKUA_BLOCKS_SCALE;
   else if (is_aij && !strcmp(type, PCSOR)) *kind = SKUA_BLOCKS_SOR;

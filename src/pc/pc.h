@@ -13,6 +13,12 @@ static inline PetscBool SkuaPCMatrixHasChanged(PC pc)
   return (PetscBool)(pc->pmat->hdr.state != SKUA_PC_SEEN_STATE(pc));
 }
 
+/* Unless the operators were set again, PETSc leaves a changed preconditioner's set-up to its first application. */
+static inline PetscBool SkuaPCAwaitsSetUp(PC pc)
+{
+  return (PetscBool)(!pc->setupcalled || (!pc->reusepreconditioner && SkuaPCMatrixHasChanged(pc)));
+}
+
 PetscErrorCode SkuaPCRegister(void);
 
 /* Each file's part of that. */

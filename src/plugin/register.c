@@ -1,4 +1,5 @@
 /* Registers Skua with PETSc. This can run inside PetscInitialize(), so it creates no object and starts no device. */
+#include "direct/direct.h"
 #include "grid/grid.h"
 #include "halo/halo.h"
 #include "mat/factor/factor.h"
@@ -30,6 +31,7 @@ PetscErrorCode SkuaInitializePackage(void)
   PetscCall(SkuaHaloReadOptions());
   PetscCall(SkuaVecRegister());
   PetscCall(SkuaMatRegister());
+  PetscCall(SkuaDirectRegister()); /* first: PETSc would not look beyond the incomplete factors' entry for seqaijskua */
   PetscCall(SkuaFactorRegister());
   PetscCall(SkuaGridRegister());
   PetscCall(SkuaPCRegister());

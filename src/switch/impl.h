@@ -102,6 +102,19 @@ typedef enum {
   SKUA_TOO_FEW_ROWS_TO_SHARE,
   SKUA_OTHER_RANKS,
 
+  /* Of direct solves. With the first, the factor is on the device, and the method adds nothing that would need a visit there. */
+  SKUA_ONLY_DIRECT,
+  SKUA_NO_CUDSS,
+  SKUA_OTHER_PACKAGE,
+  SKUA_PACKAGE_FEATURE,
+  SKUA_TOO_MANY_RANKS,
+  SKUA_NOT_FINITE,
+  SKUA_INACCURATE,
+  SKUA_SINGULAR,
+  SKUA_UNSYMMETRIC,
+  SKUA_FACTORS_TOO_LARGE,
+  SKUA_CUDSS_FAILED,
+
   /* These keep a solve only from being handed to drivers. */
   SKUA_NAMED_PART,
   SKUA_UNJOINED_BLOCKS,
@@ -172,6 +185,10 @@ typedef struct {
 PetscErrorCode SkuaJudgeWorth(PC pc, PetscInt most_iterations, SkuaSharing sharing, SkuaObstacleKind *kind);
 PetscErrorCode SkuaStartIsPending(PC pc, PetscBool *pending);
 
+/* The two halves of that judgement. The second is for a start that is pending, and work that would take the host `seconds` more. */
+SkuaObstacleKind SkuaJudgeRows(PetscInt rows, SkuaSharing sharing);
+PetscErrorCode   SkuaJudgeStart(PC pc, PetscReal seconds, SkuaSharing sharing, SkuaObstacleKind *kind);
+
 /* Counts a solve that was not worth a start. */
 PetscErrorCode SkuaNoteHostSolve(KSP ksp);
 
@@ -200,6 +217,14 @@ PetscErrorCode SkuaPCGiveWay(PC pc, const char *why);
 
 /* Withdraws for good each substitute that was applied in that trial. The own set-ups are left to the next PCSetUp(). */
 PetscErrorCode SkuaSubstitutesFallBack(PetscInt64 trial, const char *outcome);
+
+/* direct.c: cuDSS in the place of another direct solver. Both are collective. */
+
+/* What keeps the factor on the host, or would at the next set-up. It is SKUA_DIRECT_SOLVE for a type that is never served. */
+PetscErrorCode SkuaPCGetDirectObstacle(PC pc, SkuaObstacleKind *kind);
+
+/* Before a solve: factors blocks that are due, and moves a factor that was not worth a start of the device once its solves are. */
+PetscErrorCode SkuaPCReviewDirect(PC pc);
 
 /* trial.c: a solve that fails with a substitute is done again. */
 
@@ -242,8 +267,13 @@ PetscErrorCode SkuaJournalWatchTraffic(KSP ksp, SkuaPlacement placement, PetscBo
 /* methods.c: false for a type that the program has registered. */
 PetscBool SkuaKSPIsWrapped(KSP ksp);
 
+/* preconditioners.c: a wrapper's destructor. PCSetType() calls it too, and the next type may have no wrappers to replace these. */
+PetscErrorCode SkuaPCUnwrapAndDestroy(PC pc);
+
 /* Each file's part of SkuaSwitchRegister(). */
 PetscErrorCode SkuaWrapMethods(void);
 PetscErrorCode SkuaWrapPreconditioners(void);
 PetscErrorCode SkuaWrapSubstitutables(void);
+PetscErrorCode SkuaWrapDirectSolvers(void);
+PetscErrorCode SkuaWrapDirectBlocks(void);
 PetscErrorCode SkuaWrapScatters(void);

@@ -7,13 +7,13 @@ enum { TEXT_LENGTH = 384 };
 static const PetscInt most_vectors_a_solve = 8;
 
 struct SkuaEntry {
-  SkuaEntry *next;
-  char       solver[TEXT_LENGTH], reason[TEXT_LENGTH];
-  PetscBool  on_device, has_prefix;
-  PetscBool  straddles;      /* whether it is on the host with skuamg, which never is */
-  int        drivers, ranks; /* of a solve that was handed over */
-  PetscInt64 solves;
-  PetscInt   most_rows;
+  SkuaEntry  *next;
+  char        solver[TEXT_LENGTH], reason[TEXT_LENGTH];
+  PetscBool   on_device, has_prefix;
+  const char *straddles;      /* of a solve on the host, the part that is on the device all the same; or NULL */
+  int         drivers, ranks; /* of a solve that was handed over */
+  PetscInt64  solves;
+  PetscInt    most_rows;
 };
 
 typedef struct Remark {
@@ -44,7 +44,8 @@ static void Explain(SkuaObstacle obstacle, char text[TEXT_LENGTH])
 
 #define SAY(...) (void)snprintf(text, TEXT_LENGTH, __VA_ARGS__)
   switch (obstacle.kind) {
-  case SKUA_NO_OBSTACLE: *text = '\0'; break;
+  case SKUA_NO_OBSTACLE:
+  case SKUA_ONLY_DIRECT: *text = '\0'; break;
   case SKUA_SWITCHED_OFF: SAY("its vectors or its matrix are not of Skua's types; try -skua"); break;
   case SKUA_TOO_FEW_ROWS:
     SAY("it has fewer than %" PetscInt_FMT " rows a %s; try -skua_min_rows 0", skua_settings.min_rows,
@@ -73,6 +74,19 @@ static void Explain(SkuaObstacle obstacle, char text[TEXT_LENGTH])
   case SKUA_PARTS_UNKNOWN: SAY("its inner solvers are not known yet"); break;
   case SKUA_TOO_FEW_ROWS_TO_SHARE: SAY("it has too few rows for the ranks that share a device; try -skua_min_rows 0"); break;
   case SKUA_OTHER_RANKS: SAY("it has fewer ranks than the solver around it, which one rank drives for several"); break;
+  case SKUA_NO_CUDSS:
+    if (strcmp(skua_backend(), "Cuda") != 0) SAY("%s is a direct solve, which needs cuDSS and so a build for an NVIDIA GPU", type);
+    else SAY("%s needs cuDSS, which was not found: pip install 'nvidia-cudss-cu12==1.*', and name its libcudss.so.1 by -skua_cudss", type);
+    break;
+  case SKUA_OTHER_PACKAGE: SAY("%s uses a package other than PETSc's own; try -skua_substitute", type); break;
+  case SKUA_PACKAGE_FEATURE: SAY("the program uses the factor of %s itself, or a setting that only its own package has", type); break;
+  case SKUA_TOO_MANY_RANKS: SAY("%s has so many ranks that they outrun the one GPU which would factor for them", type); break;
+  case SKUA_NOT_FINITE: SAY("the matrix of %s has an infinity or a NaN", type); break;
+  case SKUA_INACCURATE: SAY("the device's factors for %s left too large a residual, even after refinement", type); break;
+  case SKUA_SINGULAR: SAY("the matrix of %s is singular, or nearly so", type); break;
+  case SKUA_UNSYMMETRIC: SAY("the matrix of %s is not symmetric", type); break;
+  case SKUA_FACTORS_TOO_LARGE: SAY("the device has no room for the factors of %s", type); break;
+  case SKUA_CUDSS_FAILED: SAY("cuDSS reported an error for %s, which CUDSS_LOG_LEVEL=1 shows", type); break;
   case SKUA_NAMED_PART: SAY("an object of type %s has a device on each rank; try standard types", type); break;
   case SKUA_UNJOINED_BLOCKS:
     SAY("one rank can drive the blocks of %s only if all are preonly, with the same one of ilu, icc, sor and jacobi", type);
@@ -110,9 +124,12 @@ static PetscErrorCode Describe(KSP ksp, char text[TEXT_LENGTH])
 PetscErrorCode SkuaJournalFind(KSP ksp, PetscBool on_device, SkuaPlacement placement, SkuaEntry **entry)
 {
   SkuaEntry wanted = {.on_device = on_device, .has_prefix = (PetscBool)(*Prefix((PetscObject)ksp) != '\0')}, **link = &journal.entries;
+  SkuaObstacleKind direct;
 
   PetscFunctionBegin;
-  wanted.straddles = (PetscBool)(!on_device && SkuaIsOneOf(ksp->pc, " skuamg "));
+  PetscCall(SkuaPCGetDirectObstacle(ksp->pc, &direct));
+  if (placement.obstacle.kind == SKUA_ONLY_DIRECT) wanted.on_device = on_device = PETSC_TRUE;
+  wanted.straddles = on_device ? NULL : SkuaIsOneOf(ksp->pc, " skuamg ") ? PCSKUAMG : !direct ? "its factors" : NULL;
   PetscCall(Describe(ksp, wanted.solver));
   ExplainPlacement(placement, wanted.reason);
   wanted.drivers = placement.group ? placement.group->count : 0;
@@ -170,7 +187,7 @@ PetscErrorCode SkuaJournalWatchTraffic(KSP ksp, SkuaPlacement placement, PetscBo
   char               solver[TEXT_LENGTH], reason[TEXT_LENGTH];
 
   PetscFunctionBegin;
-  if (obstacle.kind && rows->N > journal.largest.rows) {
+  if (obstacle.kind && obstacle.kind != SKUA_ONLY_DIRECT && rows->N > journal.largest.rows) {
     journal.largest.rows = rows->N;
     Explain(obstacle, journal.largest.reason);
   }
@@ -197,9 +214,9 @@ PetscErrorCode SkuaJournalView(void)
 
     if (!e->solves) continue;
     if (e->ranks) (void)snprintf(driven, sizeof(driven), ", driven by %d of %d ranks", e->drivers, e->ranks);
+    if (e->straddles) (void)snprintf(driven, sizeof(driven), ", with copies to and from %s on the device", e->straddles);
     PetscCall(PetscPrintf(PETSC_COMM_WORLD, "skua: %s: %lld solve%s of up to %" PetscInt_FMT " rows on the %s%s%s%s\n", e->solver,
-                          (long long)e->solves, e->solves == 1 ? "" : "s", e->most_rows, e->on_device ? "device" : "host",
-                          e->straddles ? ", with copies to and from skuamg on the device" : driven,
+                          (long long)e->solves, e->solves == 1 ? "" : "s", e->most_rows, e->on_device ? "device" : "host", driven,
                           !*e->reason    ? ""
                           : e->on_device ? ", but "
                                          : ": ",

@@ -72,14 +72,8 @@ static PetscBool ComputesOnDevice(KSP ksp, const Method *method)
   return (PetscBool)(!method->placement.obstacle.kind || SkuaVecGetMode(ksp->vec_sol) == SKUA_NAMED);
 }
 
-/* Unless the operators were set again, PETSc leaves a changed preconditioner to its first application. That is too late to see its parts.
- */
-static PetscBool AwaitsSetUp(PC pc)
-{
-  return (PetscBool)(!pc->setupcalled || (!pc->reusepreconditioner && SkuaPCMatrixHasChanged(pc)));
-}
-
-/* A substitute that has been postponed is due as soon as the solve can go to the device. */
+/* A set-up in the first application would come too late to see its parts. A substitute that has been postponed is due as soon as the
+   solve can go to the device. */
 static PetscErrorCode SetUpIfDue(KSP ksp)
 {
   SkuaPlacement placement;
@@ -87,7 +81,7 @@ static PetscErrorCode SetUpIfDue(KSP ksp)
 
   PetscFunctionBegin;
   PetscCall(SkuaPCGetChoice(ksp->pc, &choice));
-  if (!AwaitsSetUp(ksp->pc) && choice != SKUA_POSTPONED) PetscFunctionReturn(PETSC_SUCCESS);
+  if (!SkuaPCAwaitsSetUp(ksp->pc) && choice != SKUA_POSTPONED) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(SkuaPlaceKSPSetUp(ksp, &placement));
   if (placement.obstacle.kind && placement.obstacle.kind != SKUA_PARTS_UNKNOWN) PetscFunctionReturn(PETSC_SUCCESS);
   if (choice == SKUA_POSTPONED) SKUA_PC_SEEN_STATE(ksp->pc) = -1;
@@ -122,6 +116,7 @@ static PetscErrorCode Place(KSP ksp, Method *method)
   method->entry     = NULL;
   PetscCall(SkuaKSPNoteMethod(ksp));
   PetscCall(SetUpIfDue(ksp));
+  PetscCall(SkuaPCReviewDirect(ksp->pc));
   PetscCall(SkuaPlaceSolve(ksp, &method->placement));
   PetscCall(ReviewSubstitute(ksp, method));
   if (skua_settings.view) PetscCall(SkuaJournalFind(ksp, ComputesOnDevice(ksp, method), method->placement, &method->entry));

@@ -188,11 +188,14 @@ static PetscErrorCode JoinBlocks(PC pc, PetscInt count, const KSP blocks[], Skua
 /* Each rank has solvers of its own. A group judges them as one. */
 static PetscErrorCode FindInBlocks(PC pc, SkuaSearch *search)
 {
-  SkuaSearch own = {.superficial = (PetscBool)(search->superficial || search->group)};
-  PetscInt   count;
-  KSP       *blocks;
+  SkuaSearch  own = {.superficial = (PetscBool)(search->superficial || search->group)};
+  PetscInt    count;
+  KSP        *blocks;
+  SkuaDirect *direct;
 
   PetscFunctionBegin;
+  PetscCall(SkuaPCGetJoinedFactor(pc, &direct));
+  if (direct->exists) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(SkuaPCGetBlocks(pc, &count, &blocks));
   for (PetscInt k = 0; k < count; k++) {
     if (blocks[k]->pc->pmat->rmap->size > 1) Note(&own, SKUA_SHARED_BLOCK, pc);
@@ -244,6 +247,16 @@ static PetscErrorCode FindInRelaxation(PC pc, SkuaSearch *search)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+static PetscErrorCode FindInDirectSolver(PC pc, SkuaSearch *search)
+{
+  SkuaObstacleKind kind;
+
+  PetscFunctionBegin;
+  PetscCall(SkuaPCGetDirectObstacle(pc, &kind));
+  Note(search, kind == SKUA_SWITCHED_OFF ? SKUA_DIRECT_SOLVE : kind, pc);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 PetscErrorCode SkuaSearchPC(PC pc, PetscBool anew, SkuaSearch *search)
 {
   PetscErrorCode (*find_in_parts)(PC, SkuaSearch *) = NULL;
@@ -258,14 +271,14 @@ PetscErrorCode SkuaSearchPC(PC pc, PetscBool anew, SkuaSearch *search)
   else if (SkuaIsOneOf(pc, " fieldsplit ")) find_in_parts = FindInSplits;
   else if (SkuaIsOneOf(pc, " bjacobi asm ")) find_in_parts = FindInBlocks;
   else if (SkuaIsOneOf(pc, " ksp ")) find_in_parts = FindInInnerSolver;
-  else if (SkuaIsOneOf(pc, " lu cholesky qr svd redundant ")) Note(search, SKUA_DIRECT_SOLVE, pc);
+  else if (SkuaIsOneOf(pc, " lu cholesky qr svd redundant ")) PetscCall(FindInDirectSolver(pc, search));
   else if (pc->hdr.type_name && !SkuaIsOneOf(pc, " none jacobi pbjacobi ilu icc sor skuamg ")) Note(search, SKUA_HOST_PRECONDITIONER, pc);
   PetscCall(FindInMatrix(pc->mat, search));
   /* A nest with nested vectors has an operation that makes them. A field split flattens those. */
   if (pc->mat && SkuaIsOneOf(pc->mat, " nest ") &&
       (!pc->mat->ops->getvecs || SkuaMatIsBorrowed(pc->mat) || SkuaIsOneOf(pc, " fieldsplit ")))
     PetscCall(FindInNest(pc->mat, search));
-  if (pc->pmat != pc->mat && !SkuaIsOneOf(pc, " none skuamg ")) PetscCall(FindInMatrix(pc->pmat, search));
+  if (pc->pmat != pc->mat && !SkuaIsOneOf(pc, " none skuamg lu cholesky redundant ")) PetscCall(FindInMatrix(pc->pmat, search));
   if (pc->pmat && !search->found.kind && SkuaIsOneOf(pc, " ilu icc ")) PetscCall(FindInFactor(pc, anew, search));
   if (pc->pmat && !search->found.kind && SkuaIsOneOf(pc, " sor ")) PetscCall(FindInRelaxation(pc, search));
   if (find_in_parts && pc->setupcalled && !anew && !search->found.kind) PetscCall(find_in_parts(pc, search));

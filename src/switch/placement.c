@@ -123,12 +123,16 @@ static PetscErrorCode PlaceWithCopies(const Candidate *c, SkuaPlacement *placeme
 
 static PetscErrorCode Place(const Candidate *c, SkuaPlacement *placement)
 {
-  const SkuaGroup of_stay = skua_switch.visit ? skua_switch.visit->group : NULL;
-  const Mat       A       = c->pc ? c->pc->mat : NULL;
+  const SkuaGroup  of_stay = skua_switch.visit ? skua_switch.visit->group : NULL;
+  const Mat        A       = c->pc ? c->pc->mat : NULL;
+  SkuaObstacleKind direct  = SKUA_DIRECT_SOLVE;
 
   PetscFunctionBegin;
   *placement = (SkuaPlacement){.group = NULL};
-  if (c->copies && !skua_settings.switched_on) placement->obstacle = In(c, SKUA_SWITCHED_OFF);
+  if (A && c->copies && c->method.single_step) PetscCall(SkuaPCGetDirectObstacle(c->pc, &direct));
+  if (direct != SKUA_DIRECT_SOLVE && direct != SKUA_SWITCHED_OFF)
+    placement->obstacle = (SkuaObstacle){direct ? direct : SKUA_ONLY_DIRECT, (PetscObject)c->pc};
+  else if (c->copies && !skua_settings.switched_on) placement->obstacle = In(c, SKUA_SWITCHED_OFF);
   else if (!A || A->rmap->N < 0 || A->rmap->size < 1) placement->obstacle = In(c, SKUA_TOO_FEW_ROWS);
   else if (of_stay && !SkuaGroupSpans(of_stay, c->pc)) placement->obstacle = In(c, SKUA_OTHER_RANKS);
   else PetscCall(c->copies ? PlaceWithCopies(c, placement) : PlaceInGroup(c, of_stay, placement));

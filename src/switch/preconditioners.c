@@ -68,16 +68,11 @@ static PetscErrorCode PCApplyTranspose_Skua(PC pc, Vec x, Vec y)
   return Apply(pc, PETSC_TRUE, x, y);
 }
 
-/* PCSetType() calls this too. The next type may have no wrappers, and would keep these ones' data alive. */
-static PetscErrorCode PCDestroy_Skua(PC pc)
+PetscErrorCode SkuaPCUnwrapAndDestroy(PC pc)
 {
-  const struct _PCOps *standard;
-
   PetscFunctionBegin;
-  PetscCall(SkuaGetWrapperData(pc, &common, &standard));
-  PetscErrorCode (*const destroy)(PC) = standard->destroy;
   PetscCall(SkuaUnwrap(pc));
-  PetscCall(destroy(pc));
+  PetscTryTypeMethod(pc, destroy);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -123,7 +118,7 @@ static const struct _PCOps common_operations     = {.setup          = PCSetUp_Sk
                                                     .setuponblocks  = PCSetUpOnBlocks_Skua,
                                                     .apply          = PCApply_Skua,
                                                     .applytranspose = PCApplyTranspose_Skua,
-                                                    .destroy        = PCDestroy_Skua};
+                                                    .destroy        = SkuaPCUnwrapAndDestroy};
 static const struct _PCOps scattering_operations = {.apply = PCApply_Scattering, .applytranspose = PCApplyTranspose_Scattering};
 
 static const SkuaWrapper common     = {SKUA_WRAPPER(common_operations, struct _PCOps)};

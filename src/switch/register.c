@@ -10,6 +10,8 @@ PetscErrorCode SkuaSwitchRegister(void)
   PetscCall(SkuaWrapMethods());
   PetscCall(SkuaWrapPreconditioners());
   PetscCall(SkuaWrapSubstitutables()); /* outside those wrappers, which then see the own set-up alone */
+  PetscCall(SkuaWrapDirectSolvers());
+  PetscCall(SkuaWrapDirectBlocks());
   PetscCall(SkuaWrapScatters());
   PetscFunctionReturn(PETSC_SUCCESS);
 }

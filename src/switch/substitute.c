@@ -444,18 +444,6 @@ static PetscErrorCode PCReset_Substitution(PC pc)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* PCSetType() calls this too. The next type may have no wrappers, and would keep this one's data alive. */
-static PetscErrorCode PCDestroy_Substitution(PC pc)
-{
-  SkuaSubstitution *s;
-
-  PetscFunctionBegin;
-  PetscCall(SkuaGetWrapperData(pc, &wrapper, &s));
-  PetscCall(s->standard.destroy(pc));
-  PetscCall(SkuaUnwrap(pc));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
 static PetscErrorCode Start(void *pc, void *data)
 {
   SkuaSubstitution *const s = data;
@@ -480,7 +468,7 @@ static const struct _PCOps operations = {
     .setfromoptions = PCSetFromOptions_Substitution,
     .view           = PCView_Substitution,
     .reset          = PCReset_Substitution,
-    .destroy        = PCDestroy_Substitution,
+    .destroy        = SkuaPCUnwrapAndDestroy,
 };
 
 static const SkuaWrapper wrapper = {SKUA_WRAPPER(operations, SkuaSubstitution), .start = Start, .clear = Clear};

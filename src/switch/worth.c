@@ -13,6 +13,9 @@ static const PetscReal iterations_a_point = 2.5;
 /* Multigrid's solve costs as much as the first number of such iterations, and with a set-up on the host the second. */
 static const PetscReal multigrid_iterations = 50, multigrid_with_set_up = 400;
 
+/* A direct solve costs as much as this many, since the factors have that many times the entries or more. */
+static const PetscReal direct_iterations = 20;
+
 /* Each wait for a device that several processes drive lasts until all have had their turn. A turn is as long as this many iterations of
    the smallest system that gains. Each of the processes also adds this share to the time of the start. */
 static const PetscReal iterations_a_turn = 6, share_of_a_start = 0.25;
@@ -36,7 +39,7 @@ static PetscErrorCode GuessSeconds(PC pc, PetscInt most_iterations, PetscReal ro
   PetscCall(SkuaPCGetChoice(pc, &choice));
   if (choice == SKUA_UNDECIDED) iterations = multigrid_with_set_up;
   else if (choice == SKUA_POSTPONED || SkuaIsOneOf(pc, " mg gamg ")) iterations = multigrid_iterations;
-  *seconds = skua_switch.seconds_on_host + iterations * own_entries * seconds_an_entry;
+  *seconds = iterations * own_entries * seconds_an_entry;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -48,24 +51,38 @@ PetscErrorCode SkuaStartIsPending(PC pc, PetscBool *pending)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode SkuaJudgeWorth(PC pc, PetscInt most_iterations, SkuaSharing sharing, SkuaObstacleKind *kind)
+SkuaObstacleKind SkuaJudgeRows(PetscInt all_rows, SkuaSharing sharing)
 {
-  const PetscInt  rows    = pc->mat->rmap->N / sharing.devices;
+  const PetscInt  rows    = all_rows / sharing.devices;
   const PetscReal rivalry = sqrt(sharing.members) * (sharing.drivers > 1 ? iterations_a_turn * sharing.drivers : 1);
-  PetscReal       entries = 0, seconds = 0;
-  PetscBool       pending = PETSC_FALSE;
+
+  if (rows < skua_settings.min_rows) return SKUA_TOO_FEW_ROWS;
+  return (PetscReal)rows < rivalry * (PetscReal)skua_settings.min_rows ? SKUA_TOO_FEW_ROWS_TO_SHARE : SKUA_NO_OBSTACLE;
+}
+
+PetscErrorCode SkuaJudgeStart(PC pc, PetscReal seconds, SkuaSharing sharing, SkuaObstacleKind *kind)
+{
+  const PetscReal start     = skua_settings.start_seconds * (1 + share_of_a_start * (sharing.drivers - 1));
+  PetscBool       too_brief = (PetscBool)(skua_switch.seconds_on_host + seconds < start);
 
   PetscFunctionBegin;
-  *kind = rows < skua_settings.min_rows                                   ? SKUA_TOO_FEW_ROWS
-          : (PetscReal)rows < rivalry * (PetscReal)skua_settings.min_rows ? SKUA_TOO_FEW_ROWS_TO_SHARE
-                                                                          : SKUA_NO_OBSTACLE;
+  PetscCall(SkuaOnAllRanks(pc->mat, &too_brief));
+  *kind = too_brief ? SKUA_NOT_WORTH_A_START : SKUA_NO_OBSTACLE;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode SkuaJudgeWorth(PC pc, PetscInt most_iterations, SkuaSharing sharing, SkuaObstacleKind *kind)
+{
+  PetscReal entries = 0, seconds = 0;
+  PetscBool pending = PETSC_FALSE;
+
+  PetscFunctionBegin;
+  *kind = SkuaJudgeRows(pc->mat->rmap->N, sharing);
   if (!*kind) PetscCall(SkuaStartIsPending(pc, &pending));
   if (!pending) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(SkuaMatForEachPart(pc->mat, AddEntries, &entries));
   PetscCall(GuessSeconds(pc, most_iterations, (PetscReal)pc->mat->rmap->N, entries, &seconds));
-  PetscBool too_brief = (PetscBool)(seconds < skua_settings.start_seconds * (1 + share_of_a_start * (sharing.drivers - 1)));
-  PetscCall(SkuaOnAllRanks(pc->mat, &too_brief));
-  if (too_brief) *kind = SKUA_NOT_WORTH_A_START;
+  PetscCall(SkuaJudgeStart(pc, seconds, sharing, kind));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -80,6 +97,7 @@ PetscErrorCode SkuaNoteHostSolve(KSP ksp)
   PetscCall(SkuaPCGetSolver(pc, &solver));
   PetscCall(SkuaPCGetChoice(pc, &choice));
   if (choice == SKUA_POSTPONED && solver->counted != SKUA_PC_SEEN_STATE(pc)) iterations = multigrid_with_set_up;
+  if (SkuaIsOneOf(pc, " lu cholesky redundant ")) iterations *= direct_iterations;
   solver->counted = SKUA_PC_SEEN_STATE(pc);
   PetscCall(SkuaMatForEachPart(pc->mat, AddEntries, &entries));
   skua_switch.seconds_on_host += iterations * entries * seconds_an_entry;
@@ -110,7 +128,8 @@ PetscErrorCode SkuaKSPForesee(KSP ksp)
   if (choice != SKUA_UNDECIDED && !SkuaIsOneOf(ksp->pc, " none jacobi pbjacobi sor mg gamg skuamg ")) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(ForeseeMatrix(ksp->dm, &rows, &entries));
   PetscCall(GuessSeconds(ksp->pc, ksp->max_it, rows, entries, &seconds));
-  if (SkuaIsOneOf(ksp->pc, " skuamg ") || (rows > (PetscReal)skua_settings.min_rows && seconds >= skua_settings.start_seconds))
+  if (SkuaIsOneOf(ksp->pc, " skuamg ") ||
+      (rows > (PetscReal)skua_settings.min_rows && skua_switch.seconds_on_host + seconds >= skua_settings.start_seconds))
     SkuaDeviceWarmUp();
   PetscFunctionReturn(PETSC_SUCCESS);
 }

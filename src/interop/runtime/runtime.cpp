@@ -18,15 +18,21 @@ struct WarmUp {
 
 } // namespace
 
-OnOwnDevice::OnOwnDevice() noexcept : callers(runtime.selection ? vendor::selection() : 0)
+skua_selection skua_select(void)
 {
+  const Selection callers = runtime.selection ? vendor::selection() : 0;
   if (callers != runtime.selection) vendor::select(runtime.selection);
+  return callers;
 }
 
-OnOwnDevice::~OnOwnDevice()
+void skua_reselect(skua_selection callers)
 {
   if (callers && callers != runtime.selection) vendor::select(callers);
 }
+
+OnOwnDevice::OnOwnDevice() noexcept : callers(skua_select()) {}
+
+OnOwnDevice::~OnOwnDevice() { skua_reselect(callers); }
 
 const char *skua_backend(void) { return Space::name(); }
 

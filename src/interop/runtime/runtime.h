@@ -26,6 +26,12 @@ SKUA_C void skua_end_warm_up(void);
 SKUA_C skua_status skua_start(int device, int threads);
 SKUA_C const char *skua_device_name(void);
 
+/* For calls to another library that works on the thread's current GPU. The first selects Skua's, and gives what the second goes back to. */
+typedef uintptr_t skua_selection;
+
+SKUA_C skua_selection skua_select(void);
+SKUA_C void           skua_reselect(skua_selection callers);
+
 /* Starts the deferred work. Every call that uses the device does so by itself. */
 SKUA_C skua_status skua_flush(void);
 
