@@ -17,7 +17,13 @@ set(SKUA_MATRICES "$ENV{SKUA_MATRICES}" CACHE PATH "SuiteSparse matrices and the
 set(environment
     OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_rmaps_base_oversubscribe=1 PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe
     OMPI_MCA_hwloc_base_binding_policy=none OMPI_MCA_mpi_yield_when_idle=1 OMPI_MCA_pml=ob1 OPENBLAS_NUM_THREADS=1 OMP_WAIT_POLICY=passive
-    SKUA_FAKE_CUDSS=$<TARGET_FILE:fake_cudss> SKUA_MPIEXEC=${MPIEXEC_EXECUTABLE} SKUA_MATRICES=${SKUA_MATRICES} SKUA_PLUGIN=$<TARGET_FILE:skua_loader>)
+    SKUA_MPIEXEC=${MPIEXEC_EXECUTABLE} SKUA_MATRICES=${SKUA_MATRICES} SKUA_PLUGIN=$<TARGET_FILE:skua_loader>)
+
+if(Kokkos_DEVICES MATCHES "CUDA|HIP")
+  list(APPEND environment SKUA_FAKE_CUDSS=)
+else()
+  list(APPEND environment SKUA_FAKE_CUDSS=$<TARGET_FILE:fake_cudss>)
+endif()
 
 if(SKUA_SANITIZE) # MPI leaks by design; the tests check PETSc's heap and the device's themselves
   list(APPEND environment ASAN_OPTIONS=detect_leaks=0 UBSAN_OPTIONS=print_stacktrace=1)
@@ -52,9 +58,9 @@ foreach(memory auto separate)
 endforeach()
 if(MPIEXEC_EXECUTABLE) # one group of two, and then one of two beside one of one
   skua_add_test(2-ranks-grouped ${MPIEXEC_EXECUTABLE} -n 2 $<TARGET_FILE:skua_tests> -skua_memory separate -skua_ranks_per_device 2 -only
-                "@(group|direct|factors_@(with|of|that)|the_switch|substitution|a_solver|a_null|callbacks|ghosted|arrays|skuamg_is)_*")
+                "@(group|direct|shell|gasm|factors_@(with|of|that)|the_switch|substitution|a_solver|a_null|callbacks|ghosted|arrays|skuamg_is)_*")
   skua_add_test(3-ranks-grouped ${MPIEXEC_EXECUTABLE} -n 3 $<TARGET_FILE:skua_tests> -skua_memory separate -skua_ranks_per_device 2 -only
-                "@(group|direct|factors_@(with|of|that)|the_switch_keeps|a_solver_that_is)_*")
+                "@(group|direct|shell|gasm|factors_@(with|of|that)|the_switch_keeps|a_solver_that_is)_*")
   skua_add_test(2-ranks-unstarted ${MPIEXEC_EXECUTABLE} -n 2 $<TARGET_FILE:skua_tests> -skua_memory separate -skua_ranks_per_device 2
                 -unstarted -only unstarted_*)
 endif()

@@ -18,7 +18,7 @@ typedef struct {
   PetscReal     memory_limit; /* in MiB; 0 for none */
   skua_encoding encoding;
   PetscBool     switched_on; /* -skua */
-  PetscBool     substitute, trust_state, verify;
+  PetscBool     substitute, override, trust_state, verify;
   PetscInt      min_rows, ranks_per_device; /* the second is 0 unless it is given */
   PetscReal     start_seconds;              /* the work on the host that is worth a start of the device */
   PetscBool     asked_for;                  /* by -skua, or by an option that names one of Skua's types */

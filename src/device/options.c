@@ -58,6 +58,8 @@ static PetscErrorCode ReadSolverOptions(SkuaSettings *s)
   PetscCall(
       PetscOptionsBool("-skua", "Run every linear solve on the device, where that helps", NULL, s->switched_on, &s->switched_on, NULL));
   PetscCall(PetscOptionsBool("-skua_view", "Report at exit what ran where, and why", NULL, PETSC_FALSE, &s->view, NULL));
+  PetscCall(PetscOptionsBool("-skua_override", "Let -ksp_type, -ksp_rtol and -pc_type win over the program's code", NULL, PETSC_FALSE,
+                             &s->override, NULL));
   PetscCall(PetscOptionsBool("-skua_verify", "Check each solve's residual against PETSc's host code", NULL, PETSC_FALSE, &s->verify, NULL));
   PetscCall(PetscOptionsBool("-skua_trust_state", "The program reaches its arrays only through PETSc's calls", NULL, PETSC_FALSE,
                              &s->trust_state, NULL));

@@ -1,7 +1,7 @@
 /* A type is wrapped by registering it again, with a constructor that calls the one it replaces and then wraps the object. */
 #include "device/wrap.h"
 
-enum { MOST_TYPES = 128, MOST_WRAPPERS = 8 };
+enum { MOST_TYPES = 192, MOST_WRAPPERS = 8 };
 
 typedef PetscErrorCode Constructor(PetscObject);
 
@@ -34,7 +34,8 @@ static PetscErrorCode Construct(const WrappedType *type, PetscObject object)
 #define SIXTEEN(EACH, K) EACH(K##0) EACH(K##1) EACH(K##2) EACH(K##3) EACH(K##4) EACH(K##5) EACH(K##6) EACH(K##7) \
                          EACH(K##8) EACH(K##9) EACH(K##a) EACH(K##b) EACH(K##c) EACH(K##d) EACH(K##e) EACH(K##f)
 #define NUMBERS(EACH)    SIXTEEN(EACH, 0x0) SIXTEEN(EACH, 0x1) SIXTEEN(EACH, 0x2) SIXTEEN(EACH, 0x3) \
-                         SIXTEEN(EACH, 0x4) SIXTEEN(EACH, 0x5) SIXTEEN(EACH, 0x6) SIXTEEN(EACH, 0x7)
+                         SIXTEEN(EACH, 0x4) SIXTEEN(EACH, 0x5) SIXTEEN(EACH, 0x6) SIXTEEN(EACH, 0x7) \
+                         SIXTEEN(EACH, 0x8) SIXTEEN(EACH, 0x9) SIXTEEN(EACH, 0xa) SIXTEEN(EACH, 0xb)
 #define DEFINE(K)        static PetscErrorCode Construct##K(PetscObject object) { return Construct(&registry.type[K], object); }
 #define NAME(K)          Construct##K,
 

@@ -24,9 +24,9 @@ static PetscErrorCode FindFailure(SkuaGroup group, PetscMPIInt *culprit)
   int                done = 0;
 
   PetscFunctionBegin;
+  /* NOLINTBEGIN(clang-analyzer-optin.mpi.MPI-Checker): it knows only waits, and no tests */
   first = group->failure ? group->rank : group->size;
   PetscCallMPI(MPI_Iallreduce(MPI_IN_PLACE, &first, 1, MPI_INT, MPI_MIN, group->comm, &request));
-  /* NOLINTBEGIN(clang-analyzer-optin.mpi.MPI-Checker): it knows only waits, and no tests */
   while (!done && (!group->failure || MPI_Wtime() - start < patience)) PetscCallMPI(MPI_Test(&request, &done, MPI_STATUS_IGNORE));
   *culprit = done ? first : -1;
   PetscFunctionReturn(PETSC_SUCCESS);

@@ -3,13 +3,14 @@
 static PetscErrorCode CreateOnDriver(SkuaGroup group, PetscLayout of_roots, PetscInt count, const PetscInt roots[], PetscInt leaves[],
                                      SkuaScatter *scatter)
 {
-  PetscLayout map;
-  PetscSF     sf;
+  const MPI_Comm comm = group ? group->drivers : of_roots->comm;
+  PetscLayout    map;
+  PetscSF        sf;
 
   PetscFunctionBegin;
   PetscCall(SkuaDeviceStart());
-  PetscCall(PetscLayoutCreateFromSizes(group->drivers, SkuaGroupLength(group, of_roots), of_roots->N, 1, &map));
-  PetscCall(PetscSFCreate(group->drivers, &sf));
+  PetscCall(PetscLayoutCreateFromSizes(comm, SkuaGroupLength(group, of_roots), of_roots->N, 1, &map));
+  PetscCall(PetscSFCreate(comm, &sf));
   PetscCall(PetscSFSetGraphLayout(sf, map, count, leaves, PETSC_COPY_VALUES, roots));
   const PetscErrorCode error = SkuaScatterCreate(sf, 1, scatter);
   PetscCall(PetscSFDestroy(&sf));
@@ -28,6 +29,11 @@ PetscErrorCode SkuaTwinScatterCreate(SkuaGroup group, PetscLayout of_roots, Pets
 
   PetscFunctionBegin;
   PetscCall(SkuaTwinScatterClear(scatter));
+  if (!group) {
+    PetscCall(CreateOnDriver(NULL, of_roots, count, roots, leaves, &scatter->on_driver));
+    scatter->is_local = SkuaScatterIsLocal(scatter->on_driver);
+    PetscFunctionReturn(PETSC_SUCCESS);
+  }
   PetscCall(SkuaGroupNumberForTwin(group, of_roots, count, roots));
   SkuaGroupRange(group, of_roots, &first, &rows);
   for (PetscInt k = 0; k < count; k++) {

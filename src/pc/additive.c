@@ -1,7 +1,7 @@
 /* Preconditioners that add up independent solves on parts of a rank's unknowns. PETSc's own code for them works on host arrays:
    block Jacobi's with several blocks a rank, and the additive field split's. */
 #include "interop/vector/gather.h"
-#include "pc/pc.h"
+#include "pc/joined.h"
 #include "vec/borrow/adoption.h"
 
 #include <petsc/private/kspimpl.h>
@@ -69,7 +69,7 @@ static PetscErrorCode FindBlocks(PC pc, Parts *parts)
   KSP     *blocks;
 
   PetscFunctionBegin;
-  PetscCall(PCBJacobiGetSubKSP(pc, &count, NULL, &blocks));
+  PetscCall(SkuaPCGetBlocks(pc, &count, &blocks));
   PetscCall(CreateParts(count, parts));
   for (PetscInt k = 0; k < parts->count; first += blocks[k++]->pc->pmat->rmap->n)
     PetscCall(SetPart(pc, NULL, blocks[k], NULL, first, &parts->part[k]));
@@ -136,6 +136,14 @@ static PetscErrorCode AddSolution(PC pc, const Part *part, PetscBool transposed,
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+static PetscErrorCode AddSolutions(PC pc, const Parts *parts, PetscBool transposed, Vec x, Vec y)
+{
+  PetscFunctionBegin;
+  PetscCall(VecSet(y, 0));
+  for (PetscInt k = 0; k < parts->count; k++) PetscCall(AddSolution(pc, &parts->part[k], transposed, x, y));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 /* Whether the preconditioner is, at present, one that is applied here. A single block goes through local vectors, which need no help unless
    it is transposed. A part's solver that wants a guess finds it only in PETSc's own code. A group's blocks are joined.c's. */
 static PetscErrorCode FindParts(PC pc, SkuaGroup group, PetscBool transposed, Parts *parts, PetscBool *additive)
@@ -166,13 +174,22 @@ static PetscErrorCode Apply(PC pc, PetscBool transposed, Vec x, Vec y)
 
   PetscFunctionBegin;
   PetscCall(SkuaGetWrapperData(pc, &wrapper, &parts));
-  if (SkuaVecGetRegime().awake && SkuaVecIsAttached(x) && SkuaVecIsAttached(y))
+  if (SkuaVecGetRegime().awake && SkuaVecIsAttached(x) && SkuaVecIsAttached(y) && strcmp(pc->hdr.type_name, PCGASM) != 0)
     PetscCall(FindParts(pc, SkuaVecGetGroup(x), transposed, parts, &additive));
   if (!additive) PetscCall((transposed ? parts->standard.applytranspose : parts->standard.apply)(pc, x, y));
-  else {
-    PetscCall(VecSet(y, 0));
-    for (PetscInt k = 0; k < parts->count; k++) PetscCall(AddSolution(pc, &parts->part[k], transposed, x, y));
-  }
+  else PetscCall(AddSolutions(pc, parts, transposed, x, y));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode SkuaPCGASMSolveBlocks(PC pc, PetscBool transposed, Vec b, Vec x)
+{
+  Parts *parts;
+
+  PetscFunctionBegin;
+  PetscCall(SkuaGetWrapperData(pc, &wrapper, &parts));
+  if (!parts->found) PetscCall(FindBlocks(pc, parts));
+  parts->found = PETSC_TRUE;
+  PetscCall(AddSolutions(pc, parts, transposed, b, x));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -206,6 +223,7 @@ PetscErrorCode SkuaWrapAdditive(void)
 {
   PetscFunctionBegin;
   PetscCall(SkuaWrapType(&PCList, PCBJACOBI, &wrapper));
+  PetscCall(SkuaWrapType(&PCList, PCGASM, &wrapper)); /* for its set-up */
   PetscCall(SkuaWrapType(&PCList, PCFIELDSPLIT, &wrapper));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

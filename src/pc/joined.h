@@ -25,7 +25,7 @@ typedef struct {
   PetscInt64     factor_is_of; /* the twin's pattern */
 } SkuaJoinedBlocks;
 
-/* joined.c, for a PCBJACOBI or PCASM that has been set up. The second is collective, and its result lasts until the next set-up. */
+/* joined.c, for a PCBJACOBI, PCASM or PCGASM that has been set up. The second is collective, and its result lasts until the next set-up. */
 PetscErrorCode SkuaPCGetBlocks(PC pc, PetscInt *count, KSP **blocks);
 PetscErrorCode SkuaPCJoinBlocks(SkuaGroup group, PC pc, SkuaJoining *joining);
 
@@ -34,6 +34,14 @@ PetscBool SkuaPCAddsItsBlocks(PC pc);
 
 /* The factor of all blocks, which the caller keeps up to date. While it exists, it is applied in their place, wherever the solve is. */
 PetscErrorCode SkuaPCGetJoinedFactor(PC pc, SkuaDirect **direct);
+
+/* gasm.c: appends the pairs of a global entry and an entry of this rank's subdomains that `apply` copies. That is one of PETSc's two
+   applications. Collective. */
+PetscErrorCode SkuaPCGASMListRestriction(PC pc, PetscErrorCode (*apply)(PC, Vec, Vec), PetscInt *count, PetscInt roots[],
+                                         PetscInt leaves[]);
+
+/* additive.c: a rank's solves on its own device, for vectors that have its subdomains one after another. */
+PetscErrorCode SkuaPCGASMSolveBlocks(PC pc, PetscBool transposed, Vec b, Vec x);
 
 /* joined_blocks.c. All but the first are collective. */
 

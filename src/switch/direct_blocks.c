@@ -130,7 +130,7 @@ PetscErrorCode SkuaPCServeBlocks(PC pc)
   Blocks *state = NULL;
 
   PetscFunctionBegin;
-  if (pc->setupcalled && SkuaIsOneOf(pc, " bjacobi asm ")) PetscCall(SkuaGetWrapperData(pc, &wrapper, &state));
+  if (pc->setupcalled && SkuaIsOneOf(pc, " bjacobi asm gasm ")) PetscCall(SkuaGetWrapperData(pc, &wrapper, &state));
   if (state) PetscCall(Serve(pc, state, PETSC_FALSE));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -192,5 +192,6 @@ PetscErrorCode SkuaWrapDirectBlocks(void)
   PetscFunctionBegin;
   PetscCall(SkuaWrapType(&PCList, PCBJACOBI, &wrapper));
   PetscCall(SkuaWrapType(&PCList, PCASM, &wrapper));
+  PetscCall(SkuaWrapType(&PCList, PCGASM, &wrapper));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -25,6 +25,7 @@ typedef struct SkuaVisit {
   SkuaGroup            group;  /* of a stay that is handed to drivers */
   PetscInt64           stay;   /* its number, which no other stay has */
   SkuaActivity         activity;
+  PetscBool            is_shell; /* whether it runs the program's operator or preconditioner, for a solve on the device */
   SkuaVecRegime        regime_outside;
   struct SkuaBorrowed *borrowed;
 } SkuaVisit;
@@ -40,6 +41,11 @@ typedef struct {
 
 extern SkuaSwitch skua_switch;
 
+static inline PetscInt64 SkuaUnexpectedEntries(void)
+{
+  return skua_counters.vector_entries - skua_switch.expected_entries;
+}
+
 /* What the last KSP to use a preconditioner was like, for a set-up of the preconditioner, which is not told of it. */
 typedef struct {
   PetscBool known, host_only, single_step;
@@ -50,8 +56,9 @@ typedef struct {
 typedef struct {
   SkuaWorkspace    workspace;
   SkuaMethod       method;
-  PetscObjectState counted;  /* the state of the matrix whose set-up on the host SkuaNoteHostSolve() has counted */
-  PetscBool        prepared; /* by SkuaPCPrepare(), since its last set-up */
+  PetscObjectState counted;        /* the state of the matrix whose set-up on the host SkuaNoteHostSolve() has counted */
+  PetscBool        prepared;       /* by SkuaPCPrepare(), since its last set-up */
+  double           set_up_seconds; /* that the journal has not been told of */
 } SkuaSolver;
 
 PetscErrorCode SkuaPCGetSolver(PC pc, SkuaSolver **solver);
@@ -65,6 +72,7 @@ PetscErrorCode SkuaVisitEnd(SkuaVisit *visit, PetscErrorCode error);
 /* Borrow an object until the visit ends. The matrix must be borrowable. Collective. */
 PetscErrorCode SkuaVisitBorrowMat(SkuaVisit *visit, Mat A);
 PetscErrorCode SkuaVisitBorrowVec(SkuaVisit *visit, Vec v);
+PetscErrorCode SkuaVisitBorrowShell(SkuaVisit *visit, Mat A);
 
 /* Whether any visit in progress is to the device; and the group of any that has the same ranks as this solver. */
 PetscBool SkuaAnyVisitIsOnDevice(void);
@@ -73,9 +81,15 @@ SkuaGroup SkuaVisitsGetGroup(KSP ksp);
 /* Brings the vectors that those visits have borrowed to the host, for a callback of this solver. Collective if it has such a group. */
 PetscErrorCode SkuaVisitsExposeVectors(KSP ksp);
 
+/* The same for one vector, if it is among them. */
+PetscErrorCode SkuaVisitsExposeIfBorrowed(Vec v);
+
 /* take.c: if the current visit is to the device, borrows or adopts what the solver works on. Collective. */
 PetscErrorCode SkuaTakeKSP(KSP ksp);
 PetscErrorCode SkuaTakePC(PC pc);
+
+/* For a matrix of the program's, which may be NULL. The visit must be to the device. */
+PetscErrorCode SkuaTakeOperator(Mat A);
 
 /* obstacles.c: what keeps a solver off the device. */
 
@@ -101,6 +115,8 @@ typedef enum {
   SKUA_PARTS_UNKNOWN,
   SKUA_TOO_FEW_ROWS_TO_SHARE,
   SKUA_OTHER_RANKS,
+  SKUA_SHELL_ALONE,
+  SKUA_SHELL_IN_GROUP,
 
   /* Of direct solves. With the first, the factor is on the device, and the method adds nothing that would need a visit there. */
   SKUA_ONLY_DIRECT,
@@ -138,6 +154,7 @@ typedef struct {
    and all ranks agree on whether there is one. */
 PetscErrorCode SkuaSearchKSP(KSP ksp, SkuaSearch *search);
 PetscErrorCode SkuaSearchPC(PC pc, PetscBool anew, SkuaSearch *search);
+PetscErrorCode SkuaSearchMat(Mat A, SkuaSearch *search);
 PetscErrorCode SkuaSearchVectors(KSP ksp, SkuaSearch *search);
 
 /* Whether the preconditioner, or one among its parts, is a skuamg of the program's own choice. Collective. */
@@ -166,6 +183,9 @@ PetscErrorCode SkuaPlaceSolve(KSP ksp, SkuaPlacement *placement);
 PetscErrorCode SkuaPlaceKSPSetUp(KSP ksp, SkuaPlacement *placement);
 PetscErrorCode SkuaPlacePCSetUp(PC pc, PetscBool anew, SkuaPlacement *placement);
 PetscErrorCode SkuaKSPNoteMethod(KSP ksp);
+
+/* Whether a solve takes a few steps at most, with a light preconditioner. Not collective. */
+PetscBool SkuaKSPIsSmoother(KSP ksp);
 
 /* SkuaVisitBegin(), to the side and with the group that a placement has chosen. Not collective. */
 PetscErrorCode SkuaVisitPlace(SkuaVisit *visit, PC pc, SkuaPlacement placement, SkuaActivity activity);
@@ -244,15 +264,40 @@ PetscErrorCode SkuaPCRequireTrial(PC pc);
 /* Calls `solve`, and tells whether a callback had the solution copied to the host. */
 PetscErrorCode SkuaSolveWithCallbacks(KSP ksp, PetscErrorCode (*solve)(KSP), PetscBool *copied);
 
+/* shells.c: the program's own operator or preconditioner in a solve on the device. None of these is collective. */
+
+/* Whether the matrix or preconditioner has such a type, and the switch is on. */
+PetscBool SkuaIsShell(void *object);
+
+/* A preconditioner stays wrapped. A matrix must be unwrapped again by the caller for whom it `is_new`, since a copy would get its table. */
+PetscErrorCode SkuaPCWrapShell(PC pc);
+PetscErrorCode SkuaMatWrapShell(Mat A, PetscBool *is_new);
+
 /* verify.c: fails unless the device and PETSc's host code find the same residual. Collective. */
 PetscErrorCode SkuaVerifySolve(KSP ksp);
+
+/* override.c: both do nothing without -skua_override, and are collective. */
+
+/* For the method's set-up. If the method is `replaced`, the new one has been set up, and the old one's wrapper is gone. */
+PetscErrorCode SkuaKSPOverride(KSP ksp, PetscBool *replaced);
+PetscErrorCode SkuaPCOverride(PC pc);
+
+/* reasons.c: an obstacle in words. If options would remove it, they follow SKUA_ADVICE, and end the text. */
+
+enum { SKUA_TEXT_LENGTH = 384 };
+#define SKUA_ADVICE "; try "
+
+PetscErrorCode SkuaExplain(SkuaObstacle obstacle, char text[SKUA_TEXT_LENGTH]);
 
 /* journal.c: what ran where. Solves that would get the same line share an entry. */
 
 typedef struct SkuaEntry SkuaEntry;
 
 PetscErrorCode SkuaJournalFind(KSP ksp, PetscBool on_device, SkuaPlacement placement, SkuaEntry **entry);
-void           SkuaJournalCount(SkuaEntry *entry, KSP ksp);
+PetscErrorCode SkuaJournalFindEigensolver(PetscObject eps, SkuaPlacement placement, SkuaEntry **entry);
+
+/* The seconds of a solve are negative if it was not timed. */
+void SkuaJournalCount(SkuaEntry *entry, PetscInt rows, double seconds, double set_up_seconds);
 
 /* Adds a line on a preconditioner to the report, unless that has it already. */
 PetscErrorCode SkuaJournalRemark(PC pc, const char *format, ...) PETSC_ATTRIBUTE_FORMAT(2, 3);
@@ -276,4 +321,6 @@ PetscErrorCode SkuaWrapPreconditioners(void);
 PetscErrorCode SkuaWrapSubstitutables(void);
 PetscErrorCode SkuaWrapDirectSolvers(void);
 PetscErrorCode SkuaWrapDirectBlocks(void);
+PetscErrorCode SkuaWrapStopwatches(void);
+PetscErrorCode SkuaWrapEigensolvers(void);
 PetscErrorCode SkuaWrapScatters(void);

@@ -53,8 +53,11 @@ static PetscErrorCode KSPSetUp_Skua(KSP ksp)
   SkuaPlacement placement;
   SkuaVisit     visit;
   Method       *method;
+  PetscBool     replaced;
 
   PetscFunctionBegin;
+  PetscCall(SkuaKSPOverride(ksp, &replaced));
+  if (replaced) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(SkuaGetWrapperData(ksp, &wrapper, &method));
   method->placed_in = 0;
   PetscCall(VecDestroy(&method->guess));
@@ -114,6 +117,7 @@ static PetscErrorCode Place(KSP ksp, Method *method)
   if (stay && method->placed_in == stay) PetscFunctionReturn(PETSC_SUCCESS);
   method->placed_in = stay;
   method->entry     = NULL;
+  PetscCall(SkuaPCOverride(ksp->pc));
   PetscCall(SkuaKSPNoteMethod(ksp));
   PetscCall(SetUpIfDue(ksp));
   PetscCall(SkuaPCReviewDirect(ksp->pc));
@@ -155,11 +159,6 @@ static PetscErrorCode SolveInVisit(KSP ksp, Method *method, SkuaNesting nesting,
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscInt64 UnexpectedEntries(void)
-{
-  return skua_counters.vector_entries - skua_switch.expected_entries;
-}
-
 static PetscErrorCode Fetch(Vec v, PETSC_UNUSED void *context)
 {
   return SkuaVecGetGroup(v) ? SkuaVecExpose(v) : PETSC_SUCCESS;
@@ -195,12 +194,11 @@ static PetscErrorCode ReturnToDrivers(Vec x)
 static PetscErrorCode Solve(KSP ksp, Method *method)
 {
   const SkuaNesting nesting          = SkuaCurrentNesting();
-  const PetscInt64  moved_before     = UnexpectedEntries();
+  const PetscInt64  moved_before     = SkuaUnexpectedEntries();
   PetscBool         callbacks_copied = PETSC_FALSE;
   SkuaVisit         visit;
 
   PetscFunctionBegin;
-  if (method->entry) SkuaJournalCount(method->entry, ksp);
   if (method->placement.obstacle.kind && nesting == SKUA_INSIDE_DEVICE)
     skua_switch.expected_entries += (PetscInt64)copies_a_host_solve * ksp->vec_rhs->map->n;
   PetscCall(SkuaVisitPlace(&visit, ksp->pc, method->placement, SKUA_SOLVING));
@@ -208,7 +206,26 @@ static PetscErrorCode Solve(KSP ksp, Method *method)
   if (method->placement.obstacle.kind) PetscCall(ReturnToDrivers(ksp->vec_sol));
   if (method->placement.obstacle.kind == SKUA_NOT_WORTH_A_START) PetscCall(SkuaNoteHostSolve(ksp));
   if (nesting == SKUA_OUTERMOST)
-    PetscCall(SkuaJournalWatchTraffic(ksp, method->placement, callbacks_copied, UnexpectedEntries() - moved_before));
+    PetscCall(SkuaJournalWatchTraffic(ksp, method->placement, callbacks_copied, SkuaUnexpectedEntries() - moved_before));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* Inside a stay, the host runs ahead of the device, so a clock means something only between two waits. Those would slow a smoother. */
+static PetscErrorCode SolveAndRecord(KSP ksp, Method *method)
+{
+  SkuaEntry *const entry   = method->entry;
+  const PetscBool  in_stay = (PetscBool)(SkuaCurrentNesting() == SKUA_INSIDE_DEVICE);
+  const PetscBool  timed   = (PetscBool)(!in_stay || !SkuaKSPIsSmoother(ksp));
+  SkuaSolver      *solver;
+
+  PetscFunctionBegin;
+  if (timed && in_stay) PetscCall(SkuaSynchronize());
+  const double start = MPI_Wtime();
+  PetscCall(Solve(ksp, method));
+  if (timed && in_stay) PetscCall(SkuaSynchronize());
+  PetscCall(SkuaPCGetSolver(ksp->pc, &solver));
+  SkuaJournalCount(entry, ksp->vec_rhs->map->N, timed ? MPI_Wtime() - start : -1, solver->set_up_seconds);
+  solver->set_up_seconds = 0;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -223,7 +240,7 @@ static PetscErrorCode PlaceAndSolve(KSP ksp)
   /* The journal names the obstacle after an outermost solve, in which a callback may have replaced it. */
   const PetscObject culprit = skua_switch.visit ? NULL : method->placement.obstacle.object;
   PetscCall(PetscObjectReference(culprit));
-  const PetscErrorCode error = Solve(ksp, method);
+  const PetscErrorCode error = method->entry ? SolveAndRecord(ksp, method) : Solve(ksp, method);
   PetscCall(PetscObjectDereference(culprit));
   PetscCall(error);
   PetscFunctionReturn(PETSC_SUCCESS);

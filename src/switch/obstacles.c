@@ -38,6 +38,11 @@ PetscErrorCode SkuaMatForEachPart(Mat A, PetscErrorCode (*visit)(Mat, void *), v
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+static void FindInNullSpaces(Mat A, SkuaSearch *search)
+{
+  if (search->group && ((A->nullsp && A->nullsp->remove) || (A->transnullsp && A->transnullsp->remove))) Note(search, SKUA_OWN_FUNCTION, A);
+}
+
 /* Before a set-up, a DM may have yet to fill the matrix. */
 static PetscErrorCode FindInPart(Mat A, void *search)
 {
@@ -48,11 +53,11 @@ static PetscErrorCode FindInPart(Mat A, void *search)
   PetscCall(SkuaMatIsBorrowable(A, &borrowable));
   if (!borrowable && (A->assembled || !SkuaIsOneOf(A, AIJ_TYPES))) Note(search, SKUA_HOST_MATRIX, A);
   if (group && SkuaMatHasSkuaVectors(A)) Note(search, SKUA_NAMED_PART, A);
-  if (group && ((A->nullsp && A->nullsp->remove) || (A->transnullsp && A->transnullsp->remove))) Note(search, SKUA_OWN_FUNCTION, A);
+  FindInNullSpaces(A, search);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode FindInMatrix(Mat A, SkuaSearch *search)
+PetscErrorCode SkuaSearchMat(Mat A, SkuaSearch *search)
 {
   KSP inner;
 
@@ -123,8 +128,8 @@ static PetscErrorCode FindInLevels(PC pc, SkuaSearch *search)
 
     PetscCall(FindInSmoother(level->smoothd, (PetscBool)(l == mg->nlevels - 1), search));
     if (level->smoothu != level->smoothd) PetscCall(FindInSmoother(level->smoothu, (PetscBool)(l == mg->nlevels - 1), search));
-    PetscCall(FindInMatrix(level->interpolate, search));
-    PetscCall(FindInMatrix(level->restrct, search));
+    PetscCall(SkuaSearchMat(level->interpolate, search));
+    PetscCall(SkuaSearchMat(level->restrct, search));
     if (level->residual != PCMGResidualDefault && SkuaMayCallProgram((PetscObject)level->A, (SkuaSlot)level->residual))
       Note(search, SKUA_OWN_RESIDUAL, pc);
   }
@@ -160,7 +165,7 @@ static PetscErrorCode FindInSplits(PC pc, SkuaSearch *search)
   if (type == PC_COMPOSITE_GKB) Note(search, SKUA_HOST_PRECONDITIONER, pc);
   for (PetscInt k = 0; k < count; k++) PetscCall(SkuaSearchKSP(splits[k], search));
   PetscCall(SkuaPCFieldSplitGetBlocks(pc, &count, &blocks));
-  for (PetscInt k = 0; k < count; k++) PetscCall(FindInMatrix(blocks[k], search));
+  for (PetscInt k = 0; k < count; k++) PetscCall(SkuaSearchMat(blocks[k], search));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -198,7 +203,11 @@ static PetscErrorCode FindInBlocks(PC pc, SkuaSearch *search)
   if (direct->exists) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(SkuaPCGetBlocks(pc, &count, &blocks));
   for (PetscInt k = 0; k < count; k++) {
+    PetscBool takes = PETSC_TRUE;
+
+    if (SkuaIsOneOf(pc, " gasm ")) PetscCall(SkuaBlockIsBare(blocks[k], &takes));
     if (blocks[k]->pc->pmat->rmap->size > 1) Note(&own, SKUA_SHARED_BLOCK, pc);
+    else if (!takes) Note(&own, SKUA_HOST_PRECONDITIONER, pc);
     else PetscCall(SkuaSearchKSP(blocks[k], &own));
   }
   Note(search, own.found.kind, own.found.object);
@@ -257,6 +266,26 @@ static PetscErrorCode FindInDirectSolver(PC pc, SkuaSearch *search)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+/* The operations that would do a method's work leave it nothing to gain. In a group, the program's code would need its vectors on the host
+   in any case, whereas solves inside it are handed over by themselves if this one is not. */
+static PetscErrorCode FindInShell(PC pc, SkuaSearch *search)
+{
+  PetscFunctionBegin;
+  PetscCall(SkuaPCWrapShell(pc));
+  if (pc->ops->applyBA || pc->ops->applyrichardson) Note(search, SKUA_HOST_PRECONDITIONER, pc);
+  if (search->group) Note(search, SKUA_SHELL_IN_GROUP, pc);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* The operator may be the program's own code, if the preconditioner has another matrix. */
+static PetscErrorCode FindInOperator(PC pc, SkuaSearch *search)
+{
+  PetscFunctionBegin;
+  if (pc->mat && pc->mat != pc->pmat && SkuaIsShell(pc->mat)) FindInNullSpaces(pc->mat, search);
+  else PetscCall(SkuaSearchMat(pc->mat, search));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 PetscErrorCode SkuaSearchPC(PC pc, PetscBool anew, SkuaSearch *search)
 {
   PetscErrorCode (*find_in_parts)(PC, SkuaSearch *) = NULL;
@@ -269,16 +298,18 @@ PetscErrorCode SkuaSearchPC(PC pc, PetscBool anew, SkuaSearch *search)
   else if (SkuaIsOneOf(pc, " mg gamg ")) find_in_parts = FindInLevels;
   else if (choice == SKUA_OWN_CHOICE) Note(search, SKUA_HOST_MULTIGRID, pc);
   else if (SkuaIsOneOf(pc, " fieldsplit ")) find_in_parts = FindInSplits;
-  else if (SkuaIsOneOf(pc, " bjacobi asm ")) find_in_parts = FindInBlocks;
+  else if (SkuaIsOneOf(pc, " bjacobi asm gasm ")) find_in_parts = FindInBlocks;
   else if (SkuaIsOneOf(pc, " ksp ")) find_in_parts = FindInInnerSolver;
   else if (SkuaIsOneOf(pc, " lu cholesky qr svd redundant ")) PetscCall(FindInDirectSolver(pc, search));
+  else if (SkuaIsShell(pc)) PetscCall(FindInShell(pc, search));
   else if (pc->hdr.type_name && !SkuaIsOneOf(pc, " none jacobi pbjacobi ilu icc sor skuamg ")) Note(search, SKUA_HOST_PRECONDITIONER, pc);
-  PetscCall(FindInMatrix(pc->mat, search));
+  PetscCall(FindInOperator(pc, search));
   /* A nest with nested vectors has an operation that makes them. A field split flattens those. */
   if (pc->mat && SkuaIsOneOf(pc->mat, " nest ") &&
       (!pc->mat->ops->getvecs || SkuaMatIsBorrowed(pc->mat) || SkuaIsOneOf(pc, " fieldsplit ")))
     PetscCall(FindInNest(pc->mat, search));
-  if (pc->pmat != pc->mat && !SkuaIsOneOf(pc, " none skuamg lu cholesky redundant ")) PetscCall(FindInMatrix(pc->pmat, search));
+  if (pc->pmat != pc->mat && !SkuaIsOneOf(pc, " none skuamg lu cholesky redundant shell python "))
+    PetscCall(SkuaSearchMat(pc->pmat, search));
   if (pc->pmat && !search->found.kind && SkuaIsOneOf(pc, " ilu icc ")) PetscCall(FindInFactor(pc, anew, search));
   if (pc->pmat && !search->found.kind && SkuaIsOneOf(pc, " sor ")) PetscCall(FindInRelaxation(pc, search));
   if (find_in_parts && pc->setupcalled && !anew && !search->found.kind) PetscCall(find_in_parts(pc, search));
@@ -319,7 +350,7 @@ PetscErrorCode SkuaPCContainsSkuamg(PC pc, PetscBool *contains)
   if (SkuaIsOneOf(pc, " fieldsplit ")) {
     PetscCall(GetSplits(pc, &count, &splits));
     solvers = splits;
-  } else if (SkuaIsOneOf(pc, " bjacobi asm ")) PetscCall(SkuaPCGetBlocks(pc, &count, &solvers));
+  } else if (SkuaIsOneOf(pc, " bjacobi asm gasm ")) PetscCall(SkuaPCGetBlocks(pc, &count, &solvers));
   else if (SkuaIsOneOf(pc, " mg ksp ")) {
     PetscCall(SkuaIsOneOf(pc, " mg ") ? PCMGGetCoarseSolve(pc, &inner) : PCKSPGetKSP(pc, &inner));
     solvers = &inner;
@@ -330,7 +361,7 @@ PetscErrorCode SkuaPCContainsSkuamg(PC pc, PetscBool *contains)
     PetscCall(SkuaPCContainsSkuamg(solvers[k]->pc, contains));
     if (*contains) none = PETSC_FALSE;
   }
-  if (SkuaIsOneOf(pc, " bjacobi asm mg ")) PetscCall(SkuaOnAllRanks(pc->pmat, &none));
+  if (SkuaIsOneOf(pc, " bjacobi asm gasm mg ")) PetscCall(SkuaOnAllRanks(pc->pmat, &none));
   *contains = (PetscBool)!none;
   PetscFunctionReturn(PETSC_SUCCESS);
 }

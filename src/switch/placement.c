@@ -17,6 +17,17 @@ typedef struct {
   PetscBool  copies; /* whether it would have to copy b and x for itself. If so, it needs -skua and enough work */
 } Candidate;
 
+static PetscBool DoesMuch(PC pc)
+{
+  return SkuaIsOneOf(pc, " mg gamg hypre ml skuamg fieldsplit ksp ");
+}
+
+PetscBool SkuaKSPIsSmoother(KSP ksp)
+{
+  return (PetscBool)(!DoesMuch(ksp->pc) && !SkuaIsOneOf(ksp->pc, " lu cholesky redundant shell python ") &&
+                     (SkuaIsOneOf(ksp, " preonly none ") || ksp->max_it <= most_smoother_iterations));
+}
+
 /* Whether a solve does too little to earn its copies of b and x. A program that sets a preconditioner up before any method has seen it,
    as deal.II does, usually goes on to solve with it. */
 static PetscBool IsBrief(const Candidate *c)
@@ -24,8 +35,15 @@ static PetscBool IsBrief(const Candidate *c)
   const PetscBool inside_host = (PetscBool)(SkuaCurrentNesting() == SKUA_INSIDE_HOST);
 
   if (!c->method.known) return inside_host;
-  if (SkuaIsOneOf(c->pc, " mg gamg hypre ml skuamg fieldsplit ksp ")) return PETSC_FALSE;
+  if (inside_host && skua_switch.visit->is_shell) return PETSC_FALSE; /* its vectors may well be on the device */
+  if (DoesMuch(c->pc)) return PETSC_FALSE;
   return (PetscBool)(c->method.single_step || (inside_host && c->method.most_iterations <= most_smoother_iterations));
+}
+
+/* An operator of the program's own costs two copies an iteration. */
+static PetscBool HasLittleBesideAShell(PC pc)
+{
+  return (PetscBool)(SkuaIsShell(pc->mat) && SkuaIsOneOf(pc, " none jacobi pbjacobi shell python "));
 }
 
 static SkuaObstacle In(const Candidate *c, SkuaObstacleKind kind)
@@ -40,6 +58,7 @@ static PetscErrorCode Search(const Candidate *c, SkuaGroup group, PetscBool supe
   PetscFunctionBegin;
   PetscCall(c->ksp ? SkuaSearchKSP(c->ksp, &search) : SkuaSearchPC(c->pc, c->anew, &search));
   if (!search.found.kind && c->copies && IsBrief(c)) search.found = In(c, SKUA_TOO_LITTLE_WORK);
+  if (!search.found.kind && c->copies && HasLittleBesideAShell(c->pc)) search.found = (SkuaObstacle){SKUA_SHELL_ALONE, (PetscObject)c->pc};
   if (!search.found.kind && c->ksp) PetscCall(SkuaSearchVectors(c->ksp, &search));
   *obstacle = search.found;
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -96,7 +115,7 @@ static PetscErrorCode PlaceOnSharedDevices(const Candidate *c, SkuaPlacement *pl
 static PetscErrorCode AwaitsParts(const Candidate *c, PetscBool *awaits)
 {
   PetscFunctionBegin;
-  *awaits = (PetscBool)(c->purpose == FOR_A_SET_UP && (!c->pc->hdr.type_name || SkuaIsOneOf(c->pc, " bjacobi asm fieldsplit ksp ")));
+  *awaits = (PetscBool)(c->purpose == FOR_A_SET_UP && (!c->pc->hdr.type_name || SkuaIsOneOf(c->pc, " bjacobi asm gasm fieldsplit ksp ")));
   if (*awaits) PetscCall(SkuaStartIsPending(c->pc, awaits));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -126,7 +126,8 @@ static const SkuaWrapper scattering = {SKUA_WRAPPER(scattering_operations, struc
 
 PetscErrorCode SkuaWrapPreconditioners(void)
 {
-  const PCType all[] = {PCNONE, PCJACOBI, PCPBJACOBI, PCSOR, PCILU, PCICC, PCMG, PCGAMG, PCSKUAMG, PCKSP, PCFIELDSPLIT, PCBJACOBI, PCASM};
+  const PCType all[]        = {PCNONE, PCJACOBI, PCPBJACOBI, PCSOR,        PCILU,     PCICC, PCMG,
+                               PCGAMG, PCSKUAMG, PCKSP,      PCFIELDSPLIT, PCBJACOBI, PCASM, PCGASM};
   const PCType scatterers[] = {PCFIELDSPLIT, PCBJACOBI, PCASM};
 
   PetscFunctionBegin;

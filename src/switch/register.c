@@ -12,6 +12,8 @@ PetscErrorCode SkuaSwitchRegister(void)
   PetscCall(SkuaWrapSubstitutables()); /* outside those wrappers, which then see the own set-up alone */
   PetscCall(SkuaWrapDirectSolvers());
   PetscCall(SkuaWrapDirectBlocks());
+  PetscCall(SkuaWrapStopwatches());
+  PetscCall(SkuaWrapEigensolvers());
   PetscCall(SkuaWrapScatters());
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -45,6 +45,11 @@ static PetscErrorCode BorrowOperator(Mat A, void *context)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+PetscErrorCode SkuaTakeOperator(Mat A)
+{
+  return SkuaMatForEachPart(A, BorrowOperator, NULL);
+}
+
 static PetscErrorCode BorrowNullSpaces(Mat A)
 {
   const MatNullSpace spaces[] = {A->nullsp, A->transnullsp};
@@ -121,8 +126,9 @@ PetscErrorCode SkuaTakePC(PC pc)
 {
   PetscFunctionBegin;
   if (!skua_switch.visit->leader) PetscFunctionReturn(PETSC_SUCCESS);
-  PetscCall(SkuaMatForEachPart(pc->mat, BorrowOperator, NULL));
-  if (pc->pmat != pc->mat) PetscCall(SkuaMatForEachPart(pc->pmat, BorrowOperator, NULL));
+  if (pc->mat && SkuaIsShell(pc->mat)) PetscCall(SkuaVisitBorrowShell(skua_switch.visit->leader, pc->mat));
+  else PetscCall(SkuaTakeOperator(pc->mat));
+  if (pc->pmat != pc->mat) PetscCall(SkuaTakeOperator(pc->pmat));
   if (pc->pmat) PetscCall(BorrowMatrix(pc->pmat, NULL)); /* a nest too, so that MatCreateVecs() adopts its vectors */
   if (skua_switch.visit->activity != SKUA_SOLVING || !pc->mat) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(BorrowNullSpaces(pc->mat));

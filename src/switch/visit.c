@@ -7,6 +7,7 @@
 struct SkuaBorrowed {
   struct SkuaBorrowed *next;
   Mat                  matrix;
+  PetscBool            is_shell;
   Vec                  vector;
   SkuaVecOrigin        origin;
   PetscObjectState     state; /* of the vector, when it was borrowed */
@@ -67,6 +68,12 @@ PetscErrorCode SkuaVisitPlace(SkuaVisit *visit, PC pc, SkuaPlacement placement, 
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+static PetscErrorCode GiveBack(const struct SkuaBorrowed *item)
+{
+  if (item->vector) return SkuaVecGiveBack(item->vector, item->origin);
+  return item->is_shell ? SkuaUnwrap(item->matrix) : SkuaMatGiveBack(item->matrix);
+}
+
 /* An error in giving one object back does not keep the others from the program. An error in a group may be this rank's alone, so
    nothing is then fetched from the driver. */
 PetscErrorCode SkuaVisitEnd(SkuaVisit *visit, PetscErrorCode error)
@@ -79,7 +86,7 @@ PetscErrorCode SkuaVisitEnd(SkuaVisit *visit, PetscErrorCode error)
   skua_switch.visit = visit->outer;
   SkuaVecSetRegime(visit->regime_outside);
   for (struct SkuaBorrowed *item; (item = visit->borrowed);) {
-    const PetscErrorCode own = item->matrix ? SkuaMatGiveBack(item->matrix) : SkuaVecGiveBack(item->vector, item->origin);
+    const PetscErrorCode own = GiveBack(item);
 
     if (!error) error = own;
     visit->borrowed = item->next;
@@ -109,6 +116,18 @@ PetscErrorCode SkuaVisitBorrowMat(SkuaVisit *visit, Mat A)
   PetscFunctionBegin;
   PetscCall(Record(visit, A, NULL));
   PetscCall(SkuaMatBorrow(visit->group, A));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode SkuaVisitBorrowShell(SkuaVisit *visit, Mat A)
+{
+  PetscBool is_new;
+
+  PetscFunctionBegin;
+  PetscCall(SkuaMatWrapShell(A, &is_new));
+  if (!is_new) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(Record(visit, A, NULL));
+  visit->borrowed->is_shell = PETSC_TRUE;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -153,11 +172,6 @@ static PetscBool HasAnEmptyRank(PetscLayout map)
   return PETSC_FALSE;
 }
 
-static PetscErrorCode Expose(Vec v, PETSC_UNUSED void *context)
-{
-  return SkuaVecExpose(v);
-}
-
 /* An inner solver's b and x are not among the borrowed vectors. A callback that builds the solution also fetches the method's own, each
    when PETSc first asks for its array. A rank without rows skips some of those requests, so then all are fetched beforehand. */
 static PetscErrorCode FetchForGroup(const SkuaVisit *leader, KSP ksp)
@@ -165,8 +179,8 @@ static PetscErrorCode FetchForGroup(const SkuaVisit *leader, KSP ksp)
   SkuaSolver *solver;
 
   PetscFunctionBegin;
-  PetscCall(SkuaVecForEachPart(ksp->vec_rhs, Expose, NULL));
-  PetscCall(SkuaVecForEachPart(ksp->vec_sol, Expose, NULL));
+  PetscCall(SkuaVecExposeParts(ksp->vec_rhs));
+  PetscCall(SkuaVecExposeParts(ksp->vec_sol));
   PetscCall(SkuaPCGetSolver(leader->pc, &solver));
   if (HasAnEmptyRank(ksp->vec_rhs->map)) PetscCall(SkuaWorkspaceFetch(&solver->workspace));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -183,5 +197,14 @@ PetscErrorCode SkuaVisitsExposeVectors(KSP ksp)
       if (item->vector && (visit->group || item->vector->hdr.state != item->state)) PetscCall(SkuaVecExpose(item->vector));
     if (visit->group && visit->leader == visit) PetscCall(FetchForGroup(visit, ksp));
   }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode SkuaVisitsExposeIfBorrowed(Vec v)
+{
+  PetscFunctionBegin;
+  for (const SkuaVisit *visit = skua_switch.visit; visit; visit = visit->outer)
+    for (const struct SkuaBorrowed *item = visit->borrowed; item; item = item->next)
+      if (item->vector == v && !item->origin.host_was_stale) PetscCall(SkuaVecExpose(v));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

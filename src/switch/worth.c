@@ -25,9 +25,14 @@ static PetscErrorCode AddEntries(Mat A, void *entries)
   MatInfo info = {.nz_used = 0};
 
   PetscFunctionBegin;
-  if (A->assembled && A->ops->getinfo) PetscCall(MatGetInfo(A, MAT_LOCAL, &info));
+  if (A->assembled && A->ops->getinfo && !SkuaIsShell(A)) PetscCall(MatGetInfo(A, MAT_LOCAL, &info));
   *(PetscReal *)entries += (PetscReal)info.nz_used;
   PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode CountEntries(PC pc, PetscReal *entries)
+{
+  return SkuaMatForEachPart(SkuaIsShell(pc->mat) ? pc->pmat : pc->mat, AddEntries, entries);
 }
 
 static PetscErrorCode GuessSeconds(PC pc, PetscInt most_iterations, PetscReal rows, PetscReal own_entries, PetscReal *seconds)
@@ -80,7 +85,7 @@ PetscErrorCode SkuaJudgeWorth(PC pc, PetscInt most_iterations, SkuaSharing shari
   *kind = SkuaJudgeRows(pc->mat->rmap->N, sharing);
   if (!*kind) PetscCall(SkuaStartIsPending(pc, &pending));
   if (!pending) PetscFunctionReturn(PETSC_SUCCESS);
-  PetscCall(SkuaMatForEachPart(pc->mat, AddEntries, &entries));
+  PetscCall(CountEntries(pc, &entries));
   PetscCall(GuessSeconds(pc, most_iterations, (PetscReal)pc->mat->rmap->N, entries, &seconds));
   PetscCall(SkuaJudgeStart(pc, seconds, sharing, kind));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -99,7 +104,7 @@ PetscErrorCode SkuaNoteHostSolve(KSP ksp)
   if (choice == SKUA_POSTPONED && solver->counted != SKUA_PC_SEEN_STATE(pc)) iterations = multigrid_with_set_up;
   if (SkuaIsOneOf(pc, " lu cholesky redundant ")) iterations *= direct_iterations;
   solver->counted = SKUA_PC_SEEN_STATE(pc);
-  PetscCall(SkuaMatForEachPart(pc->mat, AddEntries, &entries));
+  PetscCall(CountEntries(pc, &entries));
   skua_switch.seconds_on_host += iterations * entries * seconds_an_entry;
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -98,6 +98,42 @@ PetscErrorCode SkuaVecMoveToHost(Vec v, Vec_Skua *state)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+/* A window has its entries in another vector, and someone may be reading an array that is exposed. */
+PetscErrorCode SkuaVecDiscard(Vec v)
+{
+  Vec_Skua *state;
+
+  PetscFunctionBegin;
+  if (!SkuaVecIsAttached(v)) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(SkuaVecGetState(v, &state));
+  if (!HasTwoArrays(state)) PetscFunctionReturn(PETSC_SUCCESS);
+  if (!state->base && !IsExposed(state) && !state->readers) state->valid = SKUA_ZERO_UNWRITTEN;
+  PetscCall(PetscObjectStateIncrease((PetscObject)v));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode VecSet_Discarded(Vec v, PetscScalar value)
+{
+  Vec_Skua *state;
+
+  PetscFunctionBegin;
+  PetscCall(SkuaVecGetState(v, &state));
+  if (value != 0 || state->valid != SKUA_ZERO_UNWRITTEN || state->base) PetscCall(state->standard.set(v, value));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* Waking the vector replaces the operation again. */
+PetscErrorCode SkuaVecSpareClearing(Vec v)
+{
+  Vec_Skua *state;
+
+  PetscFunctionBegin;
+  if (!SkuaVecHasState(v) || SkuaVecIsAttached(v)) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(SkuaVecGetState(v, &state));
+  if (state->workspace && state->valid == SKUA_ZERO_UNWRITTEN) v->ops->set = VecSet_Discarded;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 static PetscErrorCode UpdateDevice(const Home *home)
 {
   Vec_Skua *state = home->state;

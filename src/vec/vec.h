@@ -29,6 +29,12 @@ PetscErrorCode SkuaVecDetach(Vec v);
 /* Tells Skua that v holds zeros, which it then need not upload. */
 PetscErrorCode SkuaVecAssumeZero(Vec v);
 
+/* For an attached vector that is about to be overwritten: it may become zeros, which neither side then has to copy from the other. */
+PetscErrorCode SkuaVecDiscard(Vec v);
+
+/* For such a vector while it is not attached. A VecSet() to zero, as KSPSolve() makes, then leaves its host array stale. */
+PetscErrorCode SkuaVecSpareClearing(Vec v);
+
 /* Any vector's local entries on the device. Unlike SkuaVecGetDeviceArray(), these do not launch the operations that are waiting to be
    fused. A vector that is not attached is copied there and back. */
 PetscErrorCode SkuaVecOpen(Vec v, SkuaAccess access, PetscScalar **array);

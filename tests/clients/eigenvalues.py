@@ -1,4 +1,7 @@
-"""The lowest eigenvalues of a Laplacian on a rectangle, by SLEPc's shift-and-invert with CG and Jacobi. Nothing here knows of Skua."""
+"""The lowest eigenvalues of a Laplacian on a rectangle, by SLEPc's shift-and-invert with CG and Jacobi. Nothing here knows of Skua.
+
+With -mass, the problem is a generalised one.
+"""
 
 import sys
 
@@ -29,6 +32,15 @@ ksp = eps.getST().getKSP()
 ksp.setType("cg")
 ksp.getPC().setType("jacobi")
 ksp.setTolerances(rtol=1e-12)
+if PETSc.Options().hasName("mass"):
+    mass = matrix.duplicate(copy=True)
+    mass.scale(-0.1)
+    mass.shift(1)
+    eps.setOperators(matrix, mass)
+    eps.setProblemType(SLEPc.EPS.ProblemType.GHEP)
 eps.setFromOptions()
 eps.solve()
 PETSc.Sys.Print(*(f"{eps.getEigenvalue(k).real:.9f}" for k in range(3)))
+if PETSc.Options().hasName("details"):
+    errors = max(eps.computeError(k) for k in range(3))
+    PETSc.Sys.Print(f"{eps.getIterationNumber()} restarts of a basis of type {eps.getBV().getType()}, right: {errors < 1e-6}")

@@ -15,6 +15,8 @@ SCRIPTS = {
     "elasticity": (EXAMPLES / "elasticity.py", "-n", "4", "-mg_levels_pc_type", "jacobi"),
     "slepc": (HERE / "eigenvalues.py",),
 }
+# Without a GPU, a library of the tests stands in for cuDSS.
+CUDSS = ("-skua_cudss", os.environ["SKUA_FAKE_CUDSS"]) if os.environ["SKUA_FAKE_CUDSS"] else ()
 # With the multigrid that each asks for, and the solver that has it.
 MULTIGRID = {
     (EXAMPLES / "poisson.py", "-n", "8"): "solver (cg, skuamg for hypre)",
@@ -78,6 +80,36 @@ class Clients(unittest.TestCase):
                 self.assertGreater(count(r"multiplies: (\d+) on device", output), 10 * solves)
                 self.assertLessEqual(copies(output), 8 * solves)
         self.assertEqual(copies(run("poisson", "-ksp_max_it", "2")), copies(run("poisson")))
+
+    def test_krylov_schur_restarts_as_slepc_does_and_its_copies_do_not_grow_with_them(self):
+        direct = ("-st_ksp_type", "preonly", "-st_pc_type", "lu", *CUDSS)
+        for options, ranks in (
+            (("-st_type", "shift", "-eps_largest_real"), 1),
+            (("-st_type", "shift", "-eps_largest_real", "-eps_non_hermitian"), 2),
+            (("-st_type", "shift", "-eps_largest_real", "-mass"), 2),
+            (("-mass", "-eps_ncv", "6", *direct), 1),
+            (("-mass", "-eps_ncv", "6", *direct), 2),
+        ):
+            with self.subTest(options=options, ranks=ranks):
+                words = ("slepc", *options, "-details", "-skua_ranks_per_device", "2")
+                expected, output = run(*words, ranks=ranks, skua=False), run(*words, ranks=ranks)
+                self.assertIn("right: True", expected)
+                self.assertEqual(output.splitlines()[:2], expected.splitlines()[:2])
+                self.assertIn("eigensolver (krylovschur): 1 solve of up to 527 rows on the device", output)
+                self.assertEqual(copies(output), copies(run(*words, "-eps_tol", "1e-12", ranks=ranks)))
+
+    def test_fenicsx_with_mumps_gives_its_result_with_cudss_in_that_place(self):
+        words = ("poisson", "-ksp_type", "preonly", "-pc_type", "lu", "-pc_factor_mat_solver_type", "mumps")
+        expected, output = run(*words, ranks=2, skua=False), run(*words, "-skua_substitute", *CUDSS, ranks=2)
+        self.assertEqual(numbers(output), numbers(expected))
+        self.assertRegex(output, r"\(preonly, lu\): 1 solve of up to \d+ rows on the device\n")
+
+    def test_a_python_preconditioner_around_a_solve_adds_no_copies_to_an_iteration(self):
+        script = (HERE / "python_preconditioner.py",)
+        expected, output = run(script, skua=False), run(script)
+        self.assertEqual(numbers(output), numbers(expected))
+        self.assertRegex(output, r"\(cg, python\): 1 solve of up to \d+ rows on the device\n")
+        self.assertEqual(copies(output), copies(run(script, "-ksp_max_it", "5")))
 
 
 if __name__ == "__main__":

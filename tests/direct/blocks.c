@@ -6,7 +6,8 @@
 static const char *const solvers[] = {
     "-pc_type bjacobi -sub_pc_type lu",
     "-ksp_type bicg -pc_type bjacobi -pc_bjacobi_local_blocks 2 -sub_pc_type lu",
-    "-pc_type asm -pc_asm_local_blocks 2 -sub_pc_type lu",
+    "-pc_type asm -pc_asm_local_blocks 2 -mat_partitioning_type current -sub_pc_type lu",
+    "-pc_type gasm -pc_gasm_overlap 1 -sub_pc_type lu",
 };
 
 static bool DriversHaveFactored(KSP ksp)
@@ -19,9 +20,10 @@ static bool DriversHaveFactored(KSP ksp)
 
 static KSP FirstBlock(KSP ksp)
 {
-  KSP *blocks;
+  PetscInt count;
+  KSP     *blocks;
 
-  OK(SkuaPCGetBlocks(ksp->pc, NULL, &blocks));
+  OK(SkuaPCGetBlocks(ksp->pc, &count, &blocks));
   return blocks[0];
 }
 
@@ -42,7 +44,7 @@ TEST(direct_blocks_are_factored_by_their_driver_alone)
     OK(VecDestroy(&x));
     DestroySolver(&ksp);
   }
-  AssertDriven(idle, "-ksp_type cg -pc_type asm -pc_asm_type basic -sub_pc_type cholesky");
+  AssertSameSwitchedSolve(idle, "-ksp_type cg -pc_type asm -pc_asm_type basic -sub_pc_type cholesky");
   OK(MatDestroy(&A));
   OK(MatDestroy(&idle));
 }
@@ -80,7 +82,8 @@ TEST(direct_blocks_follow_a_change_with_petscs_iterations)
         DestroySolver(&ksp);
         OK(MatDestroy(&A));
       }
-      assert_in_range(iterations[SKUA], iterations[PLAIN] - 1, iterations[PLAIN] + 1);
+      if (PetscAbsInt(iterations[SKUA] - iterations[PLAIN]) > 1)
+        fail_msg("%d iterations, not %d, after change %d of %s", (int)iterations[SKUA], (int)iterations[PLAIN], (int)change, *options);
       ASSERT_SAME_VEC(x[SKUA], x[PLAIN], 1e-7);
       DestroyTwins(x);
     }

@@ -15,6 +15,8 @@ static const char *const block_solvers[] = {
     "-pc_type asm -pc_asm_type interpolate",
     "-pc_type asm -pc_asm_type none",
     "-ksp_type bicg -pc_type asm",
+    "-pc_type gasm -pc_gasm_overlap 2",
+    "-ksp_type bicg -pc_type gasm -pc_gasm_overlap 1 -pc_gasm_type interpolate",
     "-pc_type sor",
     "-pc_type sor -pc_sor_local_forward -pc_sor_its 2 -pc_sor_lits 2 -pc_sor_omega 1.1",
 };

@@ -1,6 +1,7 @@
 """skua-run, and what the switch tells its user."""
 
 import os
+import re
 import shlex
 import signal
 import subprocess
@@ -82,18 +83,56 @@ class Report(unittest.TestCase):
             ([*CG, *SEPARATE], "solver (cg, jacobi): 2 solves of up to 100 rows on the device\n"),
             (CG, "on the host: it has fewer than 10000 rows a rank; try -skua_min_rows 0\n"),
             ([*CG, "-skua_min_rows", "100"], "on the device\n"),
-            (["-pc_type", "eisenstat", *SEPARATE], "on the host: eisenstat runs on the host; try -pc_type skuamg\n"),
+            (["-pc_type", "eisenstat", *SEPARATE], "on the host: eisenstat runs on the host; try -skua_override -pc_type skuamg\n"),
             (SEPARATE, "(gmres, ilu): 2 solves of up to 100 rows on the host: ilu has too little parallelism"),
             (["-pc_type", "sor", *SEPARATE], "on the host: sor has too little parallelism"),
             (["-pc_factor_levels", "1", *SEPARATE], "on the host: ilu has too little parallelism"),
-            (["-pc_type", "lu", *SEPARATE], "lu is a direct solve on the host"),
-            (["-pc_type", "bjacobi", "-sub_pc_type", "kaczmarz", *SEPARATE], "kaczmarz runs on the host; try -sub_pc_type jacobi\n"),
+            (["-pc_type", "lu", "-skua_cudss", "none", *SEPARATE], "lu is a direct solve on the host"),
+            (["-pc_type", "bjacobi", "-sub_pc_type", "kaczmarz", *SEPARATE], "kaczmarz runs on the host; try -skua_override -sub_pc_type jacobi\n"),
             (["-pc_type", "gamg", "-mg_levels_pc_type", "jacobi", *SEPARATE], "solver mg_levels_1_ (chebyshev, jacobi): "),
             (["-pc_type", "kaczmarz", "-convert", "-skua", "0"], "on the device, but kaczmarz runs on the host"),
             ([*CG, "-skua", "0"], "on the host: its vectors or its matrix are not of Skua's types; try -skua\n"),
         ):
             with self.subTest(options=options):
                 self.assertIn(line, self.solve(*options, "-skua_view").stdout)
+
+    def test_each_suggestion_is_given_once_and_moves_a_solver_that_is_set_in_code(self):
+        cudss = ["-skua_cudss", os.environ["SKUA_FAKE_CUDSS"]] if os.environ["SKUA_FAKE_CUDSS"] else []
+        for code, options, ranks, limit in (
+            ("cg jacobi", [], 1, 1e-3),
+            ("cg jacobi", ["-skua", "0", *SEPARATE], 1, 1e-3),
+            ("ibcgs jacobi", SEPARATE, 1, 1e-3),
+            ("gmres kaczmarz", SEPARATE, 1, 1e-3),
+            ("gmres ilu", SEPARATE, 1, 1e-3),
+            ("preonly svd", SEPARATE, 1, 1e-8),
+            ("preonly redundant", ["-skua_cudss", "none", *SEPARATE], 2, 1e-8),
+            ("preonly lu mumps", [*cudss, *SEPARATE], 2, 1e-13),
+            ("gmres hypre", SEPARATE, 1, 1e-3),
+            ("gmres bjacobi kaczmarz", SEPARATE, 2, 1e-3),
+            ("gmres bjacobi shared", ["-sub_pc_type", "jacobi", *SEPARATE], 2, 1e-3),
+            ("cg icc filled", ["-n", "3", "-format", "baij", *SEPARATE], 1, 1e-3),
+        ):
+            with self.subTest(code=code):
+                words = ["-n", "400", "-code", code, "-skua_ranks_per_device", "1", *options, "-skua_view"]
+                advice = re.findall(r"; try (.*)", self.solve(*words, ranks=ranks).stdout)
+                self.assertEqual(len(set(advice)), len(advice))
+                followed = self.solve(*words, *advice[0].split(), ranks=ranks).stdout
+                self.assertRegex(followed, r"skua: solver \(.*\): 2 solves of up to \d+ rows on the device\n")
+                self.assertLess(float(re.search(r"residual (.*)", followed)[1]), limit)
+
+    def test_the_view_times_each_solver_and_suggests_nothing_for_a_coarsest_level(self):
+        gamg = ["-n", "20000", "-ksp_type", "cg", "-pc_type", "gamg", "-mg_levels_pc_type", "jacobi", "-skua_cudss", "none"]
+        output = self.solve(*gamg, *SEPARATE, "-skua_view").stdout
+        solves, set_ups = re.search(r"\(cg, gamg\): .*\nskua:   (\S+) s in its solves, and (\S+) s in set-ups\n", output).groups()
+        self.assertGreater(float(solves), 0)
+        self.assertGreater(float(set_ups), 0)
+        self.assertEqual(re.findall(r"; try (.*)", output), ["-skua_substitute"])
+
+    def test_a_library_that_is_not_cudss_is_refused_by_name(self):
+        for path, text in (("/no/such/libcudss.so", "-skua_cudss: /no/such/libcudss.so"), ("libm.so.6", "libm.so.6 is not version 1")):
+            result = run(SOLVER, "-pc_type", "lu", "-skua_cudss", path, *SEPARATE)
+            self.assertNotEqual(result.returncode, 0)
+            self.assertIn(text, result.stderr)
 
     def test_the_view_suggests_substitution_and_says_what_became_of_it(self):
         gamg = ["-n", "300", "-ksp_type", "cg", "-pc_type", "gamg", "-skua_view"]
@@ -122,13 +161,13 @@ class Report(unittest.TestCase):
         self.assertIn("(cg, skuamg): 2 solves of up to 100 rows on the device\n", self.solve(*skuamg, "-skua_view").stdout)
         self.assertEqual(self.warnings("-ksp_type", "preonly", "-pc_type", "skuamg"), [])
         off = [*skuamg, "-n", "300", "-skua", "0", *SEPARATE]
-        self.assertRegex(self.solve(*off, "-skua_view").stdout, "on the host, with copies to and from skuamg on the device: .*try -skua\n")
+        self.assertIn("on the host, with copies to and from skuamg on the device: its vectors", self.solve(*off, "-skua_view").stdout)
         (warning,) = self.warnings(*off)
         self.assertRegex(warning, "copies vectors in every iteration: .*try -skua$")
 
     def test_one_warning_if_the_device_was_asked_for_and_never_used(self):
         self.assertEqual(len(self.warnings(*CG, ranks=2)), 1)
-        self.assertRegex(self.warnings("-pc_type", "lu", *SEPARATE)[0], "never used: lu is a direct solve")
+        self.assertRegex(self.warnings("-pc_type", "lu", "-skua_cudss", "none", *SEPARATE)[0], "never used: lu is a direct solve")
         self.assertRegex(self.warnings(*CG, "-skua", "0", "-mat_type", "aijskua")[0], "never used: .*try -skua$")
         self.assertEqual(self.warnings(*CG, "-skua", "0"), [])
 

@@ -51,7 +51,7 @@ static PetscErrorCode MultiplyInShell(Mat shell, Vec x, Vec y)
   return MatMult(p->A, x, y);
 }
 
-/* A shell keeps the solve on the host, and leaves the preconditioner as it is. */
+/* A shell multiplies on the host, and leaves the preconditioner as it is. */
 static void SetOperators(Program *p)
 {
   Mat shell = NULL;
@@ -241,13 +241,14 @@ static PetscInt64 MultipliesLogged(void)
 /* A factor that is kept from older values cannot follow a solve to the device, so either side will do for one that is reused. */
 static void CheckPlace(const Program *p, bool reported_on_device, SkuaCounters before, PetscInt64 logged)
 {
-  const bool       suited = !p->shell && !(Is(p->pc, PCFIELDSPLIT) && p->host_split) && !Is(p->ksp, KSPFBCGSR) && !Is(p->pc, PCREDUNDANT);
+  const bool suited = !(p->shell && (Is(p->pc, PCJACOBI) || Is(p->pc, PCNONE) || Is(p->pc, PCPBJACOBI))) &&
+                      !(Is(p->pc, PCFIELDSPLIT) && p->host_split) && !Is(p->ksp, KSPFBCGSR) && !Is(p->pc, PCREDUNDANT);
   const PetscInt64 on_device = skua_counters.device_multiplies - before.device_multiplies;
   const PetscInt64 on_host   = skua_counters.host_multiplies - before.host_multiplies;
 
   if (reported_on_device != suited && !(suited && p->reused)) fail_msg("on the %s after%s", suited ? "host" : "device", p->story);
   const bool sets_up_on_host = HasDrivers() && Is(p->pc, PCGAMG);
-  if (reported_on_device && (on_host || !on_device || (on_device < logged && !sets_up_on_host)))
+  if (reported_on_device && !p->shell && (on_host || !on_device || (on_device < logged && !sets_up_on_host)))
     fail_msg("%d of %d multiplies on the device, and %d on the host, after%s", (int)on_device, (int)logged, (int)on_host, p->story);
 }
 

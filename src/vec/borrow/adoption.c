@@ -139,7 +139,9 @@ PetscErrorCode SkuaVecBorrow(Vec v, SkuaVecOrigin *origin)
   PetscFunctionBegin;
   if (SkuaVecHasState(v)) PetscCall(SkuaVecGetState(v, &state));
   *origin = (SkuaVecOrigin){.was_plain = (PetscBool)!state, .home = state ? state->workspace : NULL};
-  PetscCall(SkuaVecExpose(v));
+  if (state && !state->base && !state->group && !regime.group)
+    origin->host_was_stale = (PetscBool)(state->valid == SKUA_ON_DEVICE || state->valid == SKUA_ZERO_UNWRITTEN);
+  if (!origin->host_was_stale) PetscCall(SkuaVecExpose(v));
   PetscCall(Wake(v, &state));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -149,7 +151,7 @@ PetscErrorCode SkuaVecGiveBack(Vec v, SkuaVecOrigin origin)
   Vec_Skua *state;
 
   PetscFunctionBegin;
-  PetscCall(origin.was_plain ? SkuaVecDetach(v) : SkuaVecExpose(v));
+  if (!origin.host_was_stale || !origin.home) PetscCall(origin.was_plain ? SkuaVecDetach(v) : SkuaVecExpose(v));
   if (!origin.home || !SkuaVecHasState(v)) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(SkuaVecGetState(v, &state));
   Move(state, origin.home);
@@ -172,6 +174,16 @@ PetscErrorCode SkuaVecExpose(Vec v)
   PetscUseTypeMethod(v, getarray, &array);
   PetscUseTypeMethod(v, restorearray, &array);
   PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode ExposePart(Vec v, PETSC_UNUSED void *context)
+{
+  return SkuaVecExpose(v);
+}
+
+PetscErrorCode SkuaVecExposeParts(Vec v)
+{
+  return SkuaVecForEachPart(v, ExposePart, NULL);
 }
 
 PetscErrorCode SkuaVecForEachPart(Vec v, PetscErrorCode (*visit)(Vec, void *), void *context)

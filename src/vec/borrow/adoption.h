@@ -51,9 +51,10 @@ PetscErrorCode SkuaVecIsAdoptable(Vec v, PetscBool *adoptable);
 PetscErrorCode SkuaVecAdopt(Vec v);
 PetscErrorCode SkuaVecAdoptOperand(Vec v);
 
-/* Borrowing adopts a vector of the program's for a while. Giving it back leaves it as it was, with its host array valid. */
+/* Borrowing adopts a vector of the program's for a while. Giving it back leaves it as it was, with its host array valid. But if
+   that was stale, then no one is using a pointer to it, and the entries stay on the device both ways. */
 typedef struct {
-  PetscBool      was_plain;
+  PetscBool      was_plain, host_was_stale;
   SkuaWorkspace *home; /* where it goes back to, if not NULL */
 } SkuaVecOrigin;
 
@@ -62,6 +63,9 @@ PetscErrorCode SkuaVecGiveBack(Vec v, SkuaVecOrigin origin);
 
 /* Makes v's host array the valid one, for someone who may read or write it without telling. */
 PetscErrorCode SkuaVecExpose(Vec v);
+
+/* The same for v or its parts. v may be NULL. */
+PetscErrorCode SkuaVecExposeParts(Vec v);
 
 /* Calls `visit` on v or, if that is nested, on its parts. v may be NULL. */
 PetscErrorCode SkuaVecForEachPart(Vec v, PetscErrorCode (*visit)(Vec, void *), void *context);
