@@ -64,6 +64,7 @@ if(MPIEXEC_EXECUTABLE) # one group of two, and then one of two beside one of one
   skua_add_test(2-ranks-unstarted ${MPIEXEC_EXECUTABLE} -n 2 $<TARGET_FILE:skua_tests> -skua_memory separate -skua_ranks_per_device 2
                 -unstarted -only unstarted_*)
 endif()
+skua_add_test(1-rank-unstarted skua_tests -skua_memory separate -unstarted -only direct_factor_of_an_unstarted_*)
 skua_add_test(1-rank-unfused skua_tests -skua_memory separate -skua_fuse 0)
 
 # Programs that know nothing of Skua.

@@ -1,4 +1,4 @@
-"""Measures the time to a solution with algebraic multigrid, and how it grows with the problem."""
+"""Measures the time to a solution with algebraic multigrid or a direct solver, and how the first grows with the problem."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ import re
 import statistics
 from dataclasses import dataclass
 
-from .timing import Failure, output_of, print_heading, print_row, results_in, scaled
+from .timing import Failure, on_ranks, output_of, print_heading, print_row, results_in, scaled
 
 HEADING = "Time to a solution"
 BOOMERAMG = [
@@ -42,6 +42,14 @@ PROBLEMS = [
     Problem("Elasticity", "solid", 56),
 ]
 GROWTH = [Problem("Diffusion", "diffusion", side) for side in (64, 128, 192, 256)]
+
+FACTORED = [
+    Problem("Convection", "convection", 64, "preonly"),
+    Problem("Linear elements", "linear", 50, "preonly"),
+    Problem("Quadratic elements", "quadratic", 51, "preonly"),
+    Problem("Elasticity", "solid", 34, "preonly"),
+]
+MUMPS = ["-ksp_norm_type", "none", "-pc_type", "lu", "-pc_factor_mat_solver_type", "mumps"]
 
 
 class Solution:
@@ -110,6 +118,15 @@ def compare_solutions(solvers: dict[str, list[str]], problems: list[Problem]) ->
     for label, (ours, *theirs) in sums.items():
         print_row([label, milliseconds(ours), *(cell for other in theirs for cell in (milliseconds(other), f"{other / ours:.2f}×"))])
     return [(label, times[-1] / times[0]) for label, times in sums.items()]
+
+
+def compare_direct(bench: str, wrapper: str, ranks: int, scale: float) -> None:
+    """The same program asks for MUMPS on both sides."""
+    solvers = {
+        "Skua": on_ranks(ranks, [wrapper, bench, *MUMPS, "-skua_substitute"]),
+        f"MUMPS, {ranks} core{'s' * (ranks > 1)}": on_ranks(ranks, [bench, *MUMPS]),
+    }
+    compare_solutions(solvers, [problem.at(scale) for problem in FACTORED])
 
 
 def time_growth(solvers: dict[str, list[str]], scale: float) -> None:

@@ -29,8 +29,10 @@ PetscErrorCode SkuaPCGetDirectObstacle(PC pc, SkuaObstacleKind *kind)
   PetscCall(SkuaPCGetDirect(pc, &d));
   if (!d) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(SkuaPCNamesSkua(pc, &names_skua));
-  if (names_skua && d->has_own) PetscCall(d->standard.getfactoredmatrix(pc, &F));
-  if (names_skua) *kind = d->has_own ? obstacle_of[SkuaFactorGetOutcome(F)] : *skua_settings.cudss ? SKUA_NO_OBSTACLE : SKUA_NO_CUDSS;
+  if (names_skua && d->has_own) {
+    PetscCall(d->standard.getfactoredmatrix(pc, &F));
+    if (SkuaIsOneOf(F, " " MATSOLVERSKUA " ")) *kind = obstacle_of[SkuaFactorGetOutcome(F)]; /* unless it was made in place */
+  } else if (names_skua) *kind = *skua_settings.cudss ? SKUA_NO_OBSTACLE : SKUA_NO_CUDSS;
   else if (SkuaPCAwaitsSetUp(pc)) PetscCall(SkuaJudgeDirect(pc, d, PETSC_FALSE, kind));
   else *kind = d->obstacle;
   PetscFunctionReturn(PETSC_SUCCESS);

@@ -1,7 +1,7 @@
 /* SLEPc's Krylov-Schur as one stay on the device. For the length of a solve, its basis has a type whose columns Skua can adopt. */
 #include "switch/slepc.h"
 
-enum { EPS_ALL = 10 };
+enum { EPS_ALL = 10, ST_MATMODE_INPLACE = 1 };
 
 /* The start of SLEPc's table. */
 typedef struct {
@@ -18,13 +18,14 @@ typedef struct {
   Mat         matrices[4]; /* the problem's, and the transformed ones, which may be NULL */
 } Problem;
 
-/* Spectrum slicing, a left basis and constraints would need more than one basis of plain columns. */
+/* Spectrum slicing, a left basis and constraints would need more than one basis of plain columns. A transformation in place does not
+   give its matrices out. */
 static PetscErrorCode GetProblem(PetscObject eps, Problem *problem, PetscBool *is_plain)
 {
   PetscObject transform;
   PetscBool   two_sided;
   PetscInt    constraints, matrices;
-  int         which;
+  int         which, mode;
 
   PetscFunctionBegin;
   PetscCall(skua_slepc.EPSGetBV(eps, &problem->basis));
@@ -32,8 +33,10 @@ static PetscErrorCode GetProblem(PetscObject eps, Problem *problem, PetscBool *i
   PetscCall(skua_slepc.EPSGetTwoSided(eps, &two_sided));
   PetscCall(skua_slepc.EPSGetWhichEigenpairs(eps, &which));
   PetscCall(skua_slepc.BVGetNumConstraints(problem->basis, &constraints));
+  PetscCall(skua_slepc.STGetMatMode(transform, &mode));
   PetscCall(skua_slepc.STGetNumMatrices(transform, &matrices));
-  *is_plain = (PetscBool)(!two_sided && which != EPS_ALL && !constraints && matrices <= 2 && SkuaIsOneOf(transform, " shift sinvert "));
+  *is_plain = (PetscBool)(!two_sided && which != EPS_ALL && !constraints && mode != ST_MATMODE_INPLACE && matrices <= 2 &&
+                          SkuaIsOneOf(transform, " shift sinvert "));
   if (!*is_plain) PetscFunctionReturn(PETSC_SUCCESS);
   for (PetscInt k = 0; k < matrices; k++) {
     PetscCall(skua_slepc.STGetMatrix(transform, k, &problem->matrices[problem->count++]));

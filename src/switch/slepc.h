@@ -11,18 +11,19 @@
         EACH (EPSGetTwoSided, PetscObject, PetscBool *) \
           EACH (EPSGetWhichEigenpairs, PetscObject, int *) \
             EACH (STGetKSP, PetscObject, KSP *) \
-              EACH (STGetNumMatrices, PetscObject, PetscInt *) \
-                EACH (STGetMatrix, PetscObject, PetscInt, Mat *) \
-                  EACH (STGetMatrixTransformed, PetscObject, PetscInt, Mat *) \
-                    EACH (BVSetType, PetscObject, const char *) \
-                      EACH (BVGetSizes, PetscObject, PetscInt *, PetscInt *, PetscInt *) \
-                        EACH (BVGetActiveColumns, PetscObject, PetscInt *, PetscInt *) \
-                          EACH (BVGetNumConstraints, PetscObject, PetscInt *) \
-                            EACH (BVGetColumn, PetscObject, PetscInt, Vec *) \
-                              EACH (BVRestoreColumn, PetscObject, PetscInt, Vec *) \
-                                EACH (BVCreateVec, PetscObject, Vec *) \
-                                  EACH (BVCopyVec, PetscObject, PetscInt, Vec) \
-                                    EACH (BVInsertVec, PetscObject, PetscInt, Vec)
+              EACH (STGetMatMode, PetscObject, int *) \
+                EACH (STGetNumMatrices, PetscObject, PetscInt *) \
+                  EACH (STGetMatrix, PetscObject, PetscInt, Mat *) \
+                    EACH (STGetMatrixTransformed, PetscObject, PetscInt, Mat *) \
+                      EACH (BVSetType, PetscObject, const char *) \
+                        EACH (BVGetSizes, PetscObject, PetscInt *, PetscInt *, PetscInt *) \
+                          EACH (BVGetActiveColumns, PetscObject, PetscInt *, PetscInt *) \
+                            EACH (BVGetNumConstraints, PetscObject, PetscInt *) \
+                              EACH (BVGetColumn, PetscObject, PetscInt, Vec *) \
+                                EACH (BVRestoreColumn, PetscObject, PetscInt, Vec *) \
+                                  EACH (BVCreateVec, PetscObject, Vec *) \
+                                    EACH (BVCopyVec, PetscObject, PetscInt, Vec) \
+                                      EACH (BVInsertVec, PetscObject, PetscInt, Vec)
 
 /* They are set before SkuaWrapKrylovSchur() is called. */
 typedef struct {

@@ -98,6 +98,12 @@ class Clients(unittest.TestCase):
                 self.assertIn("eigensolver (krylovschur): 1 solve of up to 527 rows on the device", output)
                 self.assertEqual(copies(output), copies(run(*words, "-eps_tol", "1e-12", ranks=ranks)))
 
+    def test_krylov_schur_with_a_shift_in_place_leaves_only_its_linear_solves_to_the_switch(self):
+        words = ("slepc", "-st_matmode", "inplace", "-eps_target", "0.01")
+        output = run(*words)
+        self.assertEqual(numbers(output), numbers(run(*words, skua=False)))
+        self.assertRegex(output, r"solver st_ .* on the device")
+
     def test_fenicsx_with_mumps_gives_its_result_with_cudss_in_that_place(self):
         words = ("poisson", "-ksp_type", "preonly", "-pc_type", "lu", "-pc_factor_mat_solver_type", "mumps")
         expected, output = run(*words, ranks=2, skua=False), run(*words, "-skua_substitute", *CUDSS, ranks=2)

@@ -262,3 +262,25 @@ TEST(direct_guess_tells_a_solid_mesh_from_a_plane_one_of_the_same_size)
   }
   assert_true(seconds[1] > 20 * seconds[0]);
 }
+
+/* It needs a process of its own, which -unstarted leaves without a device. */
+TEST(direct_factor_of_an_unstarted_device_moves_there_once_its_solves_are_worth_it)
+{
+  PetscBool unstarted;
+  int       solves = 0;
+
+  OK(PetscOptionsHasName(NULL, NULL, "-unstarted", &unstarted));
+  if (!unstarted) skip();
+  NeedCudss();
+  skua_settings.start_seconds = 2e-3; /* a factorisation and a few solves, by the estimate */
+  Mat A                       = NewDiffusion(windy);
+  KSP ksp                     = NewSolver(A, OwnLU());
+  for (; solves < 100 && SkuaDeviceInUse() < 0; solves++) {
+    assert_int_equal(WhyOnHost(ksp), SKUA_NOT_WORTH_A_START);
+    assert_true(ErrorOfASolve(ksp, false) < rounding);
+  }
+  assert_in_range(solves, 5, 50);
+  assert_int_equal(WhyOnHost(ksp), SKUA_NO_OBSTACLE);
+  DestroySolver(&ksp);
+  OK(MatDestroy(&A));
+}
