@@ -91,7 +91,7 @@ static void Reselect(const skua_selection *callers)
 }
 
 /* cuDSS works on the thread's current device. */
-#define ON_OWN_DEVICE() SKUA_SCOPED_BY(Reselect) const skua_selection callers = skua_select()
+#define ON_OWN_DEVICE() PETSC_UNUSED SKUA_SCOPED_BY(Reselect) const skua_selection callers = skua_select()
 
 /* With Skua's allocator, the factors count in the report and against -skua_memory_limit. The stream is Skua's too. */
 static int Allocate(PETSC_UNUSED void *context, void **memory, size_t bytes, PETSC_UNUSED void *stream)

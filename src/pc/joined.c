@@ -39,6 +39,7 @@ static PetscBool IsSchwarz(PC pc)
 PetscErrorCode SkuaPCGetBlocks(PC pc, PetscInt *count, KSP **blocks)
 {
   PetscFunctionBegin;
+  *count  = 0;
   *blocks = NULL;
   if (IsGASM(pc)) PetscCall(PCGASMGetSubdomains(pc, count, NULL, NULL));
   if (!IsGASM(pc) || *count)

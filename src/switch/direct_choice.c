@@ -62,7 +62,7 @@ static PetscErrorCode GetPackage(PC pc, SkuaDirectPC *d, MatSolverType *package)
 
 static PetscBool IsPetscs(MatSolverType package)
 {
-  return (PetscBool)!strcasecmp(package, MATSOLVERPETSC);
+  return (PetscBool)(package && !strcasecmp(package, MATSOLVERPETSC));
 }
 
 static SkuaObstacleKind JudgePackage(const SkuaDirectPC *d, MatSolverType package)

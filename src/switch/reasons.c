@@ -20,11 +20,13 @@ static PetscErrorCode SuggestAnother(PC pc, const char *prefix, char *options, s
 
 PetscErrorCode SkuaExplain(SkuaObstacle obstacle, char text[SKUA_TEXT_LENGTH])
 {
-  const char *type                   = obstacle.object && obstacle.object->type_name ? obstacle.object->type_name : "",
-             *prefix                 = obstacle.object && obstacle.object->prefix ? obstacle.object->prefix : "";
-  char instead[SKUA_TEXT_LENGTH / 2] = "";
+  const char *type                          = obstacle.object && obstacle.object->type_name ? obstacle.object->type_name : "",
+             *prefix                        = obstacle.object && obstacle.object->prefix ? obstacle.object->prefix : "";
+  char        instead[SKUA_TEXT_LENGTH / 2] = "";
+  PetscMPIInt ranks                         = 1;
 
   PetscFunctionBegin;
+  if (obstacle.object) PetscCallMPI(MPI_Comm_size(obstacle.object->comm, &ranks));
   if (obstacle.object && obstacle.object->classid == PC_CLASSID)
     PetscCall(SuggestAnother((PC)obstacle.object, prefix, instead, sizeof(instead)));
 #define SAY(...) (void)snprintf(text, SKUA_TEXT_LENGTH, __VA_ARGS__)
@@ -51,9 +53,7 @@ PetscErrorCode SkuaExplain(SkuaObstacle obstacle, char text[SKUA_TEXT_LENGTH])
   case SKUA_NARROW: SAY("%s has too little parallelism in this matrix, whose rows wait for each other; try %s", type, instead); break;
   case SKUA_SHARED_BLOCK:
     if (strcmp(type, PCGASM) == 0) SAY("a block of %s spans several ranks; try -skua_override -%spc_type asm", type, prefix);
-    else
-      SAY("a block of %s spans several ranks; try -skua_override -%spc_bjacobi_blocks %d", type, prefix,
-          ((PC)obstacle.object)->pmat->rmap->size);
+    else SAY("a block of %s spans several ranks; try -skua_override -%spc_bjacobi_blocks %d", type, prefix, ranks);
     break;
   case SKUA_OWN_RESIDUAL: SAY("the program computes multigrid's residuals, in the place of PCMGResidualDefault"); break;
   case SKUA_ANOTHER_RANK: SAY("a block of %s runs on another rank's host; try -skua_override -%ssub_pc_type jacobi", type, prefix); break;

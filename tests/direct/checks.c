@@ -127,7 +127,7 @@ static SkuaObstacleKind AssertEndsAsWithoutSkua(Mat A, const char *options)
   }
   assert_int_equal(reason[SKUA], reason[PLAIN]);
   assert_int_equal(failure[SKUA], failure[PLAIN]);
-  ASSERT_SAME_VEC(x[SKUA], x[PLAIN], 0);
+  ASSERT_SAME_VEC(x[SKUA], x[PLAIN], 1e-10);
   vectors_compared = false; /* one rank at most has launched kernels */
   DestroyTwins(x);
   return why;

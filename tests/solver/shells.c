@@ -15,14 +15,15 @@ static PetscErrorCode Multiply(Mat shell, Vec x, Vec y)
   return MatMult(A, x, y);
 }
 
-/* As old code does: x for writing, and on the first rank alone. */
+/* As old code does where PETSc lets it: x for writing, and on the first rank alone. */
 static PetscErrorCode MultiplyAndTouch(Mat shell, Vec x, Vec y)
 {
   PetscScalar *array;
 
-  if (!Rank() && !PetscDefined(USE_DEBUG)) {
-    OK(VecGetArray(x, &array));
-    OK(VecRestoreArray(x, &array));
+  if (!Rank() && x->ops->getarray) {
+    OK(x->ops->getarray(x, &array));
+    OK(x->ops->restorearray(x, &array));
+    OK(PetscObjectStateIncrease((PetscObject)x));
   }
   return Multiply(shell, x, y);
 }
