@@ -78,8 +78,8 @@ static PetscErrorCode WrapAllTypes(PetscFunctionList *list, const SkuaWrapper *w
 
   PetscFunctionBegin;
   PetscCall(PetscFunctionListGet(*list, &names, &count));
-  for (int k = 0; k < count; k++) {
-    char *name; /* registering may free the list's own */
+  for (int k = 0; names[k]; k++) { /* some versions count the NULL at the end */
+    char *name;                    /* registering may free the list's own */
 
     PetscCall(PetscStrallocpy(names[k], &name));
     PetscCall(WrapOneType(list, name, wrapper));

@@ -112,6 +112,30 @@ static PetscErrorCode ShowParts(PC pc, SkuaDirectPC **d)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+/* PCSetFromOptions() makes an empty factor, which the device then leaves unused. PETSc fails to destroy such a one of SuperLU_DIST's,
+   unless that package has factored some matrix on the communicator. */
+static PetscErrorCode MakeUnusedFactorSafe(PC pc)
+{
+  const MatFactorInfo info    = {.fill = 1};
+  MatSolverType       package = NULL;
+  PetscBool           is_affected;
+  SKUA_MAT(identity);
+  SKUA_MAT(F);
+
+  PetscFunctionBegin;
+  if (!SkuaIsOneOf(pc, " redundant ")) PetscCall(PCFactorGetMatSolverType(pc, &package));
+  PetscCall(PetscStrcasecmp(package, MATSOLVERSUPERLU_DIST, &is_affected));
+  if (!is_affected || pc->setupcalled) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(MatCreateAIJ(PetscObjectComm((PetscObject)pc->pmat), 1, 1, PETSC_DETERMINE, PETSC_DETERMINE, 1, NULL, 0, NULL, &identity));
+  PetscCall(MatSetValue(identity, identity->rmap->rstart, identity->rmap->rstart, 1, INSERT_VALUES));
+  PetscCall(MatAssemblyBegin(identity, MAT_FINAL_ASSEMBLY));
+  PetscCall(MatAssemblyEnd(identity, MAT_FINAL_ASSEMBLY));
+  PetscCall(MatGetFactor(identity, package, MAT_FACTOR_LU, &F));
+  PetscCall(MatLUFactorSymbolic(F, identity, NULL, NULL, &info));
+  PetscCall(MatLUFactorNumeric(F, identity, &info));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 static PetscErrorCode Serve(PC pc, SkuaDirectPC *d, PetscBool new_pattern)
 {
   SkuaDirectOutcome outcome;
@@ -121,6 +145,7 @@ static PetscErrorCode Serve(PC pc, SkuaDirectPC *d, PetscBool new_pattern)
   PetscCall(NoteOutcome(pc, d, outcome));
   if (outcome) PetscFunctionReturn(PETSC_SUCCESS);
   pc->failedreason = PC_NOERROR;
+  PetscCall(MakeUnusedFactorSafe(pc));
   PetscCall(DropOwn(pc, d));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -137,6 +162,7 @@ static PetscErrorCode PCSetUp_Direct(PC pc)
   if (d->is_deferred) {
     SkuaDirectClear(&d->direct);
     d->obstacle = SKUA_DIRECT_SOLVE;
+    PetscCall(MakeUnusedFactorSafe(pc));
     PetscCall(DropOwn(pc, d));
     PetscFunctionReturn(PETSC_SUCCESS);
   }

@@ -173,6 +173,24 @@ TEST(direct_solver_of_another_package_is_served_only_as_a_substitute_and_without
   OK(MatDestroy(&A));
 }
 
+TEST(direct_substitute_stands_in_for_each_package_whose_own_factor_stays_unused)
+{
+  const MatSolverType packages[] = {MATSOLVERSUPERLU_DIST, MATSOLVERMUMPS, MATSOLVERSUPERLU, MATSOLVERUMFPACK, MATSOLVERCHOLMOD};
+  char                options[256];
+
+  NeedCudss();
+  skua_settings.substitute = PETSC_TRUE;
+  Mat A                    = NewDiffusion(still);
+  FOR_EACH (package, packages)
+    for (int symmetric = 0; symmetric < 2; symmetric++) {
+      if (!HasPackage(A, *package, symmetric ? MAT_FACTOR_CHOLESKY : MAT_FACTOR_LU)) continue;
+      OK(PetscSNPrintf(options, sizeof(options), "-ksp_type preonly -pc_type %s -pc_factor_mat_solver_type %s",
+                       symmetric ? PCCHOLESKY : PCLU, *package));
+      AssertServed(A, options);
+    }
+  OK(MatDestroy(&A));
+}
+
 /* The matrix has changed by then, and the factor has not been told. */
 TEST(direct_solver_gives_a_program_that_asks_its_own_factor_of_the_values_that_were_set_up)
 {
