@@ -54,7 +54,7 @@ set_target_properties(skua_core PROPERTIES OUTPUT_NAME skua-${PETSC_BUILD} LINK_
 # cuDSS is opened by its name. An installed core does not keep this path.
 set_target_properties(skua_core PROPERTIES BUILD_RPATH "${SKUA_CUDSS_DIR}")
 
-add_library(skua_loader MODULE plugin/loader.c plugin/describe.c)
+add_library(skua_loader MODULE plugin/loader.c plugin/ask.c plugin/describe.c)
 target_include_directories(skua_loader PRIVATE .)
 target_link_libraries(skua_loader PRIVATE ${CMAKE_DL_LIBS})
 target_link_options(skua_loader PRIVATE -Wl,-z,nodelete -Wl,--no-undefined)

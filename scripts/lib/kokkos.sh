@@ -4,6 +4,8 @@
 kokkos_source() {
   local source=$SKUA_CACHE/kokkos-source download=$SKUA_CACHE/trilinos
   [[ ! -d $source ]] || return 0
+  command -v apt-get >/dev/null ||
+    die "Skua's own Kokkos comes from Debian's sources, and there is no apt-get. Set Kokkos_ROOT to a Kokkos 3.4 or later: docs/installing.md shows how to build one"
   say "Downloading Kokkos, as part of Debian's source package trilinos (about 170 MB), into $SKUA_CACHE"
   debian_source trilinos "$download"
   mkdir -p "$download/kokkos"
@@ -61,6 +63,8 @@ WRAPPER
 
 hip_options() {
   local arch=${SKUA_HIP_ARCH:-gfx908}
+  [[ $arch =~ ^gfx90[068]$ ]] ||
+    die "SKUA_HIP_ARCH is $arch, and Skua's own Kokkos knows only gfx900, gfx906 and gfx908. Set Kokkos_ROOT to a newer Kokkos for that card"
   debian_packages hipcc libamdhip64-dev
   export HIP_PLATFORM=amd HCC_AMDGPU_TARGET=$arch
   cxx=$(command -v hipcc)

@@ -18,7 +18,7 @@ typedef struct {
   PetscReal     memory_limit; /* in MiB; 0 for none */
   skua_encoding encoding;
   PetscBool     switched_on; /* -skua */
-  PetscBool     substitute, override, trust_state, verify;
+  PetscBool     substitute, override, strict, trust_state, verify;
   PetscInt      min_rows, ranks_per_device; /* the second is 0 unless it is given */
   PetscReal     start_seconds;              /* the work on the host that is worth a start of the device */
   PetscBool     asked_for;                  /* by -skua, or by an option that names one of Skua's types */
@@ -49,6 +49,10 @@ void           SkuaDeviceFinalize(void);
 
 /* Starts Kokkos, unless it runs. It must come before any other use of the device. Not collective. */
 PetscErrorCode SkuaDeviceStart(void);
+
+/* The same, but a device that is missing, unusable or full is no error, and is not tried again. The second then gives the cause. */
+PetscErrorCode SkuaDeviceTryStart(PetscBool *started);
+const char    *SkuaDeviceWhyUnusable(void);
 
 /* Lets a thread start the driver meanwhile, on a rank that is sure to drive a device if any does. */
 void SkuaDeviceWarmUp(void);

@@ -60,6 +60,8 @@ static PetscErrorCode ReadSolverOptions(SkuaSettings *s)
   PetscCall(PetscOptionsBool("-skua_view", "Report at exit what ran where, and why", NULL, PETSC_FALSE, &s->view, NULL));
   PetscCall(PetscOptionsBool("-skua_override", "Let -ksp_type, -ksp_rtol and -pc_type win over the program's code", NULL, PETSC_FALSE,
                              &s->override, NULL));
+  PetscCall(PetscOptionsBool("-skua_strict", "Stop if there is no device or no room on it, and do not solve on the host", NULL, PETSC_FALSE,
+                             &s->strict, NULL));
   PetscCall(PetscOptionsBool("-skua_verify", "Check each solve's residual against PETSc's host code", NULL, PETSC_FALSE, &s->verify, NULL));
   PetscCall(PetscOptionsBool("-skua_trust_state", "The program reaches its arrays only through PETSc's calls", NULL, PETSC_FALSE,
                              &s->trust_state, NULL));

@@ -78,14 +78,11 @@ static PetscErrorCode Start(int device, int threads)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode SkuaDeviceStart(void)
+static PetscErrorCode ChooseAndStart(void)
 {
   int count = 0;
 
   PetscFunctionBegin;
-  if (PetscLikely(skua_device.started)) PetscFunctionReturn(PETSC_SUCCESS);
-  PetscCheck(skua_device.initialized, PETSC_COMM_SELF, PETSC_ERR_ORDER, "Call SkuaInitializePackage() first");
-  PetscCall(PetscLogEventBegin(skua_events.start, 0, 0, 0, 0));
   skua_end_warm_up();
   const skua_status found = skua_device_count(&count);
   PetscCheck(found == SKUA_OK && count > 0, PETSC_COMM_SELF, PETSC_ERR_GPU_RESOURCE, "Skua was built for %s, and finds no GPU (%s). %s",
@@ -98,8 +95,43 @@ PetscErrorCode SkuaDeviceStart(void)
   skua_device.number = (int)device;
   PetscCall(Start(skua_device.number, SkuaDeviceThreads()));
   skua_device.started = PETSC_TRUE;
-  PetscCall(PetscLogEventEnd(skua_events.start, 0, 0, 0, 0));
   PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode SkuaDeviceStart(void)
+{
+  PetscFunctionBegin;
+  if (PetscLikely(skua_device.started)) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCheck(skua_device.initialized, PETSC_COMM_SELF, PETSC_ERR_ORDER, "Call SkuaInitializePackage() first");
+  PetscCall(PetscLogEventBegin(skua_events.start, 0, 0, 0, 0));
+  const PetscErrorCode error = ChooseAndStart();
+  PetscCall(PetscLogEventEnd(skua_events.start, 0, 0, 0, 0));
+  PetscCall(error);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* A mistake in the options stays an error. Its message has been held back, so it is met again. */
+PetscErrorCode SkuaDeviceTryStart(PetscBool *started)
+{
+  const char *cause;
+
+  PetscFunctionBegin;
+  if (!skua_device.started && !*skua_device.unusable) {
+    PetscCall(PetscPushErrorHandler(PetscReturnErrorHandler, NULL));
+    const PetscErrorCode error = SkuaDeviceStart();
+    PetscCall(PetscPopErrorHandler());
+    if (error == PETSC_ERR_GPU_RESOURCE || error == PETSC_ERR_MEM) {
+      PetscCall(PetscErrorMessage(error, NULL, (void *)&cause));
+      PetscCall(PetscStrncpy(skua_device.unusable, cause, sizeof(skua_device.unusable)));
+    } else PetscCall(SkuaDeviceStart());
+  }
+  *started = skua_device.started;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+const char *SkuaDeviceWhyUnusable(void)
+{
+  return *skua_device.unusable ? skua_device.unusable : "another rank cannot start its device; skua-run --check shows why";
 }
 
 int SkuaDeviceThreads(void)

@@ -13,6 +13,8 @@ typedef struct {
   int         number;               /* once started */
   int         threads;              /* once asked for */
 
+  char unusable[384]; /* why SkuaDeviceTryStart() has failed, or empty */
+
   struct SkuaLock *locks;                                                   /* the list of page-locked arrays */
   PetscErrorCode (*standard_free)(void *, int, const char[], const char[]); /* what PetscTrFree was before the first lock */
 } SkuaDevice;

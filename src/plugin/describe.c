@@ -1,22 +1,15 @@
 #include "plugin/describe.h"
 
 #include <dlfcn.h>
-#include <stdint.h>
 #include <stdio.h>
-
-/* Wide enough for a PetscInt or a PetscBool of any build. */
-typedef union {
-  int32_t narrow;
-  int64_t wide;
-} Integer;
 
 static size_t SizeOfType(void *petsc, const char *name)
 {
-  int (*lookup)(const char *, int *, Integer *) = dlsym(petsc, "PetscDataTypeFromString");
-  int (*measure)(int, size_t *)                 = dlsym(petsc, "PetscDataTypeGetSize");
-  Integer found                                 = {.wide = 0};
-  int     type                                  = 0;
-  size_t  size                                  = 0;
+  int (*lookup)(const char *, int *, SkuaInteger *) = dlsym(petsc, "PetscDataTypeFromString");
+  int (*measure)(int, size_t *)                     = dlsym(petsc, "PetscDataTypeGetSize");
+  SkuaInteger found                                 = {.wide = 0};
+  int         type                                  = 0;
+  size_t      size                                  = 0;
 
   return lookup && measure && !lookup(name, &type, &found) && found.wide && !measure(type, &size) ? size : 0;
 }
@@ -40,8 +33,8 @@ static bool HasDeviceSupport(void *petsc)
 
 bool SkuaDescribePetsc(void *petsc, char name[SKUA_BUILD_NAME_LENGTH])
 {
-  int (*version)(Integer *, Integer *, Integer *, Integer *) = petsc ? dlsym(petsc, "PetscGetVersionNumber") : NULL;
-  Integer major = {.wide = 0}, minor = {.wide = 0};
+  int (*version)(SkuaInteger *, SkuaInteger *, SkuaInteger *, SkuaInteger *) = petsc ? dlsym(petsc, "PetscGetVersionNumber") : NULL;
+  SkuaInteger major = {.wide = 0}, minor = {.wide = 0};
 
   if (!version || version(&major, &minor, NULL, NULL)) return false;
   const size_t index = SizeOfType(petsc, "INT"), real = SizeOfType(petsc, "REAL"), scalar = SizeOfType(petsc, "SCALAR");

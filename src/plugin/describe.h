@@ -2,6 +2,13 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stdint.h>
+
+/* Wide enough for a PetscInt or a PetscBool of any build. */
+typedef union {
+  int32_t narrow;
+  int64_t wide;
+} SkuaInteger;
 
 enum { SKUA_BUILD_NAME_LENGTH = 128 };
 

@@ -45,7 +45,7 @@ PetscErrorCode SkuaWarnIfUnused(void)
 
   PetscFunctionBegin;
   PetscCall(SkuaWasUsed_Private(&used));
-  if (!used)
+  if (!used && !SkuaJournalHasWarned())
     PetscCall(PetscFPrintf(PETSC_COMM_WORLD, PETSC_STDERR, "skua: warning: the device was never used: %s\n", SkuaJournalWhyUnused()));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -55,7 +55,8 @@ static PetscErrorCode Judge(PC pc, PetscBool *symmetric, SkuaGroup *group)
   if (plain && !kind) PetscCall(SkuaGroupFindShared(PetscObjectComm((PetscObject)pc), group));
   if (*group && !SkuaJudgeRows(rows, (SkuaSharing){(*group)->count, (*group)->most_members, (*group)->most_drivers}))
     PetscCall(SkuaDirectHasLibrary(*group, &found));
-  if (!found) *group = NULL;
+  if (found) PetscCall(SkuaJudgeDevice((PetscObject)pc, *group, 0, &kind));
+  if (!found || kind) *group = NULL;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -160,6 +160,7 @@ static PetscErrorCode JudgeDevice(PC pc, MatSolverType package, PetscBool paid, 
   PetscCall(SkuaGroupFindWhole(comm, &group));
   PetscCall(SkuaDirectHasLibrary(group, &found));
   if (!found) *kind = SKUA_NO_CUDSS;
+  else PetscCall(SkuaJudgeDevice((PetscObject)pc, group, 0, kind));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

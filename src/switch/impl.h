@@ -4,6 +4,7 @@
 #pragma once
 
 #include "pc/pc.h"
+#include "switch/obstacle.h"
 #include "switch/switch.h"
 #include "vec/borrow/adoption.h"
 
@@ -49,7 +50,7 @@ static inline PetscInt64 SkuaUnexpectedEntries(void)
 /* What the last KSP to use a preconditioner was like, for a set-up of the preconditioner, which is not told of it. */
 typedef struct {
   PetscBool known, host_only, single_step;
-  PetscInt  most_iterations;
+  PetscInt  most_iterations, basis; /* the second counts the vectors that it keeps between restarts */
 } SkuaMethod;
 
 /* What the switch keeps of a solver. It hangs on the PC, which the set-ups and the solves all reach, and outlasts changes of type. */
@@ -59,6 +60,14 @@ typedef struct {
   PetscObjectState counted;        /* the state of the matrix whose set-up on the host SkuaNoteHostSolve() has counted */
   PetscBool        prepared;       /* by SkuaPCPrepare(), since its last set-up */
   double           set_up_seconds; /* that the journal has not been told of */
+
+  /* What SkuaJudgeRoom() has found, and for what. */
+  struct {
+    PetscObjectId    matrix;
+    PetscObjectState pattern;
+    SkuaGroup        group;
+    SkuaObstacleKind kind;
+  } room;
 } SkuaSolver;
 
 PetscErrorCode SkuaPCGetSolver(PC pc, SkuaSolver **solver);
@@ -91,62 +100,13 @@ PetscErrorCode SkuaTakePC(PC pc);
 /* For a matrix of the program's, which may be NULL. The visit must be to the device. */
 PetscErrorCode SkuaTakeOperator(Mat A);
 
-/* obstacles.c: what keeps a solver off the device. */
-
-typedef enum {
-  SKUA_NO_OBSTACLE,
-  SKUA_SWITCHED_OFF,
-  SKUA_TOO_FEW_ROWS,
-  SKUA_TOO_LITTLE_WORK,
-  SKUA_HOST_METHOD,
-  SKUA_HOST_VECTOR,
-  SKUA_HOST_MATRIX,
-  SKUA_INTERLEAVED_NEST,
-  SKUA_HOST_PRECONDITIONER,
-  SKUA_HOST_MULTIGRID,
-  SKUA_DEVICE_FULL,
-  SKUA_DIRECT_SOLVE,
-  SKUA_FILL,
-  SKUA_NARROW,
-  SKUA_SHARED_BLOCK,
-  SKUA_OWN_RESIDUAL,
-  SKUA_ANOTHER_RANK,
-  SKUA_NOT_WORTH_A_START,
-  SKUA_PARTS_UNKNOWN,
-  SKUA_TOO_FEW_ROWS_TO_SHARE,
-  SKUA_OTHER_RANKS,
-  SKUA_SHELL_ALONE,
-  SKUA_SHELL_IN_GROUP,
-
-  /* Of direct solves. With the first, the factor is on the device, and the method adds nothing that would need a visit there. */
-  SKUA_ONLY_DIRECT,
-  SKUA_NO_CUDSS,
-  SKUA_OTHER_PACKAGE,
-  SKUA_PACKAGE_FEATURE,
-  SKUA_TOO_MANY_RANKS,
-  SKUA_NOT_FINITE,
-  SKUA_INACCURATE,
-  SKUA_SINGULAR,
-  SKUA_UNSYMMETRIC,
-  SKUA_FACTORS_TOO_LARGE,
-  SKUA_CUDSS_FAILED,
-
-  /* These keep a solve only from being handed to drivers. */
-  SKUA_NAMED_PART,
-  SKUA_UNJOINED_BLOCKS,
-  SKUA_UNEQUAL_BLOCKS,
-  SKUA_OWN_FUNCTION,
-} SkuaObstacleKind;
-
-typedef struct {
-  SkuaObstacleKind kind;
-  PetscObject      object; /* that it lies in; not referenced */
-} SkuaObstacle;
+/* obstacles.c: the search for what keeps a solver off the device. */
 
 /* A search for the first obstacle. */
 typedef struct {
   SkuaObstacle found;
   SkuaGroup    group;       /* if the solve would be handed to drivers. The search then does that for the blocks of its preconditioners */
+  PC           needs_room;  /* the solver that must fit on the device before the search uses it, or NULL */
   PetscBool    superficial; /* whether it looks at types and settings alone */
 } SkuaSearch;
 
@@ -214,6 +174,17 @@ PetscErrorCode SkuaNoteHostSolve(KSP ksp);
 
 /* Starts the driver in the background, if the solver's settings and size already point to the device. */
 PetscErrorCode SkuaKSPForesee(KSP ksp);
+
+/* room.c: whether there is a device, and room on it. Under -skua_strict these find no obstacle. Otherwise they start the device. */
+
+/* For `bytes` from each of the solver's ranks, which are all zero or all positive. Collective. */
+PetscErrorCode SkuaJudgeDevice(PetscObject solver, SkuaGroup group, size_t bytes, SkuaObstacleKind *kind);
+
+/* For what a solve with this preconditioner is likely to need. Collective. */
+PetscErrorCode SkuaJudgeRoom(PC pc, SkuaGroup group, SkuaObstacleKind *kind);
+
+/* Of this rank's rows as CSR. */
+PetscErrorCode SkuaMatCountBytes(Mat A, size_t *bytes);
 
 /* substitute.c: skuamg in the place of another algebraic multigrid. All but the first are collective. */
 
@@ -301,6 +272,9 @@ void SkuaJournalCount(SkuaEntry *entry, PetscInt rows, double seconds, double se
 
 /* Adds a line on a preconditioner to the report, unless that has it already. */
 PetscErrorCode SkuaJournalRemark(PC pc, const char *format, ...) PETSC_ATTRIBUTE_FORMAT(2, 3);
+
+/* Warns at once that solves stay on the host for want of a device, unless a warning has been given. */
+PetscErrorCode SkuaJournalWarnOfHost(SkuaObstacle obstacle);
 
 /* How many solves the report puts on one side so far, of the solvers without a prefix. */
 PetscInt64 SkuaJournalSolves(PetscBool on_device);

@@ -195,6 +195,23 @@ PetscErrorCode SkuaJournalWatchTraffic(KSP ksp, SkuaPlacement placement, PetscBo
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+PetscErrorCode SkuaJournalWarnOfHost(SkuaObstacle obstacle)
+{
+  char reason[TEXT_LENGTH];
+
+  PetscFunctionBegin;
+  if (journal.warned || skua_settings.view) PetscFunctionReturn(PETSC_SUCCESS);
+  journal.warned = PETSC_TRUE;
+  PetscCall(SkuaExplain(obstacle, reason));
+  PetscCall(PetscFPrintf(PETSC_COMM_WORLD, PETSC_STDERR, "skua: warning: a solve runs on the host: %s\n", reason));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscBool SkuaJournalHasWarned(void)
+{
+  return journal.warned;
+}
+
 PetscErrorCode SkuaJournalView(void)
 {
   PetscFunctionBegin;

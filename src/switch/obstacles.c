@@ -105,7 +105,7 @@ static PetscErrorCode FindInVector(Vec v, void *search)
    kind of obstacle in it. */
 static PetscErrorCode FindInSmoother(KSP ksp, PetscBool finest, SkuaSearch *search)
 {
-  SkuaSearch own = {.group = search->group, .superficial = search->superficial};
+  SkuaSearch own = {.group = search->group, .needs_room = search->needs_room, .superficial = search->superficial};
 
   PetscFunctionBegin;
   PetscCall(SkuaSearchKSP(ksp, &own));
@@ -169,6 +169,18 @@ static PetscErrorCode FindInSplits(PC pc, SkuaSearch *search)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+/* For a part that the search is about to hand to the drivers. */
+static PetscErrorCode FindRoom(SkuaSearch *search, PetscBool *has_room)
+{
+  SkuaObstacleKind kind = SKUA_NO_OBSTACLE;
+
+  PetscFunctionBegin;
+  if (search->needs_room) PetscCall(SkuaJudgeRoom(search->needs_room, search->group, &kind));
+  Note(search, kind, search->needs_room);
+  *has_room = (PetscBool)!kind;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 static void NoteJoining(SkuaSearch *search, SkuaJoining joining, PC pc)
 {
   if (joining != SKUA_JOINS) Note(search, joining == SKUA_JOINS_NARROWLY ? SKUA_NARROW : SKUA_UNEQUAL_BLOCKS, pc);
@@ -177,15 +189,14 @@ static void NoteJoining(SkuaSearch *search, SkuaJoining joining, PC pc)
 static PetscErrorCode JoinBlocks(PC pc, PetscInt count, const KSP blocks[], SkuaSearch *search)
 {
   SkuaBlocksKind kind;
-  SkuaJoining    joining = SKUA_JOINS;
+  PetscBool      has_room = PETSC_FALSE;
+  SkuaJoining    joining  = SKUA_JOINS;
 
   PetscFunctionBegin;
   PetscCall(SkuaBlocksGetKind(search->group->comm, count, blocks, &kind));
   if (kind == SKUA_BLOCKS_OTHER) Note(search, SKUA_UNJOINED_BLOCKS, pc);
-  else {
-    SkuaDeviceWarmUp();
-    PetscCall(SkuaPCJoinBlocks(search->group, pc, &joining));
-  }
+  else PetscCall(FindRoom(search, &has_room));
+  if (has_room) PetscCall(SkuaPCJoinBlocks(search->group, pc, &joining));
   NoteJoining(search, joining, pc);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -248,8 +259,10 @@ static PetscErrorCode FindInRelaxation(PC pc, SkuaSearch *search)
 
   PetscFunctionBegin;
   PetscCall(PCSORGetOmega(pc, &omega));
+  PetscBool examines = (PetscBool)(pc->pmat->assembled && !search->superficial && SkuaIsOneOf(pc->pmat, AIJ_TYPES));
   if (!SkuaIsOneOf(pc->pmat, AIJ_TYPES)) Note(search, SKUA_HOST_PRECONDITIONER, pc);
-  else if (pc->pmat->assembled && !search->superficial)
+  if (examines && search->group) PetscCall(FindRoom(search, &examines));
+  if (examines)
     PetscCall(search->group ? SkuaMatHandOverDiagonal(search->group, pc->pmat, omega, &joining)
                             : SkuaMatRelaxationIsNarrow(pc->pmat, omega, &narrow));
   NoteJoining(search, narrow ? SKUA_JOINS_NARROWLY : joining, pc);

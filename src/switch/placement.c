@@ -53,7 +53,7 @@ static SkuaObstacle In(const Candidate *c, SkuaObstacleKind kind)
 
 static PetscErrorCode Search(const Candidate *c, SkuaGroup group, PetscBool superficial, SkuaObstacle *obstacle)
 {
-  SkuaSearch search = {.group = group, .superficial = superficial};
+  SkuaSearch search = {.group = group, .needs_room = c->copies ? c->pc : NULL, .superficial = superficial};
 
   PetscFunctionBegin;
   PetscCall(c->ksp ? SkuaSearchKSP(c->ksp, &search) : SkuaSearchPC(c->pc, c->anew, &search));
@@ -77,11 +77,17 @@ static PetscErrorCode Weigh(const Candidate *c, SkuaSharing sharing, SkuaObstacl
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* A set-up does not search deeply in a group. That would set inner solvers up, which the program may still want to change. */
+/* A set-up does not search deeply in a group. That would set inner solvers up, which the program may still want to change. Nor does
+   it wait for the device, whose start goes on meanwhile. */
 static PetscErrorCode PlaceInGroup(const Candidate *c, SkuaGroup group, SkuaPlacement *placement)
 {
+  const PetscBool  superficial = (PetscBool)(group && c->purpose == FOR_A_SET_UP);
+  SkuaObstacleKind room        = SKUA_NO_OBSTACLE;
+
   PetscFunctionBegin;
-  PetscCall(Search(c, group, (PetscBool)(group && c->purpose == FOR_A_SET_UP), &placement->obstacle));
+  PetscCall(Search(c, group, superficial, &placement->obstacle));
+  if (!placement->obstacle.kind && !superficial && c->copies) PetscCall(SkuaJudgeRoom(c->pc, group, &room));
+  if (room) placement->obstacle = In(c, room);
   placement->group = placement->obstacle.kind ? NULL : group;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -160,7 +166,12 @@ static PetscErrorCode Place(const Candidate *c, SkuaPlacement *placement)
 
 static SkuaMethod Describe(KSP ksp)
 {
-  return (SkuaMethod){PETSC_TRUE, SkuaKSPIsHostMethod(ksp), SkuaIsOneOf(ksp, " preonly none "), ksp->max_it};
+  const PetscInt bases   = SkuaIsOneOf(ksp, " fgmres pipefgmres ") ? 2 : SkuaIsOneOf(ksp, " gmres lgmres dgmres pgmres ") ? 1 : 0;
+  PetscInt       restart = 0;
+
+  if (bases) (void)KSPGMRESGetRestart(ksp, &restart);
+  return (SkuaMethod){PETSC_TRUE, SkuaKSPIsHostMethod(ksp), SkuaIsOneOf(ksp, " preonly none "), ksp->max_it,
+                      bases * PetscMin(restart, ksp->max_it)};
 }
 
 /* Whether the program has put the solver on the device itself, by its types. Its parts then go there even without -skua. */
@@ -234,6 +245,7 @@ PetscErrorCode SkuaPCPrepare(PC pc, PetscBool has_blocks)
   if (!solver->method.known || (!has_blocks && pc->ops->setuponblocks)) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(PlacePC(pc, has_blocks ? FOR_A_SOLVE : FOR_A_SET_UP, PETSC_FALSE, &placement));
   PetscCall(SkuaMatIsReadable(pc->mat, &is_aij));
-  if (placement.group && is_aij) PetscCall(SkuaMatHandOver(placement.group, pc->mat, NULL));
+  if (placement.group && is_aij) PetscCall(SkuaJudgeRoom(pc, placement.group, &placement.obstacle.kind));
+  if (placement.group && is_aij && !placement.obstacle.kind) PetscCall(SkuaMatHandOver(placement.group, pc->mat, NULL));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

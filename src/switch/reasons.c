@@ -61,6 +61,8 @@ PetscErrorCode SkuaExplain(SkuaObstacle obstacle, char text[SKUA_TEXT_LENGTH])
   case SKUA_PARTS_UNKNOWN: SAY("its inner solvers are not known yet"); break;
   case SKUA_TOO_FEW_ROWS_TO_SHARE: SAY("it has too few rows for the ranks that share a device; try -skua_min_rows 0"); break;
   case SKUA_OTHER_RANKS: SAY("it has fewer ranks than the solver around it, which one rank drives for several"); break;
+  case SKUA_NO_DEVICE: SAY("%s", SkuaDeviceWhyUnusable()); break;
+  case SKUA_TOO_LARGE: SAY("it is likely to need more memory than the device has free. %s", SkuaMemoryRemedy()); break;
   case SKUA_SHELL_ALONE: SAY("the program's own code multiplies, and %s does too little to repay the copies for that", type); break;
   case SKUA_SHELL_IN_GROUP:
     SAY("the program's own code preconditions, on ranks that share a device; solves inside it are judged by themselves");

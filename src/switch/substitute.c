@@ -217,16 +217,6 @@ static PetscErrorCode ReadOptionsLate(SkuaSubstitution *s)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode AddBytes(Mat A, void *bytes)
-{
-  MatInfo info = {.nz_used = 0};
-
-  PetscFunctionBegin;
-  if (A->ops->getinfo) PetscCall(MatGetInfo(A, MAT_LOCAL, &info));
-  *(size_t *)bytes += (size_t)info.nz_used * (sizeof(PetscScalar) + sizeof(PetscInt)) + (size_t)A->rmap->n * sizeof(PetscInt);
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
 static PetscErrorCode TryFor(size_t bytes, PetscBool *room)
 {
   SKUA_SCOPED void *memory = NULL;
@@ -245,7 +235,7 @@ static PetscErrorCode HasRoom(SkuaGroup group, Mat A, PetscBool *room)
   size_t bytes = 0;
 
   PetscFunctionBegin;
-  PetscCall(SkuaMatForEachPart(A, AddBytes, &bytes));
+  PetscCall(SkuaMatCountBytes(A, &bytes));
   if (group) PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &bytes, 1, MPIU_SIZE_T, MPI_SUM, group->members));
   SkuaDriveAndAgree(group, TryFor(set_up_share * bytes, room));
   PetscCall(SkuaOnAllRanks(A, room));
@@ -265,6 +255,7 @@ static PetscErrorCode Consider(SkuaSubstitution *s)
     s->choice = SKUA_POSTPONED;
     PetscFunctionReturn(PETSC_SUCCESS);
   }
+  if (placement.group) PetscCall(SkuaJudgeRoom(pc, placement.group, &placement.obstacle.kind));
   if (placement.obstacle.kind) {
     PetscCall(Decline(s, "its solve is on the host"));
     PetscFunctionReturn(PETSC_SUCCESS);

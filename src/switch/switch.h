@@ -12,6 +12,9 @@ PetscErrorCode SkuaJournalView(void);
 /* Whether a solve has used skuamg, which takes no multiply for a small matrix. */
 PetscBool SkuaSwitchRanSkuamg(void);
 
+/* Whether this rank has given its one warning. */
+PetscBool SkuaJournalHasWarned(void);
+
 /* Why the device was not used, if it was not. */
 const char    *SkuaJournalWhyUnused(void);
 PetscErrorCode SkuaJournalClear(void);

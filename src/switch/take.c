@@ -150,7 +150,9 @@ PetscErrorCode SkuaTakeKSP(KSP ksp)
   } else {
     PetscCall(SkuaVecForEachPart(ksp->vec_rhs, BorrowVector, visit));
     PetscCall(SkuaVecForEachPart(ksp->vec_sol, BorrowVector, visit));
-    if (visit->activity == SKUA_SOLVING && ksp->guess_zero) PetscCall(SkuaVecForEachPart(ksp->vec_sol, AssumeZero, NULL));
+    /* From PETSc 3.20 on, preonly does not clear x. */
+    if (visit->activity == SKUA_SOLVING && ksp->guess_zero && !SkuaIsOneOf(ksp, " preonly none "))
+      PetscCall(SkuaVecForEachPart(ksp->vec_sol, AssumeZero, NULL));
   }
   for (PetscInt k = 0; ksp->work && k < ksp->nwork; k++)
     if (!SkuaVecIsAttached(ksp->work[k])) PetscCall(SkuaVecAdopt(ksp->work[k]));

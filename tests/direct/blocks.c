@@ -6,7 +6,7 @@
 static const char *const solvers[] = {
     "-pc_type bjacobi -sub_pc_type lu",
     "-ksp_type bicg -pc_type bjacobi -pc_bjacobi_local_blocks 2 -sub_pc_type lu",
-    "-pc_type asm -pc_asm_local_blocks 2 -mat_partitioning_type current -sub_pc_type lu",
+    "-pc_type asm -pc_asm_local_blocks 2 -sub_pc_type lu",
     "-pc_type gasm -pc_gasm_overlap 1 -sub_pc_type lu",
 };
 

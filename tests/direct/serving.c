@@ -124,9 +124,8 @@ TEST(direct_solver_inside_another_keeps_its_iterations_and_their_vectors_on_the_
     bool        on_one_device;
   } cases[] = {
       {"-pc_type bjacobi -pc_bjacobi_local_blocks 3 -sub_pc_type %s", "lu", false},
-      {"-pc_type asm -pc_asm_local_blocks 2 -mat_partitioning_type current -sub_pc_type %s", "lu", false},
-      {"-ksp_type cg -pc_type asm -pc_asm_type basic -pc_asm_local_blocks 2 -mat_partitioning_type current -sub_pc_type %s", "cholesky",
-       false},
+      {"-pc_type asm -pc_asm_local_blocks 2 -sub_pc_type %s", "lu", false},
+      {"-ksp_type cg -pc_type asm -pc_asm_type basic -pc_asm_local_blocks 2 -sub_pc_type %s", "cholesky", false},
       {"-pc_type fieldsplit -pc_fieldsplit_block_size 2 -fieldsplit_pc_type %s", inner, true},
       {"-ksp_type cg -pc_type gamg -pc_gamg_coarse_eq_limit 200 -mg_levels_pc_type jacobi -mg_coarse_pc_type %s", inner, true},
   };

@@ -102,6 +102,7 @@ TEST(group_hears_of_a_full_device_on_all_ranks_and_can_go_on)
   if (Ranks() > skua_settings.ranks_per_device || !skua_settings.separate) skip();
   Switch(SKUA);
   skua_settings.verify = PETSC_FALSE;
+  skua_settings.strict = PETSC_TRUE;
   FOR_EACH (options, solvers) {
     int failures = 0;
 

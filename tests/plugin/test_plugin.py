@@ -84,6 +84,25 @@ class Plugin(unittest.TestCase):
         self.assertRegex(message, r"this program runs on petsc3\.\d+-real64-int(32|64)-")
         self.assertIn("scripts/build", message)
 
+    def test_under_the_switch_a_program_runs_on_without_a_core_and_is_told_once(self):
+        with tempfile.TemporaryDirectory() as folder:
+            loader = shutil.copy(PLUGIN, folder)
+            run = client("-skua", plugin=loader, ranks=2)
+            self.assertEqual((run.returncode, run.stdout), (0, "mpiaij mpi 55\n"))
+            self.assertEqual(run.stderr.count("scripts/build"), 1)
+            self.assertEqual(run.stderr.count("runs without Skua"), 1)
+            self.assertIn("scripts/build", self.failure("-skua", "-skua_strict", plugin=loader))
+            self.assertIn("scripts/build", self.failure("-skua", *TYPES, plugin=loader))
+
+    def test_all_ranks_run_on_without_a_core_that_one_of_them_lacks(self):
+        with tempfile.TemporaryDirectory() as folder:
+            shutil.copy(PLUGIN, folder)
+            words = [os.environ["SKUA_CLIENT"], "-dll_append", "./libskua.so", "-skua"]  # PETSc gives all ranks the first one's path
+            command = [*shlex.split(os.environ["SKUA_MPIEXEC"]), "-n", "1", "-wdir", PLUGIN.parent, *words, ":", "-n", "1", "-wdir", folder, *words]
+            run = subprocess.run(command, capture_output=True, text=True, timeout=120, check=False)
+        self.assertEqual((run.returncode, run.stdout), (0, "mpiaij mpi 55\n"))
+        self.assertEqual(run.stderr.count("runs without Skua"), 1)
+
     def test_a_core_that_does_not_load_is_not_called_missing(self):
         with tempfile.TemporaryDirectory() as folder:
             loader = shutil.copy(PLUGIN, folder)

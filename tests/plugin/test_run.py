@@ -192,10 +192,30 @@ class Report(unittest.TestCase):
         self.assertRegex(check, r"(?s)rank 0 uses device.*rank 1 hands its rows to rank 0\n.*rank 2 uses device.*: ok")
 
     def test_a_full_device_ends_all_ranks_of_several_groups(self):
-        limit = ["-skua_ranks_per_device", "2", "-skua_memory_limit", "12", "-n", "120000"]
+        limit = ["-skua_ranks_per_device", "2", "-skua_memory_limit", "12", "-n", "120000", "-skua_strict"]
         result = run(SOLVER, *CG, *SEPARATE, *limit, ranks=3)
         self.assertNotEqual(result.returncode, 0)
         self.assertIn("The device has no room", result.stderr)
+
+    def test_without_a_device_or_room_on_it_the_host_solves_and_one_warning_says_why(self):
+        cudss = ["-skua_cudss", os.environ["SKUA_FAKE_CUDSS"]] if os.environ["SKUA_FAKE_CUDSS"] else []
+        no_start, no_room = ("4", "Skua needs 9 MiB"), ("9", "more memory than the device has free")
+        for solver, ranks, (limit, why) in (
+            (CG, 1, no_start),
+            (CG, 1, no_room),
+            (CG, 3, no_room),
+            (["-sub_pc_type", "jacobi"], 2, no_start),
+            (["-sub_pc_type", "jacobi"], 2, no_room),
+            (["-pc_type", "sor"], 2, no_room),
+            (["-pc_type", "gamg", "-skua_substitute"], 2, no_start),
+            (["-ksp_type", "preonly", "-pc_type", "redundant", *cudss], 2, no_start),
+        ):
+            with self.subTest(solver=solver, ranks=ranks, limit=limit):
+                words = [*solver, "-n", "20000", "-skua_ranks_per_device", "2", *SEPARATE]
+                result = self.solve(*words, "-skua_memory_limit", limit, ranks=ranks)
+                self.assertEqual(result.stdout, self.solve(*words, "-skua", "0", ranks=ranks).stdout)
+                self.assertRegex(result.stderr, rf"^skua: warning: a solve runs on the host: .*{why}.*\n$")
+        self.assertNotEqual(run(SOLVER, *CG, *SEPARATE, "-skua_memory_limit", "4", "-skua_strict").returncode, 0)
 
     def test_a_negative_size_is_refused(self):
         self.assertIn("-skua_ranks_per_device -1 is not", run(SOLVER, "-skua_ranks_per_device", "-1").stderr)

@@ -15,10 +15,9 @@ TEST(gasm_has_petscs_iterations_in_each_type_and_copies_no_vector)
 
   FOR_EACH (type, types)
     for (int transposes = 0; transposes < 2; transposes++) {
-      OK(PetscSNPrintf(
-          options, sizeof(options),
-          "-ksp_type %s -pc_type gasm -pc_gasm_overlap 2 -pc_gasm_total_subdomains %d -pc_gasm_type %s -mat_partitioning_type current",
-          transposes ? KSPBICG : KSPGMRES, (type == types ? 2 : 1) * Ranks(), *type));
+      OK(PetscSNPrintf(options, sizeof(options),
+                       "-ksp_type %s -pc_type gasm -pc_gasm_overlap 2 -pc_gasm_total_subdomains %d -pc_gasm_type %s",
+                       transposes ? KSPBICG : KSPGMRES, (type == types ? 2 : 1) * Ranks(), *type));
       AssertSameSwitchedSolve(A, options);
       KSP ksp = NewSolver(A, options);
       assert_int_equal(CostOfAnIteration(ksp).vector_entries, 0);

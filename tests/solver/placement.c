@@ -275,3 +275,35 @@ TEST(ranks_that_find_different_obstacles_take_the_same_side)
   Switch(SKUA);
   assert_false(IsReportedOnDevice(NewGridSolver(PLAIN, 1, options)));
 }
+
+/* Each limit is a tenth above the last. */
+TEST(a_solve_goes_to_the_device_only_once_it_fits)
+{
+  const char *const solvers[] = {"-ksp_type cg -pc_type jacobi", "-ksp_type fgmres -pc_type bjacobi", "-pc_type asm", "-pc_type sor"};
+
+  if (!skua_settings.separate) skip();
+  SKIP_UNDER_SANITIZERS();
+  Switch(SKUA);
+  skua_settings.verify = PETSC_FALSE;
+  FOR_EACH (options, solvers) {
+    PetscInt64 multiplies = 0;
+    int        on_host    = -1;
+
+    for (size_t room = 300000 / (size_t)Ranks(); !multiplies; room += room / 10, on_host++) {
+      Mat A   = NewMat(MATAIJ, (Shape){STENCIL, 4900, 4900, 70}, 1);
+      KSP ksp = NewSolver(A, *options);
+      Vec x;
+
+      OK(KSPSetTolerances(ksp, 1e-30, 0, PETSC_DEFAULT, 32));
+      multiplies = -skua_counters.device_multiplies;
+      skua_limit_memory(skua_memory_used().now + room);
+      assert_int_equal(Solve(ksp, &x), 32);
+      skua_limit_memory(SIZE_MAX);
+      multiplies += skua_counters.device_multiplies;
+      OK(VecDestroy(&x));
+      DestroySolver(&ksp);
+      OK(MatDestroy(&A));
+    }
+    assert_true(on_host > 2);
+  }
+}

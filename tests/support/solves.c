@@ -7,6 +7,7 @@ KSP NewSolver(Mat A, const char *options)
   KSP          ksp;
 
   OK(PetscOptionsCreate(&own));
+  OK(PetscOptionsInsertString(own, "-mat_partitioning_type current")); /* others give each solver different subdomains */
   OK(PetscOptionsInsertString(own, options));
   OK(PetscOptionsPush(own));
   OK(KSPCreate(PETSC_COMM_WORLD, &ksp));

@@ -228,3 +228,12 @@ skua_status skua_clear(void *memory, size_t bytes)
 skua_memory_use skua_memory_used(void) { return pool().used; }
 
 void skua_limit_memory(size_t bytes) { pool().limit = bytes; }
+
+skua_status skua_memory_room(size_t *bytes)
+{
+  return guarded([&] {
+    const Pool  &own  = pool();
+    const size_t free = vendor::gpu ? vendor::free_bytes() : SIZE_MAX; // a host's free pages leave out its caches
+    *bytes            = lesser(own.limit - lesser(own.limit, own.used.now), free + lesser(own.spare_bytes, SIZE_MAX - free));
+  });
+}

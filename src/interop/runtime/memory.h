@@ -38,5 +38,8 @@ typedef struct {
 
 SKUA_C skua_memory_use skua_memory_used(void);
 
+/* How much more can be allocated, as far as the driver and the limit below say. */
+SKUA_C skua_status skua_memory_room(size_t *bytes);
+
 /* Allocations beyond this total fail as on a full device. */
 SKUA_C void skua_limit_memory(size_t bytes);
