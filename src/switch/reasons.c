@@ -1,29 +1,29 @@
 /* Why a solver is on the host, and which options would move it. Only options are suggested, and tests follow each suggestion. */
 #include "switch/impl.h"
 
-/* A preconditioner that is the whole solver needs a method around its replacement, with a tolerance that comes near an exact solve. An
-   inner one gets multigrid only in the place of such a solve. */
+/* The replacement of an exact solve, or of one that is the whole solver, needs a method around it that comes near the same result. Any
+   other inner preconditioner gets Jacobi, which takes every matrix. PETSc indents the solvers that it makes inside others. */
 static PetscErrorCode SuggestAnother(PC pc, const char *prefix, char *options, size_t length)
 {
   const PetscBool is_direct   = SkuaIsOneOf(pc, " lu cholesky qr svd redundant ");
-  const PetscBool is_inner    = (PetscBool)(skua_switch.visit || (*prefix && !is_direct));
+  const PetscBool is_inner    = (PetscBool)(*prefix && pc->hdr.tablevel > 0 && !is_direct);
   char            method[256] = "";
   SkuaSolver     *solver;
 
   PetscFunctionBegin;
   PetscCall(SkuaPCGetSolver(pc, &solver));
-  if (solver->method.single_step && !is_inner)
+  if (!is_inner && (solver->method.known ? solver->method.single_step : is_direct))
     PetscCall(PetscSNPrintf(method, sizeof(method), " -%sksp_type gmres -%sksp_rtol 1e-10", prefix, prefix));
-  PetscCall(PetscSNPrintf(options, length, "-skua_override%s -%spc_type %s", method, prefix, is_inner && !is_direct ? PCJACOBI : PCSKUAMG));
+  PetscCall(PetscSNPrintf(options, length, "-skua_override%s -%spc_type %s", method, prefix, is_inner ? PCJACOBI : PCSKUAMG));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 PetscErrorCode SkuaExplain(SkuaObstacle obstacle, char text[SKUA_TEXT_LENGTH])
 {
-  const char *type                          = obstacle.object && obstacle.object->type_name ? obstacle.object->type_name : "",
-             *prefix                        = obstacle.object && obstacle.object->prefix ? obstacle.object->prefix : "";
-  char        instead[SKUA_TEXT_LENGTH / 2] = "";
-  PetscMPIInt ranks                         = 1;
+  const char *const type                          = obstacle.object && obstacle.object->type_name ? obstacle.object->type_name : "";
+  const char *const prefix                        = obstacle.object && obstacle.object->prefix ? obstacle.object->prefix : "";
+  char              instead[SKUA_TEXT_LENGTH / 2] = "";
+  PetscMPIInt       ranks                         = 1;
 
   PetscFunctionBegin;
   if (obstacle.object) PetscCallMPI(MPI_Comm_size(obstacle.object->comm, &ranks));
@@ -48,7 +48,10 @@ PetscErrorCode SkuaExplain(SkuaObstacle obstacle, char text[SKUA_TEXT_LENGTH])
     SAY("%s runs on the host%s", type, skua_settings.substitute ? ", and skuamg does not stand in for it" : "; try -skua_substitute");
     break;
   case SKUA_DEVICE_FULL: SAY("the device had no room for skuamg in the place of %s, which more devices would have", type); break;
-  case SKUA_DIRECT_SOLVE: SAY("%s is a direct solve on the host; try %s", type, instead); break;
+  case SKUA_DIRECT_SOLVE:
+    if (strcmp(type, PCQR) == 0) SAY("%s is a direct solve on the host", type); /* perhaps of a rectangular matrix */
+    else SAY("%s is a direct solve on the host; try %s", type, instead);
+    break;
   case SKUA_FILL: SAY("%s with fill runs on the host for baij and sbaij; try -skua_override -%spc_factor_levels 0", type, prefix); break;
   case SKUA_NARROW: SAY("%s has too little parallelism in this matrix, whose rows wait for each other; try %s", type, instead); break;
   case SKUA_SHARED_BLOCK:

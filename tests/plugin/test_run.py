@@ -120,6 +120,10 @@ class Report(unittest.TestCase):
                 self.assertRegex(followed, r"skua: solver \(.*\): 2 solves of up to \d+ rows on the device\n")
                 self.assertLess(float(re.search(r"residual (.*)", followed)[1]), limit)
 
+    def test_a_direct_solve_in_a_block_gets_one_suggestion_which_keeps_it_accurate(self):
+        output = self.solve("-pc_type", "bjacobi", "-sub_pc_type", "svd", *SEPARATE, "-skua_view").stdout
+        self.assertEqual(re.findall(r"; try (.*)", output), ["-skua_override -sub_ksp_type gmres -sub_ksp_rtol 1e-10 -sub_pc_type skuamg"])
+
     def test_the_view_times_each_solver_and_suggests_nothing_for_a_coarsest_level(self):
         gamg = ["-n", "20000", "-ksp_type", "cg", "-pc_type", "gamg", "-mg_levels_pc_type", "jacobi", "-skua_cudss", "none"]
         output = self.solve(*gamg, *SEPARATE, "-skua_view").stdout
