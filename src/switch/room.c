@@ -8,7 +8,7 @@
 static const PetscReal mirror_in_the_making = 2.1, parts_share = 3, products_share = 5, aggregation_share = 9;
 
 /* Beside any basis: b, x, and the work vectors of a method and its preconditioner. */
-static const PetscInt usual_vectors = 8;
+static const PetscInt usual_vectors = 14;
 
 static PetscErrorCode AddBytes(Mat A, void *bytes)
 {
