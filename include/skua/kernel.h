@@ -6,8 +6,8 @@
 #include <stddef.h>
 
 /* Raised with any change to the structures below. They only grow at their ends, so a residual that was compiled for an earlier release
-   still runs: 1 has no `repair`. One from a later release is told to recompile. */
-enum { SKUA_KERNEL_ABI = 2 };
+   still runs: 1 has no `repair`, and 2 none of what is marked "since 3". One from a later release is told to recompile. */
+enum { SKUA_KERNEL_ABI = 3 };
 
 typedef enum { SKUA_STAR, SKUA_BOX, SKUA_ELEMENT } SkuaStencil;
 
@@ -45,6 +45,11 @@ typedef struct {
   /* A kernel that leaves a derivative infinite or NaN writes `number`, which is new for each launch, to this word on the device.
      The repair kernel follows with the same launch, and ends at once unless it finds that number there. */
   unsigned *needs_repair, number;
+
+  /* Since 3. If the site `watched` names a neighbour outside its stencil, F writes that offset to `stray`, on the device, unless that is
+   * NULL. */
+  skua_index watched;
+  int       *stray;
 } SkuaLaunch;
 
 /* Starts a kernel on the launch's stream, on this rank alone. Gives NULL, or why it failed, in text that the callee owns. */

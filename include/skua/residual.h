@@ -21,8 +21,16 @@ typedef skua_scalar Fad;
   #define SKUA_FN    static inline __attribute__((unused))
   #define SKUA_TABLE static const
   #define SKUA_UNROLL_LOOP
+  #define SKUA_VALUE_OF(x)                                   (x)
   #define SKUA_DEFINE_KERNEL(name, function, Constants, ...) extern const SkuaKernel name
 #endif
+
+/* The value of x without its derivatives: to print it, to count with it, or to give it to a function that takes no Fad. Whatever is
+   computed from the result is a constant to the Jacobian. */
+SKUA_FN skua_scalar SkuaValue(Fad x)
+{
+  return SKUA_VALUE_OF(x);
+}
 
 typedef struct {
   skua_index         index[3], size[3]; /* of a grid point, and of its grid; 0 and 1 in unused dimensions */
@@ -34,27 +42,35 @@ typedef struct {
   SkuaShape          shape;
   const skua_index  *nodes;
   const skua_scalar *auxiliary;
-  int                auxiliary_size;
+  int                auxiliary_size, *stray;
 } SkuaSite;
 
 /* The number, within the stencil of the grid point `at`, of the node that lies (di, dj, dk) points away. Its unknowns start at
-   u[number * fields]. One outside the stencil has NaN for its unknowns, and one beyond a boundary that is not periodic has zero.
+   u[number * fields]. One outside the stencil has NaN for its unknowns. One beyond the grid's edge is what DMGlobalToLocal() puts there:
+   a point of the grid if the boundary is periodic or a mirror, and zero otherwise.
    Give constants for the offsets, so that the unknowns stay in registers. */
 SKUA_FN int SkuaNeighbor(const SkuaSite *at, int di, int dj, int dk)
 {
   const int offset[3] = {di, dj, dk}, width = at->shape.width;
   int       in_box = 0, in_star = 0, axes = 0;
+  bool      is_inside = true;
 
   SKUA_UNROLL_LOOP
   for (int d = 2; d >= 0; d--) {
     const int reach = d < at->shape.dimension ? width : 0, distance = offset[d] < 0 ? -offset[d] : offset[d];
 
-    if (distance > reach) return at->shape.nodes;
+    if (distance > reach) {
+      is_inside = false;
+      break;
+    }
     in_box = in_box * (2 * reach + 1) + offset[d] + reach;
     if (distance) in_star = 2 * (d * width + distance) - (offset[d] < 0);
     axes += distance > 0;
   }
-  return at->shape.stencil == SKUA_BOX ? in_box : axes > 1 ? at->shape.nodes : in_star;
+  if (is_inside && at->shape.stencil == SKUA_BOX) return in_box;
+  if (is_inside && axes <= 1) return in_star;
+  for (int d = 0; d < 3 && at->stray; d++) at->stray[d] = offset[d];
+  return at->shape.nodes;
 }
 
 /* A pointer to that neighbour's fields in `u`, which is the residual's argument u or u_dot. */

@@ -4,7 +4,7 @@
 #include <petsc/private/matimpl.h>
 #include <petscdmda.h>
 
-extern const SkuaKernel test_line, test_spring;
+extern const SkuaKernel test_line, test_lookup, test_spring;
 
 static const double step = 1e-5, shift = 2.5;
 
@@ -178,6 +178,47 @@ TEST(a_point_reads_the_neighbours_that_it_names)
     FOR_EACH (v, all) OK(VecDestroy(*v));
     DestroyProblem(&problem);
   }
+}
+
+TEST(beyond_a_mirror_a_point_reads_what_the_dmda_puts_in_its_ghosts)
+{
+  Problem            problem = NewProblem(MIRRORED_LINE, SKUA);
+  Vec                local, ones, f = Like(problem.u), expected = Like(f);
+  PetscInt           first, own;
+  const PetscScalar *u;
+  PetscScalar       *e;
+
+  OK(DMDAGetCorners(problem.dm, &first, NULL, NULL, &own, NULL, NULL));
+  OK(VecCreateMPI(PETSC_COMM_WORLD, 2 * own, PETSC_DETERMINE, &ones));
+  OK(VecSet(ones, 1));
+  OK(SkuaResidualSetAuxiliary(problem.residual, ones));
+  OK(SkuaResidualComputeFunction(problem.residual, problem.u, f));
+  OK(DMCreateLocalVector(problem.dm, &local));
+  OK(DMGlobalToLocal(problem.dm, problem.u, INSERT_VALUES, local));
+  OK(DMDAVecGetArrayRead(problem.dm, local, (void *)&u));
+  OK(DMDAVecGetArray(problem.dm, expected, (void *)&e));
+  if (first == 0) assert_true(u[-1] == u[1] && u[-2] == u[2] && u[1] != 0);
+  for (PetscInt i = first; i < first + own; i++) e[i] = 0.7 * (8 * u[i - 2] + 9 * u[i - 1] + 10 * u[i] + 11 * u[i + 1] + 12 * u[i + 2]);
+  OK(DMDAVecRestoreArray(problem.dm, expected, (void *)&e));
+  OK(DMDAVecRestoreArrayRead(problem.dm, local, (void *)&u));
+  ASSERT_SAME_VEC(f, expected, 1e-14);
+  Vec *const all[] = {&local, &ones, &f, &expected};
+  FOR_EACH (v, all) OK(VecDestroy(*v));
+  DestroyProblem(&problem);
+}
+
+TEST(a_residual_may_count_by_the_value_of_an_unknown)
+{
+  Vec u = VecOf(VECSKUA, 3, (PetscScalar[]){0.5, 1.25, 2.5}), y = Like(u),
+      slopes_times_u = VecOf(VECSTANDARD, 3, (PetscScalar[]){0.5, 3.75, 12.5});
+  SkuaResidual r;
+
+  OK(SkuaResidualCreateElements(u, &test_lookup, Rank() ? 0 : 3, (PetscInt[]){0, 1, 2}, 0, NULL, &r));
+  OK(SkuaResidualApplyJacobian(r, u, u, y));
+  ASSERT_SAME_VEC(y, slopes_times_u, 0);
+  OK(SkuaResidualDestroy(&r));
+  Vec *const all[] = {&u, &y, &slopes_times_u};
+  FOR_EACH (v, all) OK(VecDestroy(*v));
 }
 
 /* Springs of stiffness 2, 3 and 6 in a row, all on the last rank, share a stretch of 1 as 1/2, 1/3 and 1/6. */

@@ -79,15 +79,15 @@ static void OnHexahedra(Problem *problem, int side)
 
 Problem NewProblem(ProblemName name, int side)
 {
-  const SkuaKernel *const kernels[] = {&cavity_flow, &neo_hookean, &population, &test_line, &test_line, &test_box, &test_bratu};
-  const PetscInt          points[] = {6, 0, 7, 17, 17, 4, 17}, auxiliary[] = {0, 0, 1, 2, 2, 0, 1};
+  const SkuaKernel *const kernels[] = {&cavity_flow, &neo_hookean, &population, &test_line, &test_line, &test_box, &test_bratu, &test_line};
+  const PetscInt          points[] = {6, 0, 7, 17, 17, 4, 17, 17}, auxiliary[] = {0, 0, 1, 2, 2, 0, 1, 2};
   const double            constants[] = {0.7, -0.2, 0.4};
   Problem                 problem     = {.parameters = kernels[name]->shape.parameters, .p = {1.5, 1.1, 0.8}};
 
+  const bool           is_periodic = name == REACTION || name == PERIODIC_LINE || name == BOX;
+  const DMBoundaryType boundary    = is_periodic ? DM_BOUNDARY_PERIODIC : name == MIRRORED_LINE ? DM_BOUNDARY_MIRROR : DM_BOUNDARY_NONE;
   if (name == ELASTICITY) OnHexahedra(&problem, side);
-  else
-    OnGrid(&problem, side, kernels[name], points[name],
-           name == REACTION || name == PERIODIC_LINE || name == BOX ? DM_BOUNDARY_PERIODIC : DM_BOUNDARY_NONE, auxiliary[name]);
+  else OnGrid(&problem, side, kernels[name], points[name], boundary, auxiliary[name]);
   OK(SkuaResidualSetConstants(problem.residual, constants, kernels[name]->constants_bytes));
   OK(SkuaResidualSetParameters(problem.residual, problem.parameters, problem.p));
   SetSmooth(problem.u, 0, name == ELASTICITY ? 0.1 : 0.8, (int)name);

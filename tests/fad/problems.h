@@ -11,7 +11,7 @@ typedef struct {
   PetscScalar  p[3];
 } Problem;
 
-typedef enum { CAVITY, ELASTICITY, REACTION, PERIODIC_LINE, BOUNDED_LINE, BOX, BRATU, PROBLEMS } ProblemName;
+typedef enum { CAVITY, ELASTICITY, REACTION, PERIODIC_LINE, BOUNDED_LINE, BOX, BRATU, MIRRORED_LINE, PROBLEMS } ProblemName;
 
 /* `side` is PLAIN or SKUA. */
 Problem NewProblem(ProblemName name, int side);

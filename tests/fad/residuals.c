@@ -91,3 +91,16 @@ SKUA_FN void Decay(const SkuaSite *at, const Weights *c, const Fad u[], const Fa
 }
 
 SKUA_ELEMENT_RESIDUAL(test_decay, Decay, Weights, 1, 1);
+
+/* A table, interpolated linearly. Its interval comes from the unknown's value. */
+SKUA_TABLE skua_scalar squares[] = {0, 1, 4, 9};
+
+SKUA_FN void Lookup(const SkuaSite *at, const Weights *c, const Fad u[], const Fad u_dot[], const Fad p[], Fad f[])
+{
+  const int k = (int)SkuaValue(u[0]);
+
+  (void)at, (void)c, (void)u_dot, (void)p;
+  f[0] = isfinite(u[0]) ? squares[k] + (squares[k + 1] - squares[k]) * fmod(u[0], 1) : tgamma(u[0]);
+}
+
+SKUA_ELEMENT_RESIDUAL(test_lookup, Lookup, Weights, 1, 0);

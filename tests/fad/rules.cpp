@@ -101,6 +101,38 @@ void an_infinite_derivative_stays_infinite(void ** /*state*/)
   CHECK(asin(x) - acos(x) + acosh(x), 1, HUGE_VAL);
 }
 
+// Euler's constant gives the digamma function at whole numbers and halves.
+template <class T>
+void special_and_piecewise_functions_have_their_closed_forms(void ** /*state*/)
+{
+  const double euler = 0.577215664901532861, at_half = -euler - 2 * std::log(2);
+
+  CHECK(lgamma(x), 1, -euler);
+  CHECK(lgamma(x), 0.5, at_half);
+  CHECK(lgamma(x), -0.5, at_half + 2);
+  CHECK(lgamma(x) - lgamma(1 - x), 0.25, -2 * euler - 6 * std::log(2));
+  CHECK(lgamma(x), -0.75, -euler - M_PI / 2 - 3 * std::log(2) + 4.0 / 3);
+  CHECK(lgamma(x + 1) - lgamma(x), 30, 1.0 / 30);
+  CHECK(tgamma(x), 4, 6 * (11.0 / 6 - euler));
+  CHECK(fmod(3 * x, 2) + fmod(7.5, x), 2, 3 - 3 + 0);
+  CHECK(fmod(x * x, x - 1), 3.5, 7 - 4);
+  CHECK(remainder(7.5, x), 2, -4);
+  CHECK(copysign(2 * x, -1) + copysign(5, x), -3, 2);
+  CHECK(copysign(x, x), -3, 1);
+  CHECK(fdim(3 * x, x) + fdim(x, 5), 1, 2);
+  CHECK(fma(x, x, x) + fma(2, x, 1) + fma(2, 3, x), 3, 10);
+  CHECK(ldexp(x, 3) + scalbn(x, -1), 3, 8.5);
+  CHECK(x + trunc(x) + round(x) + rint(x) + nearbyint(x) + logb(x), 3.3, 1);
+  CHECK(isnan(x) || isinf(x) || !isfinite(x) || !signbit(x) ? 0 * x : x, -1, 1);
+
+  const T x = T::variable(6.25, 1, 0);
+  T       whole;
+  int     exponent;
+  assert_true(frexp(x, &exponent).derivative(0) == 0.125 && exponent == 3);
+  assert_true(modf(x, &whole) == 0.25 && modf(x, &whole).derivative(0) == 1 && whole == 6 && whole.derivative(0) == 0);
+  assert_true(isnan(T(NAN)) && isinf(T(-HUGE_VAL)) && !isfinite(T(NAN)));
+}
+
 constexpr double magnitudes[] = {0, 1e-310, 1e-200, 1e-20, 0.5, 1, 2, 30, 400, 709, 720, 1e20, 1e200, 1e308, HUGE_VAL, NAN};
 
 // Within its function's domain, a rule may only overflow, and only if the derivative does.
@@ -130,6 +162,7 @@ void no_rule_raises_an_exception_that_its_function_does_not(void ** /*state*/)
   SWEEP(sin(x)), SWEEP(cos(x)), SWEEP(tan(x)), SWEEP(asin(x)), SWEEP(acos(x)), SWEEP(atan(x));
   SWEEP(sinh(x)), SWEEP(cosh(x)), SWEEP(tanh(x)), SWEEP(asinh(x)), SWEEP(acosh(x)), SWEEP(atanh(x));
   SWEEP(erf(x)), SWEEP(erfc(x)), SWEEP(fabs(x)), SWEEP(floor(x)), SWEEP(ceil(x));
+  SWEEP(trunc(x)), SWEEP(round(x)), SWEEP(fdim(x, y)), SWEEP(copysign(x, y));
   SWEEP(pow(x, y)), SWEEP(pow(x, 0.5)), SWEEP(pow(2, y)), SWEEP(atan2(x, y)), SWEEP(hypot(x, y)), SWEEP(fmin(x, y)), SWEEP(fmax(x, y));
 }
 
@@ -142,6 +175,7 @@ int main()
       cmocka_unit_test(a_factor_of_zero_wins<Dynamic>),
       cmocka_unit_test(a_slope_may_leave_the_range_if_the_derivative_does_not<Fixed<1>>),
       cmocka_unit_test(an_infinite_derivative_stays_infinite<Fixed<1>>),
+      cmocka_unit_test(special_and_piecewise_functions_have_their_closed_forms<Fixed<1>>),
       cmocka_unit_test(no_rule_raises_an_exception_that_its_function_does_not),
   };
   return cmocka_run_group_tests(tests, nullptr, nullptr) != 0;

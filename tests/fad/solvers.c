@@ -1,5 +1,8 @@
 #include "fad/problems.h"
 #include "fad/residuals.h"
+#include "fad/solvers/solvers.h"
+
+#include <petscdm.h>
 
 /* The options hold until DestroyNewton(). */
 static SNES NewNewton(const Problem *problem, const char *options, PetscOptions *own)
@@ -10,7 +13,7 @@ static SNES NewNewton(const Problem *problem, const char *options, PetscOptions 
   OK(PetscOptionsInsertString(*own, options));
   OK(PetscOptionsPush(*own));
   OK(SNESCreate(PETSC_COMM_WORLD, &snes));
-  OK(SNESSetDM(snes, problem->dm));
+  if (problem->dm) OK(SNESSetDM(snes, problem->dm));
   OK(SkuaSNESSetResidual(snes, problem->residual));
   OK(SNESSetFromOptions(snes));
   return snes;
@@ -63,16 +66,65 @@ TEST(the_residual_and_its_auxiliary_field_follow_coarsening_and_refinement)
     }
 }
 
-TEST(a_nan_is_a_domain_error)
+static char printed[1024];
+
+static PetscErrorCode Overhear(const char format[], ...)
 {
-  Problem      problem = NewProblem(BRATU, SKUA);
+  va_list arguments;
+
+  va_start(arguments, format);
+  (void)vsnprintf(printed, sizeof(printed), format, arguments);
+  va_end(arguments);
+  return PETSC_SUCCESS;
+}
+
+TEST(a_nan_is_a_domain_error_and_a_step_outside_the_stencil_is_named)
+{
+  PetscErrorCode (*const print)(const char[], ...) = PetscErrorPrintf;
+  Problem      problem                             = NewProblem(BRATU, SKUA);
   PetscOptions own;
   SNES         snes = NewNewton(&problem, "", &own);
 
   OK(SkuaResidualSetConstants(problem.residual, &(Weights){-1}, sizeof(Weights)));
-  assert_int_equal(Newton(snes, problem.u), SNES_DIVERGED_FUNCTION_DOMAIN);
+  PetscErrorPrintf                 = Overhear;
+  const SNESConvergedReason reason = Newton(snes, problem.u);
+  PetscErrorPrintf                 = print;
+  assert_int_equal(reason, SNES_DIVERGED_FUNCTION_DOMAIN);
+  assert_non_null(strstr(printed, "offset (1, 1, 0)"));
+  if (Rank() == 0) assert_non_null(strstr(printed, "point (0, 0, 0)"));
   DestroyNewton(&snes, &own);
   DestroyProblem(&problem);
+}
+
+/* It makes the calls that those solvers make. An error inside SNESSolve() would leave vectors locked. */
+TEST(a_solver_that_needs_a_residual_which_cannot_be_made_says_what_to_do)
+{
+  const struct {
+    ProblemName name;
+    const char *options, *advice;
+  } cases[] = {{BRATU, "-snes_type nasm", "-pc_type asm"},
+               {ELASTICITY, "-snes_grid_sequence 1 -snes_max_it 0", "a residual for each mesh"}};
+
+  FOR_EACH (c, cases) {
+    Problem      problem = NewProblem(c->name, PLAIN);
+    PetscOptions own;
+    SNES         snes = NewNewton(&problem, c->options, &own);
+    DM           dm, *parts = NULL, finer;
+    PetscInt     count;
+
+    OK(SNESGetDM(snes, &dm));
+    if (c->name == ELASTICITY) FAILS_WITH(c->advice, DMRefine(dm, PETSC_COMM_WORLD, &finer));
+    else {
+      SkuaResidual r;
+
+      OK(DMCreateDomainDecomposition(dm, &count, NULL, NULL, NULL, &parts));
+      FAILS_WITH(c->advice, SkuaDMGetResidual(parts[0], &r));
+      for (PetscInt k = 0; k < count; k++) OK(DMDestroy(&parts[k]));
+      OK(PetscFree(parts));
+    }
+    DestroyNewton(&snes, &own);
+    DestroyProblem(&problem);
+  }
 }
 
 TEST(ten_newton_steps_copy_no_more_for_more_iterations_and_leak_no_memory)

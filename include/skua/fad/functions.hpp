@@ -2,15 +2,19 @@
 //
 // The rules in scalar.hpp about zeros and exceptions hold here too: the square root of a constant zero has derivative 0, not NaN.
 // At a kink, fabs has slope +1, and fmin and fmax take their first argument. At the origin, hypot and atan2 have slope 0.
+// At a jump, as in floor or fmod, the slope is that of the piece which the value lies on.
 #ifndef SKUA_FAD_FUNCTIONS_HPP
 #define SKUA_FAD_FUNCTIONS_HPP
 
 #include <skua/fad/scalar.hpp>
 
+#include <type_traits>
+
 namespace skua::fad {
 namespace detail {
 
 constexpr skua_scalar log_2 = 0.693147180559945309, log_10 = 2.30258509299404568, two_by_root_pi = 1.12837916709551257;
+constexpr skua_scalar pi = 3.14159265358979324;
 
 // The slope factor * scale / divisor. It is kept in parts, because it may be out of range where its effect on an argument's
 // derivative is not: log(exp(x)) at -720 has the slope 1 / exp(-720), which overflows, and the derivative 1.
@@ -98,6 +102,41 @@ KOKKOS_FORCEINLINE_FUNCTION Slope atan2_slope(skua_scalar x, skua_scalar y)
   return {over(scale * x, radius), radius, scale};
 }
 
+// The derivative of lgamma(x). Reflection and the recurrence bring x to where the asymptotic series is exact to rounding.
+KOKKOS_INLINE_FUNCTION skua_scalar digamma(skua_scalar x)
+{
+  skua_scalar sum = 0;
+  if (!exceeds(x, 0)) {
+    sum = -over(pi, ::tan(pi * (x - ::rint(x))));
+    x   = 1 - x;
+  }
+  while (exceeds(16, x)) sum -= 1 / x++;
+  const skua_scalar s = 1 / x / x;
+  return sum + ::log(x) - 0.5 / x - s * (1.0 / 12 - s * (1.0 / 120 - s * (1.0 / 252 - s * (1.0 / 240 - s / 132))));
+}
+
+// Of z = x - n y by y, for a whole number n.
+KOKKOS_FORCEINLINE_FUNCTION Slope remainder_slope(skua_scalar x, skua_scalar y, skua_scalar z)
+{
+  return {z - x, y};
+}
+
+template <class S>
+KOKKOS_FORCEINLINE_FUNCTION skua_scalar value_of(const Scalar<S> &a)
+{
+  return a.value();
+}
+
+KOKKOS_FORCEINLINE_FUNCTION skua_scalar value_of(skua_scalar a)
+{
+  return a;
+}
+
+template <class T>
+inline constexpr bool has_derivatives = false;
+template <class S>
+inline constexpr bool has_derivatives<Scalar<S>> = true;
+
 } // namespace detail
 
 // The arguments after the name make a Slope, from the argument x and the result y.
@@ -134,8 +173,15 @@ SKUA_FAD_FUNCTION(acosh, 1,                  ::sqrt(x - 1) * ::sqrt(x + 1))
 SKUA_FAD_FUNCTION(atanh, 1,                  (1 - x) * (1 + x))
 SKUA_FAD_FUNCTION(erf,   detail::two_by_root_pi * detail::bell(x))
 SKUA_FAD_FUNCTION(erfc,  -detail::two_by_root_pi * detail::bell(x))
+SKUA_FAD_FUNCTION(lgamma, detail::digamma(x))
+SKUA_FAD_FUNCTION(tgamma, y,                 1, detail::digamma(x))
 SKUA_FAD_FUNCTION(floor, 0)
 SKUA_FAD_FUNCTION(ceil,  0)
+SKUA_FAD_FUNCTION(trunc, 0)
+SKUA_FAD_FUNCTION(round, 0)
+SKUA_FAD_FUNCTION(rint,  0)
+SKUA_FAD_FUNCTION(logb,  0)
+SKUA_FAD_FUNCTION(nearbyint, 0)
 // clang-format on
 #undef SKUA_FAD_FUNCTION
 
@@ -174,8 +220,63 @@ SKUA_FAD_FUNCTION(atan2, detail::atan2_slope(y, x),          detail::atan2_slope
 SKUA_FAD_FUNCTION(hypot, detail::cosine(x, z),               detail::cosine(y, z))
 SKUA_FAD_FUNCTION(fmin,  z == x ? 1.0 : 0.0,                 z == x ? 0.0 : 1.0)
 SKUA_FAD_FUNCTION(fmax,  z == x ? 1.0 : 0.0,                 z == x ? 0.0 : 1.0)
+SKUA_FAD_FUNCTION(fdim,  z == 0 ? 0.0 : 1.0,                 z == 0 ? 0.0 : -1.0)
+SKUA_FAD_FUNCTION(fmod,  1,                                  detail::remainder_slope(x, y, z))
+SKUA_FAD_FUNCTION(remainder, 1,                              detail::remainder_slope(x, y, z))
+SKUA_FAD_FUNCTION(copysign, ::copysign(1.0, y) * (detail::exceeds(0, x) ? -1 : 1), 0)
 // clang-format on
 #undef SKUA_FAD_FUNCTION
+
+template <class A, class B, class C,
+          class = std::enable_if_t<detail::has_derivatives<A> || detail::has_derivatives<B> || detail::has_derivatives<C>>>
+KOKKOS_FORCEINLINE_FUNCTION auto fma(const A &a, const B &b, const C &c)
+{
+  return detail::chain(::fma(detail::value_of(a), detail::value_of(b), detail::value_of(c)), {1}, a * b + c);
+}
+
+template <class S>
+KOKKOS_FORCEINLINE_FUNCTION Scalar<S> ldexp(const Scalar<S> &a, int exponent)
+{
+  return {::ldexp(a.value(), exponent), a.size(), [&](int k) { return ::ldexp(a.derivative(k), exponent); }};
+}
+
+template <class S>
+KOKKOS_FORCEINLINE_FUNCTION Scalar<S> scalbn(const Scalar<S> &a, int exponent)
+{
+  return ldexp(a, exponent);
+}
+
+template <class S>
+KOKKOS_FORCEINLINE_FUNCTION Scalar<S> frexp(const Scalar<S> &a, int *exponent)
+{
+  (void)::frexp(a.value(), exponent);
+  return ldexp(a, -*exponent);
+}
+
+// The whole part may be stored in a plain number, or in one with derivatives.
+template <class S, class Whole>
+KOKKOS_FORCEINLINE_FUNCTION Scalar<S> modf(const Scalar<S> &a, Whole *whole)
+{
+  skua_scalar     part;
+  const Scalar<S> fraction = detail::chain(::modf(a.value(), &part), {1}, a);
+  *whole                   = part;
+  return fraction;
+}
+
+// These see the value x alone.
+#define SKUA_FAD_TEST(name, test) \
+  template <class S> \
+  KOKKOS_FORCEINLINE_FUNCTION bool name(const Scalar<S> &a) \
+  { \
+    const skua_scalar x = a.value(); \
+    return test; \
+  }
+
+SKUA_FAD_TEST(isnan, x != x)
+SKUA_FAD_TEST(isinf, detail::is_infinite(x))
+SKUA_FAD_TEST(isfinite, detail::exceeds(HUGE_VAL, ::fabs(x)))
+SKUA_FAD_TEST(signbit, ::copysign(1.0, x) < 0)
+#undef SKUA_FAD_TEST
 
 } // namespace skua::fad
 

@@ -28,6 +28,8 @@ using Fad = skua::fad::Scalar<skua::fad::storage::Quick<SKUA_JACOBIAN_WIDTH>>;
 using Fad = skua::fad::Fixed<1>;
 #endif
 
+#define SKUA_VALUE_OF(x) skua::fad::detail::value_of(x)
+
 #if defined(__CUDA_ARCH__) || defined(__HIP_DEVICE_COMPILE__)
   #define SKUA_FN          static KOKKOS_FORCEINLINE_FUNCTION
   #define SKUA_TABLE       static __device__ const

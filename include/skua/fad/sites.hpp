@@ -105,7 +105,8 @@ struct Sites {
                    Residual::shape(),
                    launch.nodes + int64_t(site) * nodes,
                    launch.auxiliary,
-                   launch.auxiliary_size};
+                   launch.auxiliary_size,
+                   SKUA_RESIDUAL_PASS == SKUA_PASS_VALUES && site == launch.watched ? launch.stray : nullptr};
     SKUA_UNROLL_LOOP
     for (int d = 0; d < 3; d++) {
       at.index[d] = launch.corner[d] + site % launch.extent[d];

@@ -80,6 +80,7 @@ PetscErrorCode SkuaResidualLaunch(SkuaResidual r, SkuaRun *run, SkuaLaunch *laun
   launch->number       = ++r->launches;
   launch->device       = SkuaDeviceInUse();
   launch->threads      = SkuaDeviceThreads();
+  r->last_launch       = *launch;
   PetscCall(Start(r, run, launch));
   if (run != kernel->values && kernel->abi > 1) PetscCall(Start(r, kernel->repair, launch));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -201,5 +202,34 @@ PetscErrorCode SkuaResidualComputeParameterDerivative(SkuaResidual r, Vec u, Pet
              "%s has %d parameters, so no number %" PetscInt_FMT, r->hdr.type_name, SkuaResidualShape(r).parameters, parameter);
   launch.parameter = (int)parameter;
   PetscCall(Evaluate(r, SkuaResidualPhysics(r)->kernel->directional, &launch, NULL, 0, g));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* F is computed again, on the state that is still gathered, with that point under watch. */
+PetscErrorCode SkuaResidualExplainNaN(SkuaResidual r, PetscInt unknown)
+{
+  const SkuaKernel        *kernel    = SkuaResidualPhysics(r)->kernel;
+  SkuaLaunch               launch    = r->last_launch;
+  SKUA_SCOPED PetscScalar *f         = NULL;
+  SKUA_SCOPED int         *stray     = NULL;
+  int                      offset[3] = {0, 0, 0};
+  long                     point[3];
+
+  PetscFunctionBegin;
+  if (kernel->shape.stencil == SKUA_ELEMENT || r->has_explained_nan) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(SkuaMalloc(r, launch.sites * kernel->shape.outputs, &f));
+  PetscCall(SkuaMallocCopy(r, 3, offset, &stray));
+  launch.out     = f;
+  launch.stray   = stray;
+  launch.watched = unknown / kernel->shape.fields;
+  PetscCall(SkuaResidualLaunch(r, kernel->values, &launch));
+  PetscCall(SkuaCopyToHost(offset, stray, sizeof(offset)));
+  if (!offset[0] && !offset[1] && !offset[2]) PetscFunctionReturn(PETSC_SUCCESS);
+  for (PetscInt d = 0, rest = launch.watched; d < 3; rest /= launch.extent[d++]) point[d] = launch.corner[d] + rest % launch.extent[d];
+  PetscCall(PetscErrorPrintf("%s is not finite at the point (%ld, %ld, %ld), which asks for the neighbour at the offset (%d, %d, %d). That "
+                             "is outside its %s stencil of width %d\n",
+                             kernel->name, point[0], point[1], point[2], offset[0], offset[1], offset[2],
+                             kernel->shape.stencil == SKUA_BOX ? "box" : "star", kernel->shape.width));
+  r->has_explained_nan = PETSC_TRUE;
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -43,6 +43,8 @@ struct SkuaResidualObject {
   skua_pattern  *sum_of_outputs; /* of elements, for each local unknown */
   PetscScalar   *outputs, *derivatives;
   unsigned      *needs_repair, launches; /* a word on the device, and the number of the last launch: see SkuaLaunch */
+  SkuaLaunch     last_launch;
+  PetscBool      has_explained_nan;
   SkuaAssembly   assembly;
   struct {
     PetscObjectId    id;
@@ -99,6 +101,10 @@ PetscErrorCode SkuaResidualCheckVector(SkuaResidual r, Vec v, const char *name);
 /* The first gathers the state at u, and describes it in `launch`. The caller adds the output, and any direction, for the second. */
 PetscErrorCode SkuaResidualPrepare(SkuaResidual r, Vec u, SkuaLaunch *launch);
 PetscErrorCode SkuaResidualLaunch(SkuaResidual r, SkuaRun *run, SkuaLaunch *launch);
+
+/* After F has left this local unknown's equation not finite: prints, once, if its grid point stepped outside the stencil. Not collective.
+ */
+PetscErrorCode SkuaResidualExplainNaN(SkuaResidual r, PetscInt unknown);
 
 /* F as if the Dirichlet values were those that u has: the fixed unknowns' equations give zero. */
 PetscErrorCode SkuaResidualComputeFreeFunction(SkuaResidual r, Vec u, Vec f);

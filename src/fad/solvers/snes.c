@@ -3,7 +3,7 @@
 #include "interop/fad/sites.h"
 
 /* One rank's report is enough: SNES spreads it with the next norm. */
-PetscErrorCode SkuaSNESCheckDomain(SNES snes, Vec f)
+PetscErrorCode SkuaSNESCheckDomain(SNES snes, SkuaResidual r, Vec f)
 {
   PetscScalar *fd;
   PetscInt     found;
@@ -12,7 +12,9 @@ PetscErrorCode SkuaSNESCheckDomain(SNES snes, Vec f)
   PetscCall(SkuaVecOpen(f, SKUA_READ, &fd));
   SkuaCallDevice(f, skua_find_not_finite(f->map->n, fd, &found));
   PetscCall(SkuaVecClose(f, SKUA_READ, &fd));
-  if (found >= 0) PetscCall(SNESSetFunctionDomainError(snes));
+  if (found < 0) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(SkuaResidualExplainNaN(r, found));
+  PetscCall(SNESSetFunctionDomainError(snes));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -51,7 +53,7 @@ static PetscErrorCode SNESFunction_Residual(SNES snes, Vec u, Vec f, PETSC_UNUSE
   PetscFunctionBegin;
   PetscCall(SkuaSNESGetResidual(snes, &r));
   PetscCall(SkuaResidualComputeFunction(r, u, f));
-  PetscCall(SkuaSNESCheckDomain(snes, f));
+  PetscCall(SkuaSNESCheckDomain(snes, r, f));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -10,8 +10,8 @@ PetscErrorCode SkuaDMGetResidual(DM dm, SkuaResidual *r);
 /* snes.c: the residual of the SNES's DM. */
 PetscErrorCode SkuaSNESGetResidual(SNES snes, SkuaResidual *r);
 
-/* Reports a NaN or an infinity in f as a domain error. */
-PetscErrorCode SkuaSNESCheckDomain(SNES snes, Vec f);
+/* Reports a NaN or an infinity in f, which r has just computed, as a domain error. */
+PetscErrorCode SkuaSNESCheckDomain(SNES snes, SkuaResidual r, Vec f);
 
 /* Moves a solver's operator J and its preconditioner's matrix P to u. */
 PetscErrorCode SkuaResidualComputeOperators(SkuaResidual r, Vec u, Mat J, Mat P);

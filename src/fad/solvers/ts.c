@@ -190,7 +190,7 @@ static PetscErrorCode TSFunction_Residual(TS ts, PetscReal time, Vec u, Vec u_do
   PetscCall(SkuaResidualSetTime(r, time, u_dot, stepper->shift));
   PetscCall(is_start ? SkuaResidualComputeFreeFunction(r, u, f) : SkuaResidualComputeFunction(r, u, f));
   PetscCall(SkuaResidualSetTime(r, time, NULL, 0));
-  PetscCall(SkuaSNESCheckDomain(snes, f));
+  PetscCall(SkuaSNESCheckDomain(snes, r, f));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
