@@ -9,12 +9,16 @@
    still runs: 1 has no `repair`, and 2 none of what is marked "since 3". One from a later release is told to recompile. */
 enum { SKUA_KERNEL_ABI = 3 };
 
-typedef enum { SKUA_STAR, SKUA_BOX, SKUA_ELEMENT } SkuaStencil;
+typedef enum { SKUA_STAR, SKUA_BOX, SKUA_ELEMENT, SKUA_PLEX_CELL, SKUA_PLEX_FACE } SkuaStencil;
 
-/* A site is a grid point or an element. It reads `fields` unknowns at each of its nodes. */
+/* What a gradient is taken with respect to. */
+typedef enum { SKUA_UNKNOWNS, SKUA_PARAMETERS, SKUA_AUXILIARY } SkuaVariable;
+
+/* A site is a grid point or an element. It reads `fields` unknowns at each of its nodes.
+   To a kernel for cells or faces, a site is a quadrature point: one node, with all components of the DM's fields. */
 typedef struct {
   SkuaStencil stencil;
-  int         dimension, width; /* of a grid */
+  int         dimension, width; /* the width is a grid's */
   int         nodes, fields, outputs, parameters;
 } SkuaShape;
 
@@ -50,6 +54,26 @@ typedef struct {
    * NULL. */
   skua_index watched;
   int       *stray;
+
+  /* The number of the first element, cell or face of this batch. `nodes`, `data`, `records` and `out` start there. */
+  skua_index first_site;
+
+  /* Where SKUA_RECORD() writes, or NULL; and how many numbers each site has there. */
+  skua_scalar *records;
+  int          record_size;
+
+  /* An adjoint is a launch of the repair kernel. For each of a site's inputs of the kind `varied`, it gives the sum of the outputs'
+     derivatives by that input. Each is weighted by its equation's entry of `direction`, or by 1 if that is NULL. */
+  int          is_adjoint;
+  SkuaVariable varied;
+
+  /* For cells and faces. There, u, auxiliary, direction, coordinates and out hold *jets*: for each component, a row of values and then
+     a row for the derivative along each axis of the reference cell. A row has a number for each site. u_dot has only rows of values. */
+  int                points; /* of each cell or face */
+  skua_index         label;
+  const skua_scalar *coordinates;
+  const skua_real   *weights, *normals; /* of the reference cell. The length of a face's normal is the measure that its weights lack */
+  const skua_index  *sides;             /* which face of its cell each face is */
 } SkuaLaunch;
 
 /* Starts a kernel on the launch's stream, on this rank alone. Gives NULL, or why it failed, in text that the callee owns. */
@@ -61,6 +85,7 @@ typedef struct {
   SkuaShape   shape;
   size_t      constants_bytes;
   SkuaRun    *values, *directional, *jacobian, *repair;
+  int         auxiliary, data; /* since 3, for cells and faces: the auxiliary components, and the numbers of each point's data */
 } SkuaKernel;
 
 #endif

@@ -1,5 +1,5 @@
-skua_add_residual(test_residuals residuals.c)
-target_sources(skua_tests PRIVATE problems.c extremes.c jacobian.c solvers.c stepping.c)
+skua_add_residual(test_residuals residuals.c pointwise.c)
+target_sources(skua_tests PRIVATE meshes.c problems.c adjoints.c extremes.c jacobian.c plex.c solvers.c stepping.c terms.c tutorials.c)
 target_link_libraries(skua_tests PRIVATE test_residuals cavity_residual elasticity_residual reaction_residual)
 
 add_executable(fad_tests scalar.cpp)

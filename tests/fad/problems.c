@@ -2,12 +2,14 @@
 
 #include "cavity.h"
 #include "elasticity.h"
+#include "fad/meshes.h"
 #include "fad/residuals.h"
 #include "reaction.h"
 
 #include <petscdmda.h>
 
-extern const SkuaKernel cavity_flow, neo_hookean, population, test_line, test_box, test_bratu;
+extern const SkuaKernel cavity_flow, neo_hookean, population, test_line, test_box, test_bratu, test_load, test_diffusion, test_flux_2,
+    test_load_on_plex;
 
 void SetSmooth(Vec v, double mean, double amplitude, int seed)
 {
@@ -29,7 +31,6 @@ static void OnGrid(Problem *problem, int side, const SkuaKernel *kernel, PetscIn
 {
   const SkuaShape shape = kernel->shape;
   DM              dm, of_fields;
-  Vec             fields;
 
   OK(DMDACreate(PETSC_COMM_WORLD, &dm));
   OK(DMSetDimension(dm, shape.dimension));
@@ -46,10 +47,9 @@ static void OnGrid(Problem *problem, int side, const SkuaKernel *kernel, PetscIn
   problem->dm = dm;
   if (!auxiliary) return;
   OK(DMDACreateCompatibleDMDA(dm, auxiliary, &of_fields));
-  OK(DMCreateGlobalVector(of_fields, &fields));
-  SetSmooth(fields, 1, 0.3, 9);
-  OK(SkuaResidualSetAuxiliary(problem->residual, fields));
-  OK(VecDestroy(&fields));
+  OK(DMCreateGlobalVector(of_fields, &problem->fields));
+  SetSmooth(problem->fields, 1, 0.3, 9);
+  OK(SkuaResidualSetAuxiliary(problem->residual, problem->fields));
   OK(DMDestroy(&of_fields));
 }
 
@@ -77,17 +77,37 @@ static void OnHexahedra(Problem *problem, int side)
   OK(SkuaResidualSetDirichlet(problem->residual, Rank() ? 0 : 27, fixed, values));
 }
 
+/* Quadratic triangles with a wall that is held and one that is not, and auxiliary fields of two degrees. */
+static void OnPlex(Problem *problem, int side)
+{
+  const Box box = {2, 3, true, 0};
+
+  problem->dm = NewBox(box, side);
+  SetFields(problem->dm, box, (Field[]){{1, 2}, {0, 0}}, 2);
+  Hold(problem->dm, 1, -1, Paraboloid, One, NULL);
+  OK(DMCreateGlobalVector(problem->dm, &problem->u));
+  problem->fields = NewAuxiliary(problem->dm, box, (Field[]){{1, 1}, {1, 0}, {0, 0}}, 2, (Profile *[]){Paraboloid, One});
+  OK(SkuaResidualCreatePlex(problem->dm, &test_diffusion, NULL, 0, &problem->residual));
+  OK(SkuaResidualSetAuxiliary(problem->residual, problem->fields));
+  OK(SkuaResidualAddPlex(problem->residual, &test_flux_2, "walls", 2));
+}
+
 Problem NewProblem(ProblemName name, int side)
 {
-  const SkuaKernel *const kernels[] = {&cavity_flow, &neo_hookean, &population, &test_line, &test_line, &test_box, &test_bratu, &test_line};
-  const PetscInt          points[] = {6, 0, 7, 17, 17, 4, 17, 17}, auxiliary[] = {0, 0, 1, 2, 2, 0, 1, 2};
+  const SkuaKernel *const kernels[] = {&cavity_flow, &neo_hookean, &population, &test_line, &test_line,
+                                       &test_box,    &test_bratu,  &test_line,  &test_line, &test_diffusion};
+  const PetscInt          points[] = {6, 0, 7, 17, 17, 4, 17, 17, 17, 0}, auxiliary[] = {0, 0, 1, 2, 2, 0, 1, 2, 2, 0};
   const double            constants[] = {0.7, -0.2, 0.4};
   Problem                 problem     = {.parameters = kernels[name]->shape.parameters, .p = {1.5, 1.1, 0.8}};
 
   const bool           is_periodic = name == REACTION || name == PERIODIC_LINE || name == BOX;
   const DMBoundaryType boundary    = is_periodic ? DM_BOUNDARY_PERIODIC : name == MIRRORED_LINE ? DM_BOUNDARY_MIRROR : DM_BOUNDARY_NONE;
   if (name == ELASTICITY) OnHexahedra(&problem, side);
+  else if (name == PLEX) OnPlex(&problem, side);
   else OnGrid(&problem, side, kernels[name], points[name], boundary, auxiliary[name]);
+  if (name == LOADED_LINE || name == PLEX) /* from the last rank, which owns neither unknown */
+    OK(SkuaResidualAddElements(problem.residual, name == PLEX ? &test_load_on_plex : &test_load, Rank() == Ranks() - 1 ? 2 : 0,
+                               (PetscInt[]){0, 3}, 1, (PetscScalar[]){2, 0.5}));
   OK(SkuaResidualSetConstants(problem.residual, constants, kernels[name]->constants_bytes));
   OK(SkuaResidualSetParameters(problem.residual, problem.parameters, problem.p));
   SetSmooth(problem.u, 0, name == ELASTICITY ? 0.1 : 0.8, (int)name);
@@ -98,5 +118,21 @@ void DestroyProblem(Problem *problem)
 {
   OK(SkuaResidualDestroy(&problem->residual));
   OK(VecDestroy(&problem->u));
+  OK(VecDestroy(&problem->fields));
   OK(DMDestroy(&problem->dm));
+}
+
+static PetscOptions pushed;
+
+void PushOptions(const char *options)
+{
+  OK(PetscOptionsCreate(&pushed));
+  OK(PetscOptionsInsertString(pushed, options));
+  OK(PetscOptionsPush(pushed));
+}
+
+void PopOptions(void)
+{
+  OK(PetscOptionsPop());
+  OK(PetscOptionsDestroy(&pushed));
 }

@@ -6,7 +6,7 @@
 /* Every neighbour counts with a weight of its own, so a wrong offset shows. */
 SKUA_FN void Line(const SkuaSite *at, const Weights *c, const Fad u[], const Fad u_dot[], const Fad p[], Fad f[])
 {
-  for (int di = -2; di <= 2; di++) f[0] += (10 + di) * *SKUA_AT(at, u, di, 0, 0) * SkuaAuxiliary(at, SkuaNeighbor(at, di, 0, 0), 1);
+  for (int di = -2; di <= 2; di++) f[0] += (10 + di) * *SKUA_AT(at, u, di, 0, 0) * SkuaCoefficient(at, SkuaNeighbor(at, di, 0, 0), 1);
   f[0] = c->weight * f[0] + p[0] * sin(*SKUA_AT(at, u_dot, 1, 0, 0)) + at->time * at->index[0];
 }
 
@@ -45,8 +45,10 @@ SKUA_POINT_RESIDUAL(test_bratu, Bratu, Weights, 2, 1, SKUA_STAR, 1, 0);
 SKUA_FN void Spring(const SkuaSite *at, const Weights *c, const Fad u[], const Fad u_dot[], const Fad p[], Fad f[])
 {
   (void)u_dot, (void)p;
-  f[0] = c->weight * (at->data[0] + SkuaAuxiliary(at, 0, 0)) * (u[0] - u[1]);
+  f[0] = c->weight * (at->data[0] + SkuaCoefficient(at, 0, 0)) * (u[0] - u[1]);
   f[1] = -f[0];
+  SKUA_RECORD(at, 0, f[0]);
+  SKUA_RECORD(at, 1, at->element);
 }
 
 SKUA_ELEMENT_RESIDUAL(test_spring, Spring, Weights, 2, 0);
@@ -104,3 +106,13 @@ SKUA_FN void Lookup(const SkuaSite *at, const Weights *c, const Fad u[], const F
 }
 
 SKUA_ELEMENT_RESIDUAL(test_lookup, Lookup, Weights, 1, 0);
+
+/* A load on one unknown, which stiffens with it. */
+SKUA_FN void PointLoad(const SkuaSite *at, const Weights *c, const Fad u[], const Fad u_dot[], const Fad p[], Fad f[])
+{
+  (void)c, (void)u_dot, (void)p;
+  f[0] = at->data[0] * u[0] * u[0];
+}
+
+SKUA_ELEMENT_RESIDUAL(test_load, PointLoad, Weights, 1, 1);
+SKUA_ELEMENT_RESIDUAL(test_load_on_plex, PointLoad, Weights, 1, 2);

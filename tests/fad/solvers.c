@@ -40,6 +40,7 @@ static SNESConvergedReason Newton(SNES snes, Vec u)
 TEST(the_residual_and_its_auxiliary_field_follow_coarsening_and_refinement)
 {
   const char *const variants[] = {"-pc_type mg -pc_mg_levels 3 -mg_levels_pc_type jacobi", "-snes_mf_operator",
+                                  "-snes_type fas -snes_fas_levels 2 -fas_levels_snes_type newtonls",
                                   "-snes_grid_sequence 1 -pc_type mg -pc_mg_levels 2"};
 
   ON_BOTH (s)
@@ -118,7 +119,7 @@ TEST(a_solver_that_needs_a_residual_which_cannot_be_made_says_what_to_do)
       SkuaResidual r;
 
       OK(DMCreateDomainDecomposition(dm, &count, NULL, NULL, NULL, &parts));
-      FAILS_WITH(c->advice, SkuaDMGetResidual(parts[0], &r));
+      FAILS_WITH(c->advice, SkuaDMGetResidual(parts[0], SKUA_LEFT_SIDE, &r));
       for (PetscInt k = 0; k < count; k++) OK(DMDestroy(&parts[k]));
       OK(PetscFree(parts));
     }

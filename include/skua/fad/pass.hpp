@@ -7,7 +7,7 @@
 #define SKUA_PASS_VALUES      1 // F
 #define SKUA_PASS_DIRECTIONAL 2 // J v and dF/dp, by the quick rules
 #define SKUA_PASS_JACOBIAN    3 // every derivative of every site, by the quick rules
-#define SKUA_PASS_REPAIR      4 // by the full rules, whatever pass 2 or 3 has left infinite or NaN
+#define SKUA_PASS_REPAIR      4 // by the full rules, whatever pass 2 or 3 has left infinite or NaN; and adjoints
 
 #if defined(KOKKOS_ENABLE_CUDA) || defined(KOKKOS_ENABLE_HIP)
   #define SKUA_RESIDUAL_ON_GPU 1
@@ -29,6 +29,11 @@ using Fad = skua::fad::Fixed<1>;
 #endif
 
 #define SKUA_VALUE_OF(x) skua::fad::detail::value_of(x)
+#if SKUA_RESIDUAL_PASS == SKUA_PASS_VALUES
+  #define SKUA_SEED(value, is_varied) (value)
+#else
+  #define SKUA_SEED(value, is_varied) Fad::variable(value, 1, (is_varied) ? 0 : -1)
+#endif
 
 #if defined(__CUDA_ARCH__) || defined(__HIP_DEVICE_COMPILE__)
   #define SKUA_FN          static KOKKOS_FORCEINLINE_FUNCTION

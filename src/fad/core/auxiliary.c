@@ -1,6 +1,7 @@
-/* Auxiliary fields: coefficients at the nodes, which sites read but which have no derivatives. */
+/* Auxiliary fields: coefficients that vary in space, and their way to the other grids of a hierarchy. */
 #include "fad/core/residual.h"
-#include "interop/runtime/runtime.h"
+
+#include <petscdm.h>
 
 PetscErrorCode SkuaResidualSetAuxiliary(SkuaResidual r, Vec fields)
 {
@@ -9,11 +10,13 @@ PetscErrorCode SkuaResidualSetAuxiliary(SkuaResidual r, Vec fields)
   PetscFunctionBegin;
   PetscCall(SkuaResidualCheck(r));
   PetscCheck(fields, PETSC_COMM_SELF, PETSC_ERR_ARG_NULL, "The auxiliary vector is NULL");
-  const PetscInt size = r->nodes->N ? fields->map->N / r->nodes->N : 0;
-  PetscCheck(size > 0 && fields->map->N == size * r->nodes->N && fields->map->n == size * r->nodes->n, PETSC_COMM_SELF, PETSC_ERR_ARG_SIZ,
+  if (!r->fields && r->ops->set_up_auxiliary) PetscCall(r->ops->set_up_auxiliary(r, fields));
+  const PetscLayout nodes = SkuaResidualAuxiliaryNodes(r)->map;
+  const PetscInt    size  = nodes->N ? fields->map->N / nodes->N : 0;
+  PetscCheck(size > 0 && fields->map->N == size * nodes->N && fields->map->n == size * nodes->n, PETSC_COMM_SELF, PETSC_ERR_ARG_SIZ,
              "The auxiliary vector has %" PetscInt_FMT " entries (%" PetscInt_FMT
              " on this rank): no whole number for each of %" PetscInt_FMT " nodes (%" PetscInt_FMT ")",
-             fields->map->N, fields->map->n, r->nodes->N, r->nodes->n);
+             fields->map->N, fields->map->n, nodes->N, nodes->n);
   PetscCheck(!r->fields || r->fields->map->N == fields->map->N, PETSC_COMM_SELF, PETSC_ERR_ARG_SIZ,
              "The number of auxiliary fields cannot change");
   /* Not a reference or a duplicate: a DM's vector refers to the DM, which may refer to this residual, and neither would be freed. */
@@ -42,5 +45,21 @@ PetscErrorCode SkuaResidualUpdateAuxiliary(SkuaResidual r)
   PetscCall((r->transfer_scale ? MatMultTranspose : MatMult)(r->transfer, from, r->fields));
   if (r->transfer_scale) PetscCall(VecPointwiseMult(r->fields, r->fields, r->transfer_scale));
   r->source_state = from->hdr.state;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* The fields are interpolated to a finer grid, and averaged onto a coarser one. */
+PetscErrorCode SkuaResidualCreateTransfer(SkuaResidual r, DM from, DM to, PetscBool coarser)
+{
+  const DM grids[] = {from, to};
+
+  PetscFunctionBegin;
+  for (int k = 0; k < 2; k++) {
+    PetscCall(DMSetMatType(grids[k], MATAIJSKUA));
+    PetscCall(DMSetVecType(grids[k], VECSKUA));
+  }
+  PetscCall(DMCreateInterpolation(grids[coarser], grids[!coarser], &r->transfer, coarser ? &r->transfer_scale : NULL));
+  PetscCall(MatCreateVecs(r->transfer, coarser ? &r->fields : NULL, coarser ? NULL : &r->fields));
+  r->source_state = -1;
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -1,20 +1,17 @@
-/* Runs a residual's kernels, and computes the results that are vectors: F, J v and dF/dp. */
+/* Gathers a residual's state, adds up its terms, and computes the results that are vectors: F, J v and dF/dp. */
 #include "fad/core/residual.h"
-#include "interop/vector/elementwise.h"
-#include "interop/runtime/runtime.h"
 #include "interop/fad/dirichlet.h"
-#include "interop/fad/sites.h"
 
 PetscErrorCode SkuaResidualCheckVector(SkuaResidual r, Vec v, const char *name)
 {
-  const PetscInt fields = SkuaResidualShape(r).fields;
+  const PetscInt own = r->node_size * r->nodes.map->n, all = r->node_size * r->nodes.map->N;
 
   PetscFunctionBegin;
   PetscCheck(v, PETSC_COMM_SELF, PETSC_ERR_ARG_NULL, "The vector %s is NULL", name);
-  PetscCheck(v->map->n == fields * r->nodes->n && v->map->N == fields * r->nodes->N, PETSC_COMM_SELF, PETSC_ERR_ARG_SIZ,
+  PetscCheck(v->map->n == own && v->map->N == all, PETSC_COMM_SELF, PETSC_ERR_ARG_SIZ,
              "The vector %s has %" PetscInt_FMT " entries (%" PetscInt_FMT " on this rank), but the residual has %" PetscInt_FMT
              " unknowns (%" PetscInt_FMT ")",
-             name, v->map->N, v->map->n, fields * r->nodes->N, fields * r->nodes->n);
+             name, v->map->N, v->map->n, all, own);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -22,214 +19,190 @@ static PetscErrorCode GatherUnknowns(SkuaResidual r, Vec v, const char *name, Sk
 {
   PetscFunctionBegin;
   PetscCall(SkuaResidualCheckVector(r, v, name));
-  PetscCall(SkuaLocalFieldGather(r, v, SkuaResidualShape(r).fields, field));
+  PetscCall(SkuaLocalFieldGather(&r->nodes, v, r->node_size, field));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode GatherAuxiliary(SkuaResidual r)
+{
+  const SkuaNodes *nodes = SkuaResidualAuxiliaryNodes(r);
+
+  PetscFunctionBegin;
+  PetscCall(SkuaResidualUpdateAuxiliary(r));
+  if (r->fields) PetscCall(SkuaLocalFieldGather(nodes, r->fields, r->fields->map->N / nodes->map->N, &r->auxiliary));
+  for (PetscInt t = 0; t < r->term_count && !r->fields; t++)
+    PetscCheck(!SkuaKernelIsForPlex(r->terms[t].kernel) || !r->terms[t].kernel->auxiliary, PETSC_COMM_SELF, PETSC_ERR_ORDER,
+               "%s reads auxiliary fields. Call SkuaResidualSetAuxiliary() first", r->terms[t].kernel->name);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 /* SkuaResidualPrepare(), but for the Dirichlet values. */
-static PetscErrorCode GatherState(SkuaResidual r, Vec u, SkuaLaunch *launch)
+static PetscErrorCode GatherState(SkuaResidual r, Vec u, SkuaLaunch *state)
 {
   PetscFunctionBegin;
   PetscCall(SkuaResidualCheck(r));
+  PetscCheck(!r->source || r->term_count == r->source->term_count, PETSC_COMM_SELF, PETSC_ERR_ORDER,
+             "Add all terms before the mesh is coarsened or refined");
   PetscCall(GatherUnknowns(r, u, "u", &r->u));
   if (r->rate) PetscCall(GatherUnknowns(r, r->rate, "u_dot", &r->u_dot));
-  PetscCall(SkuaResidualUpdateAuxiliary(r));
-  if (r->fields) PetscCall(SkuaLocalFieldGather(r, r->fields, r->fields->map->N / r->nodes->N, &r->auxiliary));
-  *launch                = r->mesh;
-  launch->constants      = SkuaResidualPhysics(r)->constants;
-  launch->parameters     = SkuaResidualPhysics(r)->parameters;
-  launch->u              = r->u.values;
-  launch->u_dot          = r->rate ? r->u_dot.values : NULL;
-  launch->auxiliary      = r->auxiliary.values;
-  launch->auxiliary_size = (int)r->auxiliary.size;
-  launch->time           = r->time;
-  launch->shift          = r->shift;
-  launch->parameter      = -1;
+  PetscCall(GatherAuxiliary(r));
+  if (r->ops->update_essential) PetscCall(r->ops->update_essential(r));
+  *state = (SkuaLaunch){.constants  = SkuaResidualPhysics(r)->constants,
+                        .parameters = SkuaResidualPhysics(r)->parameters,
+                        .u          = r->u.values,
+                        .u_dot      = r->rate ? r->u_dot.values : NULL,
+                        .auxiliary  = r->auxiliary.values,
+                        .time       = r->time,
+                        .shift      = r->shift,
+                        .parameter  = -1};
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 /* Sites see the Dirichlet values in place of the fixed unknowns. A time step moves u_dot by `shift` times as much as u, so the same is
    done here. Then no site depends on a fixed unknown, and the shifted Jacobian is exact without their columns. */
-PetscErrorCode SkuaResidualPrepare(SkuaResidual r, Vec u, SkuaLaunch *launch)
+PetscErrorCode SkuaResidualPrepare(SkuaResidual r, Vec u, SkuaLaunch *state)
 {
   PetscFunctionBegin;
-  PetscCall(GatherState(r, u, launch));
+  PetscCall(GatherState(r, u, state));
   SkuaCallDevice(
       r, skua_impose_values(r->fixed.count, r->fixed.on_device, r->fixed.values, r->shift, r->u.values, r->rate ? r->u_dot.values : NULL));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode Start(SkuaResidual r, SkuaRun *run, SkuaLaunch *launch)
+PetscErrorCode SkuaResidualPrepareDirection(SkuaResidual r, Vec v, const char *name, SkuaLaunch *state)
 {
-  const char *failure = NULL;
-
   PetscFunctionBegin;
-  SkuaCallDevice(r, skua_run_residual(run, launch, &failure));
-  PetscCheck(!failure, PETSC_COMM_SELF, PETSC_ERR_GPU, "The kernel of %s failed: %s", r->hdr.type_name, failure);
+  PetscCall(GatherUnknowns(r, v, name, &r->direction));
+  SkuaCallDevice(r, skua_fix_values(r->fixed.count, r->fixed.on_device, NULL, 0, r->fixed.values, r->direction.values));
+  state->direction = r->direction.values;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode SkuaResidualLaunch(SkuaResidual r, SkuaRun *run, SkuaLaunch *launch)
+static int64_t Length(skua_table table)
 {
-  const SkuaKernel *kernel = SkuaResidualPhysics(r)->kernel;
+  return (int64_t)table.sites * table.count * table.size;
+}
+
+/* The sum is the assembly of a matrix with one column, whose entries are the terms' outputs. A zero for each of the `length` local
+   entries follows them, so that one that no site has still gets a sum. */
+static PetscErrorCode SetUpSum(SkuaResidual r, SkuaDestination destination, PetscInt length, SkuaSum *sum)
+{
+  int64_t count = 0;
+  SKUA_ENTRIES(list);
 
   PetscFunctionBegin;
-  if (!launch->sites) PetscFunctionReturn(PETSC_SUCCESS);
-  if (!r->needs_repair) PetscCall(SkuaMallocCopy(r, 1, &r->launches, &r->needs_repair));
-  launch->needs_repair = r->needs_repair;
-  launch->number       = ++r->launches;
-  launch->device       = SkuaDeviceInUse();
-  launch->threads      = SkuaDeviceThreads();
-  r->last_launch       = *launch;
-  PetscCall(Start(r, run, launch));
-  if (run != kernel->values && kernel->abi > 1) PetscCall(Start(r, kernel->repair, launch));
+  for (PetscInt t = 0; t < r->term_count; t++) count += Length(SkuaTermTable(r, &r->terms[t], destination));
+  SkuaCallDevice(r, skua_entries_create(count + length, &list));
+  SkuaCallDevice(r, skua_clear(list.column, (size_t)list.count * sizeof(*list.column)));
+  count = 0;
+  for (PetscInt t = 0; t < r->term_count; t++) {
+    const skua_table table = SkuaTermTable(r, &r->terms[t], destination);
+
+    if (Length(table)) SkuaCallDevice(r, skua_list_table(table, list.row + count));
+    count += Length(table);
+  }
+  if (length) SkuaCallDevice(r, skua_list_table((skua_table){length, NULL, 1, 1}, list.row + count));
+  PetscCall(SkuaFree(sum->outputs));
+  PetscCall(SkuaMalloc(r, list.count, &sum->outputs));
+  SkuaCallDevice(r, skua_clear(sum->outputs, (size_t)list.count * sizeof(*sum->outputs)));
+  SkuaCallDevice(r, skua_pattern_create((skua_entries[2]){list}, (skua_window){.rows = length, .end_column = 1}, &sum->pattern));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* Plans how the elements' outputs are added up for each local unknown, in a fixed order. That is the assembly of a matrix with one
-   column, whose entries are the outputs. A zero for every unknown follows them, so that one that no element has still gets a sum. */
-static PetscErrorCode SetUpSum(SkuaResidual r)
+static PetscErrorCode AddUpTerms(SkuaResidual r, SkuaTask task, const SkuaLaunch *state, SkuaDestination destination, PetscScalar *result)
 {
-  const PetscInt outputs = r->mesh.sites * SkuaResidualShape(r).outputs, unknowns = r->nodes->n + r->ghost_count;
-  PetscInt      *numbers;
-  SKUA_ENTRIES(each);
-  SKUA_SCOPED PetscInt *zeros = NULL;
+  const SkuaLocalField *field = destination == SKUA_TO_AUXILIARY ? &r->auxiliary : &r->u;
+  const SkuaNodes      *nodes = destination == SKUA_TO_AUXILIARY ? SkuaResidualAuxiliaryNodes(r) : &r->nodes;
+  const PetscInt        own = field->size * nodes->map->n, length = field->size * SkuaNodesCount(nodes);
+  SkuaSum *const        sum  = &r->sums[destination];
+  int64_t               done = 0;
 
   PetscFunctionBegin;
-  PetscCall(PetscCalloc1(PetscMax(outputs, unknowns), &numbers));
-  PetscCall(SkuaMallocCopy(r, PetscMax(outputs, unknowns), numbers, &zeros));
-  for (PetscInt i = 0; i < unknowns; i++) numbers[i] = i;
-  PetscCall(SkuaMallocCopy(r, unknowns, numbers, &each.row));
-  PetscCall(PetscFree(numbers));
-  PetscCall(SkuaFree(r->outputs));
-  PetscCall(SkuaMalloc(r, (size_t)outputs + (size_t)unknowns, &r->outputs));
-  if (unknowns) SkuaCallDevice(r, skua_fill_strided(unknowns, 1, 0, r->outputs + outputs));
-  const skua_entries parts[] = {{outputs, (PetscInt *)r->mesh.nodes, zeros}, {unknowns, each.row, zeros}};
-  SkuaCallDevice(r, skua_pattern_create(parts, (skua_window){.rows = unknowns, .end_column = 1}, &r->sum_of_outputs));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
+  if (!sum->pattern) PetscCall(SetUpSum(r, destination, length, sum));
+  for (PetscInt t = 0; t < r->term_count; t++) {
+    const int64_t outputs = Length(SkuaTermTable(r, &r->terms[t], destination));
 
-/* Runs the elements, and adds their outputs into the owners' entries of `result`. The local u is no longer needed, and holds the sums. */
-static PetscErrorCode RunElements(SkuaResidual r, SkuaRun *run, SkuaLaunch *launch, PetscScalar *result)
-{
-  const PetscInt own = r->nodes->n, outputs = r->mesh.sites * SkuaResidualShape(r).outputs;
-  PetscScalar   *sums = r->u.values;
-
-  PetscFunctionBegin;
-  if (!r->sum_of_outputs) PetscCall(SetUpSum(r));
-  launch->out = r->outputs;
-  PetscCall(SkuaResidualLaunch(r, run, launch));
-  if (sums) SkuaCallDevice(r, skua_pattern_gather(r->sum_of_outputs, r->outputs, r->outputs + outputs, false, sums));
-  if (r->u.halo) PetscCall(SkuaHaloReverseBegin(r->u.halo, sums ? sums + own : NULL));
+    if (outputs) PetscCall(SkuaTermRun(r, &r->terms[t], task, state, 0, r->terms[t].mesh.sites, sum->outputs + done));
+    done += outputs;
+  }
+  if (field->halo && !sum->local) PetscCall(SkuaMalloc(r, length + 1, &sum->local));
+  PetscScalar *const sums = field->halo ? sum->local : result;
+  if (length) SkuaCallDevice(r, skua_pattern_gather(sum->pattern, sum->outputs, NULL, false, sums));
+  if (!field->halo) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(SkuaHaloReverseBegin(field->halo, sums + own));
   SkuaCallDevice(r, skua_start_copy(result, sums, (size_t)own * sizeof(*sums)));
-  if (r->u.halo) PetscCall(SkuaHaloReverseEnd(r->u.halo, result));
+  PetscCall(SkuaHaloReverseEnd(field->halo, result));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* Runs a kernel into `result`. A fixed unknown's result is its entry of `from`, if any, plus `factor` times its Dirichlet value. */
-static PetscErrorCode Evaluate(SkuaResidual r, SkuaRun *run, SkuaLaunch *launch, Vec from, PetscScalar factor, Vec result)
+PetscErrorCode SkuaResidualEvaluate(SkuaResidual r, SkuaTask task, const SkuaLaunch *state, Vec from, PetscScalar factor, Vec result)
 {
-  PetscScalar *out, *fd = NULL;
+  const PetscBool on_grid     = SkuaResidualIsOnGrid(r);
+  SkuaDestination destination = SKUA_TO_EQUATIONS;
+  PetscScalar    *out;
 
   PetscFunctionBegin;
-  PetscCall(SkuaResidualCheckVector(r, result, "for the result"));
+  /* Only a grid point reads other unknowns than it has equations for. */
+  if (task == SKUA_ADJOINT)
+    destination = state->varied == SKUA_AUXILIARY ? SKUA_TO_AUXILIARY : on_grid ? SKUA_TO_INPUTS : SKUA_TO_EQUATIONS;
+  if (destination != SKUA_TO_AUXILIARY) PetscCall(SkuaResidualCheckVector(r, result, "for the result"));
   PetscCheck(result != from, PETSC_COMM_SELF, PETSC_ERR_ARG_IDN, "The result needs a vector of its own");
   PetscCall(SkuaVecOpen(result, SKUA_WRITE, &out));
-  launch->out = out;
-  PetscCall(SkuaResidualShape(r).stencil == SKUA_ELEMENT ? RunElements(r, run, launch, out) : SkuaResidualLaunch(r, run, launch));
-  if (from && r->fixed.own) PetscCall(SkuaVecOpen(from, SKUA_READ, &fd));
-  SkuaCallDevice(r, skua_fix_values(r->fixed.own, r->fixed.on_device, fd, factor, r->fixed.values, out));
-  if (fd) PetscCall(SkuaVecClose(from, SKUA_READ, &fd));
+  if (on_grid && r->term_count == 1 && destination == SKUA_TO_EQUATIONS)
+    PetscCall(SkuaTermRun(r, r->terms, task, state, 0, r->terms->mesh.sites, out));
+  else PetscCall(AddUpTerms(r, task, state, destination, out));
+  if (destination != SKUA_TO_AUXILIARY && r->fixed.own) {
+    PetscScalar *fd = NULL;
+
+    if (from && !r->is_right_side) PetscCall(SkuaVecOpen(from, SKUA_READ, &fd));
+    SkuaCallDevice(r, skua_fix_values(r->fixed.own, r->fixed.on_device, fd, r->is_right_side ? 0 : factor, r->fixed.values, out));
+    if (fd) PetscCall(SkuaVecClose(from, SKUA_READ, &fd));
+  }
   PetscCall(SkuaVecClose(result, SKUA_WRITE, &out));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 PetscErrorCode SkuaResidualComputeFunction(SkuaResidual r, Vec u, Vec f)
 {
-  SkuaLaunch launch = {.sites = 0};
+  SkuaLaunch state = {.sites = 0};
 
   PetscFunctionBegin;
-  PetscCall(SkuaResidualPrepare(r, u, &launch));
-  PetscCall(Evaluate(r, SkuaResidualPhysics(r)->kernel->values, &launch, u, -1, f));
+  PetscCall(SkuaResidualPrepare(r, u, &state));
+  PetscCall(SkuaResidualEvaluate(r, SKUA_VALUES, &state, u, -1, f));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 PetscErrorCode SkuaResidualComputeFreeFunction(SkuaResidual r, Vec u, Vec f)
 {
-  SkuaLaunch launch = {.sites = 0};
+  SkuaLaunch state = {.sites = 0};
 
   PetscFunctionBegin;
-  PetscCall(GatherState(r, u, &launch));
-  PetscCall(Evaluate(r, SkuaResidualPhysics(r)->kernel->values, &launch, NULL, 0, f));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-PetscErrorCode SkuaResidualSetFixedEntries(SkuaResidual r, Vec from, PetscScalar factor, Vec to)
-{
-  PetscScalar *fd = NULL, *td;
-
-  PetscFunctionBegin;
-  PetscCall(SkuaResidualCheckVector(r, to, "for the result"));
-  if (from) PetscCall(SkuaResidualCheckVector(r, from, "u"));
-  if (from) PetscCall(SkuaVecOpen(from, SKUA_READ, &fd));
-  PetscCall(SkuaVecOpen(to, SKUA_READ_WRITE, &td));
-  SkuaCallDevice(r, skua_fix_values(r->fixed.own, r->fixed.on_device, fd, factor, r->fixed.values, td));
-  PetscCall(SkuaVecClose(to, SKUA_READ_WRITE, &td));
-  if (from) PetscCall(SkuaVecClose(from, SKUA_READ, &fd));
+  PetscCall(GatherState(r, u, &state));
+  PetscCall(SkuaResidualEvaluate(r, SKUA_VALUES, &state, NULL, 0, f));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 PetscErrorCode SkuaResidualApplyJacobian(SkuaResidual r, Vec u, Vec v, Vec y)
 {
-  SkuaLaunch launch = {.sites = 0};
+  SkuaLaunch state = {.sites = 0};
 
   PetscFunctionBegin;
-  PetscCall(SkuaResidualPrepare(r, u, &launch));
-  PetscCall(GatherUnknowns(r, v, "v", &r->direction));
-  SkuaCallDevice(r, skua_fix_values(r->fixed.count, r->fixed.on_device, NULL, 0, r->fixed.values, r->direction.values));
-  launch.direction = r->direction.values;
-  PetscCall(Evaluate(r, SkuaResidualPhysics(r)->kernel->directional, &launch, v, 0, y));
+  PetscCall(SkuaResidualPrepare(r, u, &state));
+  PetscCall(SkuaResidualPrepareDirection(r, v, "v", &state));
+  PetscCall(SkuaResidualEvaluate(r, SKUA_DIRECTIONAL, &state, v, 0, y));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 PetscErrorCode SkuaResidualComputeParameterDerivative(SkuaResidual r, Vec u, PetscInt parameter, Vec g)
 {
-  SkuaLaunch launch = {.sites = 0};
+  SkuaLaunch state = {.sites = 0};
 
   PetscFunctionBegin;
-  PetscCall(SkuaResidualPrepare(r, u, &launch));
-  PetscCheck(parameter >= 0 && parameter < SkuaResidualShape(r).parameters, PETSC_COMM_SELF, PETSC_ERR_ARG_OUTOFRANGE,
-             "%s has %d parameters, so no number %" PetscInt_FMT, r->hdr.type_name, SkuaResidualShape(r).parameters, parameter);
-  launch.parameter = (int)parameter;
-  PetscCall(Evaluate(r, SkuaResidualPhysics(r)->kernel->directional, &launch, NULL, 0, g));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-/* F is computed again, on the state that is still gathered, with that point under watch. */
-PetscErrorCode SkuaResidualExplainNaN(SkuaResidual r, PetscInt unknown)
-{
-  const SkuaKernel        *kernel    = SkuaResidualPhysics(r)->kernel;
-  SkuaLaunch               launch    = r->last_launch;
-  SKUA_SCOPED PetscScalar *f         = NULL;
-  SKUA_SCOPED int         *stray     = NULL;
-  int                      offset[3] = {0, 0, 0};
-  long                     point[3];
-
-  PetscFunctionBegin;
-  if (kernel->shape.stencil == SKUA_ELEMENT || r->has_explained_nan) PetscFunctionReturn(PETSC_SUCCESS);
-  PetscCall(SkuaMalloc(r, launch.sites * kernel->shape.outputs, &f));
-  PetscCall(SkuaMallocCopy(r, 3, offset, &stray));
-  launch.out     = f;
-  launch.stray   = stray;
-  launch.watched = unknown / kernel->shape.fields;
-  PetscCall(SkuaResidualLaunch(r, kernel->values, &launch));
-  PetscCall(SkuaCopyToHost(offset, stray, sizeof(offset)));
-  if (!offset[0] && !offset[1] && !offset[2]) PetscFunctionReturn(PETSC_SUCCESS);
-  for (PetscInt d = 0, rest = launch.watched; d < 3; rest /= launch.extent[d++]) point[d] = launch.corner[d] + rest % launch.extent[d];
-  PetscCall(PetscErrorPrintf("%s is not finite at the point (%ld, %ld, %ld), which asks for the neighbour at the offset (%d, %d, %d). That "
-                             "is outside its %s stencil of width %d\n",
-                             kernel->name, point[0], point[1], point[2], offset[0], offset[1], offset[2],
-                             kernel->shape.stencil == SKUA_BOX ? "box" : "star", kernel->shape.width));
-  r->has_explained_nan = PETSC_TRUE;
+  PetscCall(SkuaResidualPrepare(r, u, &state));
+  const int count = SkuaResidualPhysics(r)->kernel->shape.parameters;
+  PetscCheck(parameter >= 0 && parameter < count, PETSC_COMM_SELF, PETSC_ERR_ARG_OUTOFRANGE,
+             "%s has %d parameters, so no number %" PetscInt_FMT, r->hdr.type_name, count, parameter);
+  state.parameter = (int)parameter;
+  PetscCall(SkuaResidualEvaluate(r, SKUA_DIRECTIONAL, &state, NULL, 0, g));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -1,21 +1,21 @@
-/* The assembled Jacobian, made from one list of entries as in MatSetValuesCOO(). The list has every derivative of every site, and then
-   a 1 on the diagonal for each fixed unknown. Derivatives in a fixed unknown's row or column get the index -1, which drops them. */
+/* The assembled Jacobian, made from one list of entries as in MatSetValuesCOO(). Each term has a part of the list: every derivative of
+   every grid point, or else one sum for each pair of unknowns that share a site. A 1 on the diagonal for each fixed unknown comes last.
+   Derivatives in a fixed unknown's row or column get the index -1, which drops them. */
 #include "fad/core/residual.h"
 #include "interop/vector/elementwise.h"
-#include "interop/fad/sites.h"
 
 /* The global number of each local unknown, or -1 if it is fixed; then those of the rank's own fixed ones. */
 static PetscErrorCode NumberUnknowns(SkuaResidual r, PetscInt length, PetscInt **on_device)
 {
-  const PetscInt fields = SkuaResidualShape(r).fields, own = r->nodes->n;
+  const PetscInt fields = r->node_size, own = r->nodes.map->n;
   PetscInt      *global;
 
   PetscFunctionBegin;
   PetscCall(PetscMalloc1(length + r->fixed.own + 1, &global));
-  for (PetscInt node = 0; node < own + r->ghost_count; node++)
+  for (PetscInt node = 0; node < own + r->nodes.ghost_count; node++)
     for (PetscInt c = 0; c < fields; c++)
-      global[fields * node + c] = fields * (node < own ? r->nodes->rstart + node : r->ghost_nodes[node - own]) + c;
-  for (PetscInt k = 0; k < r->fixed.own; k++) global[length + k] = r->nodes->rstart + r->fixed.unknowns[k];
+      global[fields * node + c] = fields * (node < own ? r->nodes.map->rstart + node : r->nodes.ghosts[node - own]) + c;
+  for (PetscInt k = 0; k < r->fixed.own; k++) global[length + k] = r->nodes.map->rstart + r->fixed.unknowns[k];
   for (PetscInt k = 0; k < r->fixed.count; k++) global[r->fixed.unknowns[k]] = -1;
   const PetscErrorCode error = SkuaMallocCopy(r, length + r->fixed.own, global, on_device);
   PetscCall(PetscFree(global));
@@ -23,19 +23,39 @@ static PetscErrorCode NumberUnknowns(SkuaResidual r, PetscInt length, PetscInt *
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+/* The length of the term's part of the list. */
+static int64_t CountEntries(const SkuaTerm *term)
+{
+  const SkuaShape shape = term->kernel->shape;
+
+  return term->couplings ? skua_couplings_count(term->couplings) : (int64_t)term->mesh.sites * shape.outputs * shape.nodes * shape.fields;
+}
+
 static PetscErrorCode PlanAssembly(SkuaResidual r, Mat J)
 {
-  const SkuaShape       shape       = SkuaResidualShape(r);
-  const PetscInt        length      = shape.fields * (r->nodes->n + r->ghost_count);
-  const int64_t         derivatives = (int64_t)r->mesh.sites * shape.outputs * shape.nodes * shape.fields;
+  const PetscInt        length      = r->node_size * SkuaNodesCount(&r->nodes);
+  int64_t               derivatives = 0;
   SKUA_SCOPED PetscInt *global      = NULL;
   SKUA_ENTRIES(entries);
 
   PetscFunctionBegin;
   PetscCall(SkuaFree(r->derivatives));
+  for (SkuaTerm *term = r->terms; term < r->terms + r->term_count; term++) {
+    skua_couplings_destroy(&term->couplings);
+    if (term->mesh.sites && !SkuaKernelIsForGrid(term->kernel))
+      SkuaCallDevice(r, skua_couplings_create(SkuaTermTable(r, term, SKUA_TO_INPUTS), length, &term->couplings));
+    derivatives += CountEntries(term);
+  }
   PetscCall(NumberUnknowns(r, length, &global));
   SkuaCallDevice(r, skua_entries_create(derivatives + r->fixed.own, &entries));
-  SkuaCallDevice(r, skua_list_jacobian(shape, r->mesh.sites, r->mesh.nodes, global, entries));
+  for (PetscInt t = 0, done = 0; t < r->term_count; done += (PetscInt)CountEntries(&r->terms[t++])) {
+    const SkuaTerm *term = &r->terms[t];
+
+    if (!CountEntries(term)) continue;
+    const skua_entries part = {(PetscInt)CountEntries(term), entries.row + done, entries.column + done};
+    SkuaCallDevice(r, term->couplings ? skua_couplings_list(term->couplings, global, part)
+                                      : skua_list_jacobian(term->kernel->shape, term->mesh.sites, term->mesh.nodes, global, part));
+  }
   for (int k = 0; k < 2 && r->fixed.own; k++)
     SkuaCallDevice(
         r, skua_start_copy((k ? entries.column : entries.row) + derivatives, global + length, (size_t)r->fixed.own * sizeof(PetscInt)));
@@ -55,21 +75,40 @@ static PetscErrorCode GivePattern(SkuaResidual r, Mat J)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode Assemble(SkuaResidual r, Vec u, Mat J)
+/* The sites' own matrices exist only a batch at a time. */
+static PetscErrorCode Differentiate(SkuaResidual r, const SkuaTerm *term, const SkuaLaunch *state, PetscScalar *values)
 {
-  const PetscInt count  = SkuaAssemblyCount(r->assembly);
-  SkuaLaunch     launch = {.sites = 0};
+  const size_t size  = (size_t)SkuaTermTable(r, term, SKUA_TO_INPUTS).count;
+  PetscInt     batch = 1;
 
   PetscFunctionBegin;
-  PetscCall(SkuaResidualPrepare(r, u, &launch));
-  if (!r->derivatives) {
-    PetscCall(SkuaMalloc(r, count, &r->derivatives));
-    if (r->fixed.own) SkuaCallDevice(r, skua_fill_strided(r->fixed.own, 1, 1, r->derivatives + count - r->fixed.own));
+  if (!term->couplings) {
+    PetscCall(SkuaTermRun(r, term, SKUA_JACOBIAN, state, 0, term->mesh.sites, values));
+    PetscFunctionReturn(PETSC_SUCCESS);
   }
-  launch.out         = r->derivatives;
-  launch.is_jacobian = 1;
+  PetscCall(SkuaTermPlanBatch(term, size * size, &r->matrices, &r->matrices_length, &batch));
+  SkuaCallDevice(r, skua_clear(values, (size_t)CountEntries(term) * sizeof(*values)));
+  for (PetscInt first = 0; first < term->mesh.sites; first += batch) {
+    const PetscInt count = PetscMin(batch, term->mesh.sites - first);
+
+    PetscCall(SkuaTermRun(r, term, SKUA_JACOBIAN, state, first, count, r->matrices));
+    SkuaCallDevice(r, skua_couplings_add(term->couplings, first, count, r->matrices, values));
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode Assemble(SkuaResidual r, Vec u, Mat J)
+{
+  const PetscInt count = SkuaAssemblyCount(r->assembly);
+  SkuaLaunch     state = {.sites = 0};
+
+  PetscFunctionBegin;
+  PetscCall(SkuaResidualPrepare(r, u, &state));
+  if (!r->derivatives) PetscCall(SkuaMalloc(r, count, &r->derivatives));
+  if (r->fixed.own) SkuaCallDevice(r, skua_fill_strided(r->fixed.own, 1, r->is_right_side ? 0 : 1, r->derivatives + count - r->fixed.own));
   PetscCall(PetscLogEventBegin(skua_events.site_jacobians, r, 0, 0, 0));
-  PetscCall(SkuaResidualLaunch(r, SkuaResidualPhysics(r)->kernel->jacobian, &launch));
+  for (PetscInt t = 0, done = 0; t < r->term_count; done += (PetscInt)CountEntries(&r->terms[t++]))
+    if (CountEntries(&r->terms[t])) PetscCall(Differentiate(r, &r->terms[t], &state, r->derivatives + done));
   PetscCall(SkuaSynchronize()); /* for the log's time; copying J's values to the host would wait anyway */
   PetscCall(PetscLogEventEnd(skua_events.site_jacobians, r, 0, 0, 0));
   PetscCall(SkuaAssemblySetValues(r->assembly, J, r->derivatives, INSERT_VALUES));
@@ -82,7 +121,7 @@ static PetscErrorCode Assemble(SkuaResidual r, Vec u, Mat J)
 static PetscErrorCode Fill(SkuaResidual r, Vec u, Mat J)
 {
   const PetscBool is_plain = (PetscBool)!SkuaMatIsAttached(J);
-  const PetscInt  rows     = SkuaResidualShape(r).fields * r->nodes->n;
+  const PetscInt  rows     = r->node_size * r->nodes.map->n;
   PetscBool       is_aij;
 
   PetscFunctionBegin;
@@ -107,9 +146,9 @@ PetscErrorCode SkuaResidualCreateJacobian(SkuaResidual r, Mat *J)
   PetscFunctionBegin;
   PetscCall(SkuaResidualCheck(r));
   PetscCheck(J, PETSC_COMM_SELF, PETSC_ERR_ARG_NULL, "The matrix's address is NULL");
-  const PetscInt fields = SkuaResidualShape(r).fields;
+  const PetscInt fields = r->node_size;
   PetscCall(MatCreate(r->hdr.comm, J));
-  PetscCall(MatSetSizes(*J, fields * r->nodes->n, fields * r->nodes->n, fields * r->nodes->N, fields * r->nodes->N));
+  PetscCall(MatSetSizes(*J, fields * r->nodes.map->n, fields * r->nodes.map->n, fields * r->nodes.map->N, fields * r->nodes.map->N));
   PetscCall(MatSetBlockSize(*J, r->block_size));
   PetscCall(MatSetType(*J, r->matrix_type));
   PetscCall(Fill(r, NULL, *J));

@@ -1,61 +1,83 @@
-/* Which nodes a rank's sites read, and how their values get there. */
-#include "fad/core/residual.h"
+#include "fad/core/nodes.h"
+#include "vec/vec.h"
 
 static PetscBool IsGhost(PetscLayout map, PetscInt node)
 {
-  return (PetscBool)(node >= 0 && (node < map->rstart || node >= map->rend));
+  return (PetscBool)(node < map->rstart || node >= map->rend);
 }
 
-static PetscErrorCode FindGhosts(SkuaResidual r, size_t length, const PetscInt nodes[])
+PetscErrorCode SkuaNodesCreate(MPI_Comm comm, PetscInt own, SkuaNodes *nodes)
 {
-  const SkuaShape shape = SkuaResidualShape(r);
-  PetscInt        count = 0;
+  return PetscLayoutCreateFromSizes(comm, own, PETSC_DETERMINE, 1, &nodes->map);
+}
+
+PetscErrorCode SkuaNodesDestroy(SkuaNodes *nodes)
+{
+  PetscFunctionBegin;
+  PetscCall(PetscLayoutDestroy(&nodes->map));
+  PetscCall(PetscFree(nodes->ghosts));
+  nodes->ghost_count = 0;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* Gives each of the `wanted` nodes, which rise, its place among the ghosts, and appends those that are new. */
+static PetscErrorCode PlaceGhosts(SkuaNodes *nodes, PetscInt count, const PetscInt wanted[], PetscInt place[])
+{
+  PetscInt *ghosts, found;
 
   PetscFunctionBegin;
-  for (size_t k = 0; k < length; k++) {
-    PetscCheck(nodes[k] < r->nodes->N, PETSC_COMM_SELF, PETSC_ERR_ARG_OUTOFRANGE,
-               "Element %zu has unknown %" PetscInt_FMT ", but the vector has only %" PetscInt_FMT, k / (size_t)shape.nodes, nodes[k],
-               r->nodes->N);
-    count += IsGhost(r->nodes, nodes[k]);
+  for (PetscInt k = 0; k < count; k++) place[k] = -1;
+  PetscCall(PetscMalloc1(nodes->ghost_count + count, &ghosts));
+  for (PetscInt g = 0; g < nodes->ghost_count; g++) {
+    ghosts[g] = nodes->ghosts[g];
+    PetscCall(PetscFindInt(ghosts[g], count, wanted, &found));
+    if (found >= 0 && found < count) place[found] = g;
   }
-  PetscCall(PetscMalloc1(count, &r->ghost_nodes));
+  for (PetscInt k = 0; k < count; k++) {
+    if (place[k] >= 0) continue;
+    place[k]                     = nodes->ghost_count;
+    ghosts[nodes->ghost_count++] = wanted[k];
+  }
+  PetscCall(PetscFree(nodes->ghosts));
+  nodes->ghosts = ghosts;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode SkuaNodesLocalize(SkuaNodes *nodes, PetscInt size, size_t length, PetscInt entries[])
+{
+  SKUA_HOST_SCOPED PetscInt *wanted = NULL, *place = NULL;
+  PetscInt                   count = 0, found;
+
+  PetscFunctionBegin;
+  for (size_t k = 0; k < length; k++) count += entries[k] >= 0 && IsGhost(nodes->map, entries[k] / size);
+  PetscCall(PetscMalloc1(count + 1, &wanted));
+  count = 0;
   for (size_t k = 0; k < length; k++)
-    if (IsGhost(r->nodes, nodes[k])) r->ghost_nodes[r->ghost_count++] = nodes[k];
-  PetscCall(PetscSortRemoveDupsInt(&r->ghost_count, r->ghost_nodes));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-PetscErrorCode SkuaResidualSetMesh(SkuaResidual r, PetscInt own_nodes, PetscInt sites, PetscInt nodes[])
-{
-  const size_t length = (size_t)sites * (size_t)SkuaResidualShape(r).nodes;
-  PetscInt    *table  = NULL, ghost;
-
-  PetscFunctionBegin;
-  PetscCall(PetscLayoutCreateFromSizes(r->hdr.comm, own_nodes, PETSC_DETERMINE, 1, &r->nodes));
-  PetscCall(FindGhosts(r, length, nodes));
+    if (entries[k] >= 0 && IsGhost(nodes->map, entries[k] / size)) wanted[count++] = entries[k] / size;
+  PetscCall(PetscSortRemoveDupsInt(&count, wanted));
+  PetscCall(PetscMalloc1(count + 1, &place));
+  PetscCall(PlaceGhosts(nodes, count, wanted, place));
   for (size_t k = 0; k < length; k++) {
-    if (IsGhost(r->nodes, nodes[k])) {
-      PetscCall(PetscFindInt(nodes[k], r->ghost_count, r->ghost_nodes, &ghost));
-      nodes[k] = own_nodes + ghost;
-    } else nodes[k] = nodes[k] < 0 ? -1 : nodes[k] - r->nodes->rstart;
+    if (entries[k] < 0) continue;
+    if (IsGhost(nodes->map, entries[k] / size)) {
+      PetscCall(PetscFindInt(entries[k] / size, count, wanted, &found));
+      entries[k] = size * (nodes->map->n + place[found]) + entries[k] % size;
+    } else entries[k] -= size * nodes->map->rstart;
   }
-  PetscCall(SkuaMallocCopy(r, length, nodes, &table));
-  r->mesh.sites = sites;
-  r->mesh.nodes = table;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode SkuaResidualCreateStarForest(SkuaResidual r, PetscInt size, PetscSF *sf)
+PetscErrorCode SkuaNodesCreateStarForest(const SkuaNodes *nodes, PetscInt size, PetscSF *sf)
 {
   PetscLayout map;
   PetscInt   *ghosts;
 
   PetscFunctionBegin;
-  PetscCall(PetscLayoutCreateFromSizes(r->hdr.comm, size * r->nodes->n, size * r->nodes->N, 1, &map));
-  PetscCall(PetscMalloc1(size * r->ghost_count, &ghosts));
-  for (PetscInt k = 0; k < size * r->ghost_count; k++) ghosts[k] = size * r->ghost_nodes[k / size] + k % size;
-  PetscCall(PetscSFCreate(r->hdr.comm, sf));
-  PetscCall(PetscSFSetGraphLayout(*sf, map, size * r->ghost_count, NULL, PETSC_OWN_POINTER, ghosts));
+  PetscCall(PetscLayoutCreateFromSizes(nodes->map->comm, size * nodes->map->n, size * nodes->map->N, 1, &map));
+  PetscCall(PetscMalloc1(size * nodes->ghost_count, &ghosts));
+  for (PetscInt k = 0; k < size * nodes->ghost_count; k++) ghosts[k] = size * nodes->ghosts[k / size] + k % size;
+  PetscCall(PetscSFCreate(nodes->map->comm, sf));
+  PetscCall(PetscSFSetGraphLayout(*sf, map, size * nodes->ghost_count, NULL, PETSC_OWN_POINTER, ghosts));
   PetscCall(PetscFree(ghosts));
   PetscCall(PetscLayoutDestroy(&map));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -70,16 +92,17 @@ PetscErrorCode SkuaLocalFieldReset(SkuaLocalField *field)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode SetUpField(SkuaResidual r, PetscInt size, SkuaLocalField *field)
+static PetscErrorCode SetUpField(const SkuaNodes *nodes, PetscInt size, SkuaLocalField *field)
 {
   PetscSF sf;
 
   PetscFunctionBegin;
   if (field->size == size) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(SkuaLocalFieldReset(field));
-  PetscCall(SkuaMalloc(r, (size_t)size * (size_t)(r->nodes->n + r->ghost_count), &field->values));
-  if (r->nodes->size > 1) {
-    PetscCall(SkuaResidualCreateStarForest(r, size, &sf));
+  /* Never NULL, which would mean that there is no such vector: a rank may have sites whose values are all essential. */
+  PetscCall(SkuaMalloc(NULL, (size_t)size * (size_t)SkuaNodesCount(nodes) + 1, &field->values));
+  if (nodes->map->size > 1) {
+    PetscCall(SkuaNodesCreateStarForest(nodes, size, &sf));
     PetscCall(SkuaHaloCreate(sf, &field->halo));
     PetscCall(PetscSFDestroy(&sf));
   }
@@ -87,16 +110,16 @@ static PetscErrorCode SetUpField(SkuaResidual r, PetscInt size, SkuaLocalField *
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode SkuaLocalFieldGather(SkuaResidual r, Vec v, PetscInt size, SkuaLocalField *field)
+PetscErrorCode SkuaLocalFieldGather(const SkuaNodes *nodes, Vec v, PetscInt size, SkuaLocalField *field)
 {
   PetscScalar *vd;
 
   PetscFunctionBegin;
-  PetscCall(SetUpField(r, size, field));
+  PetscCall(SetUpField(nodes, size, field));
   PetscCall(SkuaVecOpen(v, SKUA_READ, &vd));
   if (field->halo) PetscCall(SkuaHaloForwardBegin(field->halo, vd));
-  SkuaCallDevice(r, skua_start_copy(field->values, vd, (size_t)v->map->n * sizeof(*vd)));
-  if (field->halo) PetscCall(SkuaHaloForwardEnd(field->halo, field->values ? field->values + v->map->n : NULL));
+  SkuaCallDevice(v, skua_start_copy(field->values, vd, (size_t)v->map->n * sizeof(*vd)));
+  if (field->halo) PetscCall(SkuaHaloForwardEnd(field->halo, field->values + v->map->n));
   PetscCall(SkuaVecClose(v, SKUA_READ, &vd));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

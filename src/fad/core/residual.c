@@ -10,23 +10,41 @@ PetscErrorCode SkuaResidualCheck(SkuaResidual r)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode SkuaResidualCreateEmpty(MPI_Comm comm, const SkuaKernel *kernel, SkuaResidual *r)
+PetscErrorCode SkuaResidualCreateEmpty(MPI_Comm comm, const SkuaKernel *kernel, SkuaResidual source, PetscInt own_nodes, PetscInt node_size,
+                                       SkuaResidual *r)
 {
   PetscFunctionBegin;
   PetscCall(SkuaDeviceStart());
   PetscCheck(r, PETSC_COMM_SELF, PETSC_ERR_ARG_NULL, "The residual's address is NULL");
-  PetscCheck(!kernel ||
-                 (kernel->abi <= SKUA_KERNEL_ABI && kernel->index_bytes == sizeof(PetscInt) && !strcmp(kernel->backend(), skua_backend())),
-             PETSC_COMM_SELF, PETSC_ERR_ARG_INCOMP,
-             "The residual was compiled for another build of Skua than this one (%s, %d-bit indices). Compile it again", skua_backend(),
-             (int)(8 * sizeof(PetscInt)));
   PetscCall(PetscHeaderCreate(*r, skua_events.class_id, "SkuaResidual", "Residual with exact derivatives", "Skua", comm,
                               SkuaResidualDestroy, NULL));
-  if (!kernel) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(PetscObjectChangeTypeName((PetscObject)*r, kernel->name));
+  PetscCall(SkuaNodesCreate((*r)->hdr.comm, own_nodes, &(*r)->nodes));
+  (*r)->node_size = node_size;
+  if (source) {
+    PetscCall(PetscObjectReference((PetscObject)source));
+    (*r)->source        = source;
+    (*r)->is_right_side = source->is_right_side;
+    PetscFunctionReturn(PETSC_SUCCESS);
+  }
   (*r)->physics.kernel = kernel;
   PetscCall(PetscCalloc1(kernel->constants_bytes, (char **)&(*r)->physics.constants));
   PetscCall(PetscCalloc1(kernel->shape.parameters, &(*r)->physics.parameters));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode SkuaResidualResetWork(SkuaResidual r)
+{
+  SkuaLocalField *const fields[] = {&r->u, &r->u_dot, &r->direction, &r->auxiliary};
+
+  PetscFunctionBegin;
+  for (size_t k = 0; k < PETSC_STATIC_ARRAY_LENGTH(fields); k++) PetscCall(SkuaLocalFieldReset(fields[k]));
+  for (int k = 0; k < SKUA_DESTINATIONS; k++) {
+    skua_pattern_destroy(&r->sums[k].pattern);
+    PetscCall(SkuaFree(r->sums[k].outputs));
+    PetscCall(SkuaFree(r->sums[k].local));
+  }
+  PetscCall(SkuaAssemblyDestroy(&r->assembly));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -39,19 +57,19 @@ PetscErrorCode SkuaResidualDestroy(SkuaResidual *residual)
   PetscCall(SkuaResidualCheck(r));
   *residual = NULL;
   if (--r->hdr.refct > 0) PetscFunctionReturn(PETSC_SUCCESS);
-  SkuaLocalField *const fields[] = {&r->u, &r->u_dot, &r->direction, &r->auxiliary};
-  for (size_t k = 0; k < PETSC_STATIC_ARRAY_LENGTH(fields); k++) PetscCall(SkuaLocalFieldReset(fields[k]));
-  const void *const on_device[] = {r->mesh.nodes,      r->mesh.data,    r->outputs,     r->derivatives,
-                                   r->fixed.on_device, r->fixed.values, r->needs_repair};
-  for (size_t k = 0; k < PETSC_STATIC_ARRAY_LENGTH(on_device); k++) SkuaCallDevice(r, skua_free((void *)on_device[k]));
-  skua_pattern_destroy(&r->sum_of_outputs);
-  PetscCall(SkuaAssemblyDestroy(&r->assembly));
-  PetscCall(PetscLayoutDestroy(&r->nodes));
+  if (r->ops->destroy) PetscCall(r->ops->destroy(r));
+  PetscCall(SkuaResidualResetWork(r));
+  for (PetscInt t = 0; t < r->term_count; t++) SkuaTermLeave(&r->terms[t]);
+  void *const on_device[] = {r->essential, r->essential_rates, r->derivatives,  r->jets,
+                             r->matrices,  r->fixed.on_device, r->fixed.values, r->needs_repair};
+  for (size_t k = 0; k < PETSC_STATIC_ARRAY_LENGTH(on_device); k++) SkuaCallDevice(r, skua_free(on_device[k]));
+  PetscCall(SkuaNodesDestroy(&r->nodes));
+  PetscCall(SkuaNodesDestroy(&r->auxiliary_nodes));
   PetscCall(VecDestroy(&r->fields));
   PetscCall(VecDestroy(&r->transfer_scale));
   PetscCall(VecDestroy(&r->rate));
   PetscCall(MatDestroy(&r->transfer));
-  PetscCall(PetscFree(r->ghost_nodes));
+  PetscCall(PetscFree(r->terms));
   PetscCall(PetscFree(r->matrix_type));
   PetscCall(PetscFree(r->fixed.unknowns));
   PetscCall(PetscFree(r->physics.constants));
@@ -65,11 +83,12 @@ PetscErrorCode SkuaResidualSetConstants(SkuaResidual r, const void *constants, s
 {
   PetscFunctionBegin;
   PetscCall(SkuaResidualCheck(r));
-  const SkuaPhysics *physics = SkuaResidualPhysics(r);
+  SkuaPhysics *physics = SkuaResidualPhysics(r);
   PetscCheck(constants && bytes == physics->kernel->constants_bytes, PETSC_COMM_SELF, PETSC_ERR_ARG_SIZ,
              "%s takes a struct of %zu bytes, and was given %zu", physics->kernel->name, physics->kernel->constants_bytes,
              constants ? bytes : 0);
   PetscCall(PetscMemcpy(physics->constants, constants, bytes));
+  physics->boundary_state++;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

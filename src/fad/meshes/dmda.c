@@ -11,8 +11,7 @@ static PetscErrorCode CheckGrid(DM dm, const SkuaKernel *kernel)
   PetscBool       is_dmda;
 
   PetscFunctionBegin;
-  PetscCheck(shape.stencil != SKUA_ELEMENT, PETSC_COMM_SELF, PETSC_ERR_ARG_INCOMP, "%s is for elements: use SkuaResidualCreateElements()",
-             kernel->name);
+  PetscCall(SkuaKernelCheck(kernel, SKUA_STAR, NULL));
   PetscCall(PetscObjectTypeCompare((PetscObject)dm, DMDA, &is_dmda));
   PetscCheck(is_dmda, PETSC_COMM_SELF, PETSC_ERR_ARG_WRONG, "The DM is no DMDA");
   PetscCall(DMSetUp(dm));
@@ -37,24 +36,27 @@ static void ListNeighbors(const DMDALocalInfo *g, const PetscInt global[], const
         nodes[at] = i < 0 || i >= g->gxm || j < 0 || j >= g->gym || k < 0 || k >= g->gzm ? -1 : global[(k * g->gym + j) * g->gxm + i];
 }
 
-static PetscErrorCode SetGrid(SkuaResidual r, DM dm)
+static PetscErrorCode Create(DM dm, const SkuaKernel *kernel, SkuaResidual source, SkuaResidual *residual)
 {
-  const SkuaSite         any = {.shape = SkuaResidualShape(r)};
-  const int              w = any.shape.width, side = 2 * w + 1;
-  ISLocalToGlobalMapping numbering;
-  const PetscInt        *global;
-  DMDALocalInfo          g;
-  PetscInt              *nodes;
-  MatType                type;
+  const SkuaSite             any = {.shape = kernel->shape};
+  const int                  w = any.shape.width, side = 2 * w + 1;
+  ISLocalToGlobalMapping     numbering;
+  const PetscInt            *global;
+  DMDALocalInfo              g;
+  SKUA_HOST_SCOPED PetscInt *nodes = NULL;
+  MatType                    type;
+  SKUA_TERM(term, kernel);
 
   PetscFunctionBegin;
   PetscCall(DMDAGetLocalInfo(dm, &g));
-  PetscCall(DMGetMatType(dm, &type));
-  PetscCall(PetscStrallocpy(type, &r->matrix_type));
-  r->block_size = g.dof;
-  r->mesh       = (SkuaLaunch){.grid_size = {g.mx, g.my, g.mz}, .corner = {g.xs, g.ys, g.zs}, .extent = {g.xm, g.ym, g.zm}};
-
   const PetscInt points = g.xm * g.ym * g.zm;
+  PetscCall(SkuaResidualCreateEmpty(PetscObjectComm((PetscObject)dm), kernel, source, points, g.dof, residual));
+  PetscCall(DMGetMatType(dm, &type));
+  PetscCall(PetscStrallocpy(type, &(*residual)->matrix_type));
+  (*residual)->block_size = g.dof;
+
+  term.mesh = (SkuaLaunch){
+      .sites = points, .grid_size = {g.mx, g.my, g.mz}, .corner = {g.xs, g.ys, g.zs}, .extent = {g.xm, g.ym, g.zm}, .points = 1};
   PetscCall(PetscMalloc1((size_t)points * (size_t)any.shape.nodes, &nodes));
   PetscCall(DMGetLocalToGlobalMapping(dm, &numbering));
   PetscCall(ISLocalToGlobalMappingGetBlockIndices(numbering, &global));
@@ -65,8 +67,7 @@ static PetscErrorCode SetGrid(SkuaResidual r, DM dm)
     if (node < any.shape.nodes) ListNeighbors(&g, global, offset, node, any.shape.nodes, nodes);
   }
   PetscCall(ISLocalToGlobalMappingRestoreBlockIndices(numbering, &global));
-  PetscCall(SkuaResidualSetMesh(r, points, points, nodes));
-  PetscCall(PetscFree(nodes));
+  PetscCall(SkuaResidualAppendTerm(*residual, &term, nodes));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -75,38 +76,19 @@ PetscErrorCode SkuaResidualCreateDMDA(DM dm, const SkuaKernel *kernel, SkuaResid
   PetscFunctionBegin;
   PetscCheck(dm && kernel, PETSC_COMM_SELF, PETSC_ERR_ARG_NULL, "The DM or the kernel is NULL");
   PetscCall(CheckGrid(dm, kernel));
-  PetscCall(SkuaResidualCreateEmpty(PetscObjectComm((PetscObject)dm), kernel, residual));
-  PetscCall(SetGrid(*residual, dm));
+  PetscCall(Create(dm, kernel, NULL, residual));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* Auxiliary fields are interpolated to a finer grid, and averaged onto a coarser one. */
-static PetscErrorCode CreateTransfer(SkuaResidual r, DM from, DM to, PetscBool coarser)
+PetscErrorCode SkuaResidualDeriveDMDA(SkuaResidual source, DM from, DM to, PetscBool coarser, SkuaResidual *r)
 {
-  const PetscInt size = r->source->fields->map->N / r->source->nodes->N;
-  DM             grids[2];
+  DM grids[2];
 
   PetscFunctionBegin;
-  for (int k = 0; k < 2; k++) {
-    PetscCall(DMDACreateCompatibleDMDA(k ? to : from, size, &grids[k]));
-    PetscCall(DMSetMatType(grids[k], MATAIJSKUA));
-    PetscCall(DMSetVecType(grids[k], VECSKUA));
-  }
-  PetscCall(DMCreateInterpolation(grids[coarser], grids[!coarser], &r->transfer, coarser ? &r->transfer_scale : NULL));
-  PetscCall(MatCreateVecs(r->transfer, coarser ? &r->fields : NULL, coarser ? NULL : &r->fields));
-  r->source_state = -1;
+  PetscCall(Create(to, source->terms[0].kernel, source, r));
+  if (!source->fields) PetscFunctionReturn(PETSC_SUCCESS);
+  for (int k = 0; k < 2; k++) PetscCall(DMDACreateCompatibleDMDA(k ? to : from, source->fields->map->N / source->nodes.map->N, &grids[k]));
+  PetscCall(SkuaResidualCreateTransfer(*r, grids[0], grids[1], coarser));
   for (int k = 0; k < 2; k++) PetscCall(DMDestroy(&grids[k]));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-PetscErrorCode SkuaResidualDerive(SkuaResidual source, DM from, DM to, PetscBool coarser, SkuaResidual *r)
-{
-  PetscFunctionBegin;
-  PetscCall(SkuaResidualCreateEmpty(PetscObjectComm((PetscObject)to), NULL, r));
-  PetscCall(PetscObjectChangeTypeName((PetscObject)*r, source->hdr.type_name));
-  PetscCall(PetscObjectReference((PetscObject)source));
-  (*r)->source = source;
-  PetscCall(SetGrid(*r, to));
-  if (source->fields) PetscCall(CreateTransfer(*r, from, to, coarser));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -5,4 +5,4 @@
 
 /* Makes the residual for `to`, which was coarsened or refined from the DMDA of `source`. It references `source`, and reads the
    constants, parameters and auxiliary fields from there. */
-PetscErrorCode SkuaResidualDerive(SkuaResidual source, DM from, DM to, PetscBool coarser, SkuaResidual *r);
+PetscErrorCode SkuaResidualDeriveDMDA(SkuaResidual source, DM from, DM to, PetscBool coarser, SkuaResidual *r);

@@ -1,6 +1,7 @@
 /* Gives a SNES a residual's function and Jacobian. */
 #include "fad/solvers/solvers.h"
-#include "interop/fad/sites.h"
+
+#include <petsc/private/snesimpl.h>
 
 /* One rank's report is enough: SNES spreads it with the next norm. */
 PetscErrorCode SkuaSNESCheckDomain(SNES snes, SkuaResidual r, Vec f)
@@ -42,7 +43,7 @@ PetscErrorCode SkuaSNESGetResidual(SNES snes, SkuaResidual *r)
 
   PetscFunctionBegin;
   PetscCall(SNESGetDM(snes, &dm));
-  PetscCall(SkuaDMGetResidual(dm, r));
+  PetscCall(SkuaDMGetResidual(dm, SKUA_LEFT_SIDE, r));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -52,6 +53,8 @@ static PetscErrorCode SNESFunction_Residual(SNES snes, Vec u, Vec f, PETSC_UNUSE
 
   PetscFunctionBegin;
   PetscCall(SkuaSNESGetResidual(snes, &r));
+  /* Between solves, a program may change what its functions for essential values read, as it does to raise a load in steps. */
+  if (snes->nfuncs == 0 && !r->source) r->physics.boundary_state++;
   PetscCall(SkuaResidualComputeFunction(r, u, f));
   PetscCall(SkuaSNESCheckDomain(snes, r, f));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -73,7 +76,7 @@ PetscErrorCode SkuaSNESSetResidual(SNES snes, SkuaResidual r)
 
   PetscFunctionBegin;
   PetscCall(SNESGetDM(snes, &dm));
-  PetscCall(SkuaDMSetResidual(dm, r));
+  PetscCall(SkuaDMSetResidual(dm, SKUA_LEFT_SIDE, r));
   PetscCall(SNESSetFunction(snes, NULL, SNESFunction_Residual, NULL));
   PetscCall(SNESSetJacobian(snes, NULL, NULL, SNESJacobian_Residual, NULL));
   PetscFunctionReturn(PETSC_SUCCESS);

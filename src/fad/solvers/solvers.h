@@ -1,11 +1,16 @@
-/* What the callbacks for SNES and for TS share. */
+/* What the callbacks for SNES, TS and TAO share. */
 #pragma once
 
 #include "fad/core/residual.h"
 
-/* dm.c. The DM references its residual, and passes one on to each DM that is coarsened or refined from it. Getting adds no reference. */
-PetscErrorCode SkuaDMSetResidual(DM dm, SkuaResidual r);
-PetscErrorCode SkuaDMGetResidual(DM dm, SkuaResidual *r);
+/* Of F(t, u, u_dot) = G(t, u). */
+typedef enum { SKUA_LEFT_SIDE, SKUA_RIGHT_SIDE, SKUA_SIDES } SkuaSide;
+
+/* dm.c. The DM references a residual for either side, and passes one on to each DM that is coarsened or refined from it. Getting and
+   finding add no reference. If there is none, getting fails, and finding gives NULL. */
+PetscErrorCode SkuaDMSetResidual(DM dm, SkuaSide side, SkuaResidual r);
+PetscErrorCode SkuaDMGetResidual(DM dm, SkuaSide side, SkuaResidual *r);
+PetscErrorCode SkuaDMFindResidual(DM dm, SkuaSide side, SkuaResidual *r);
 
 /* snes.c: the residual of the SNES's DM. */
 PetscErrorCode SkuaSNESGetResidual(SNES snes, SkuaResidual *r);

@@ -56,7 +56,7 @@ static PetscErrorCode StartStage(SNES snes, Vec x, PETSC_UNUSED void *context)
   PetscCall(SkuaSNESGetResidual(snes, &r));
   PetscCall(StepperOf(snes, &stepper));
   stepper->shift = 0;
-  if (x->map->N != r->nodes->N) PetscFunctionReturn(PETSC_SUCCESS); /* IRK solves for all stages at once */
+  if (x->map->N != r->nodes.map->N) PetscFunctionReturn(PETSC_SUCCESS); /* IRK solves for all stages at once */
   PetscCall(MeasureGap(snes, stepper, x, &before));
   /* Crank-Nicolson's right-hand side holds F at the step's start, when other unknowns may have been fixed, or none. */
   if (snes->vec_rhs) PetscCall(SkuaResidualSetFixedEntries(r, NULL, 0, snes->vec_rhs));
@@ -154,7 +154,7 @@ static PetscErrorCode Find(TS ts, SNES *snes, Stepper **stepper, SkuaResidual *r
   PetscCall(TSGetSNES(ts, snes));
   PetscCall(StepperOf(*snes, stepper));
   PetscCall(TSGetDM(ts, &dm));
-  PetscCall(SkuaDMGetResidual(dm, r));
+  PetscCall(SkuaDMGetResidual(dm, SKUA_LEFT_SIDE, r));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -219,7 +219,7 @@ PetscErrorCode SkuaTSSetResidual(TS ts, SkuaResidual r)
 
   PetscFunctionBegin;
   PetscCall(TSGetDM(ts, &dm));
-  PetscCall(SkuaDMSetResidual(dm, r));
+  PetscCall(SkuaDMSetResidual(dm, SKUA_LEFT_SIDE, r));
   PetscCall(TSSetIFunction(ts, NULL, TSFunction_Residual, NULL));
   PetscCall(TSSetIJacobian(ts, NULL, NULL, TSJacobian_Residual, NULL));
   /* Without this mark, ARKIMEX takes -F(t, u, 0) for u_dot. */
@@ -228,7 +228,6 @@ PetscErrorCode SkuaTSSetResidual(TS ts, SkuaResidual r)
   PetscCall(TSGetSNES(ts, &snes));
   PetscCall(SkuaObjectCreateData((PetscObject)snes, STEPPER, sizeof(Stepper), ClearStepper, &stepper));
   *stepper = (Stepper){.owner = ts, .clone_time = NAN};
-  if (SkuaResidualShape(r).stencil == SKUA_ELEMENT && !snes->ops->computeinitialguess)
-    PetscCall(SNESSetComputeInitialGuess(snes, StartStage, NULL));
+  if (!SkuaResidualIsOnGrid(r) && !snes->ops->computeinitialguess) PetscCall(SNESSetComputeInitialGuess(snes, StartStage, NULL));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

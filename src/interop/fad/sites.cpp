@@ -3,6 +3,28 @@
 
 using namespace skua;
 
+skua_status skua_list_table(skua_table table, skua_index *entries)
+{
+  return guarded([&] {
+    for_each(
+        int64_t(table.sites) * table.count * table.size, KOKKOS_LAMBDA(int64_t i) {
+          const Index node = table.nodes ? table.nodes[i / table.size] : Index(i / table.size);
+          entries[i]       = node < 0 ? -1 : node * table.size + Index(i % table.size);
+        });
+  });
+}
+
+// On a GPU, a batch needs some hundred thousand threads. On a CPU, it should stay in the cache from one kernel to the next.
+size_t skua_batch_bytes() { return size_t(vendor::has_shared_memory ? 64 : 1) << 20; }
+
+skua_status skua_add_up(int64_t n, int stride, const skua_scalar *x, skua_scalar *sum)
+{
+  return guarded([&] {
+    *sum += reduce<Sum<Scalar>>(
+        n, KOKKOS_LAMBDA(int64_t i) { return x[i * stride]; });
+  });
+}
+
 skua_status skua_list_jacobian(SkuaShape shape, skua_index sites, const skua_index *nodes, const skua_index *global, skua_entries entries)
 {
   return guarded([&] {
@@ -10,11 +32,10 @@ skua_status skua_list_jacobian(SkuaShape shape, skua_index sites, const skua_ind
     for_each(
         int64_t(sites) * shape.outputs * inputs, KOKKOS_LAMBDA(int64_t i) {
           const Index  input = Index(i) % inputs, output = Index(i) / inputs % shape.outputs, site = Index(i) / inputs / shape.outputs;
-          const Index *node  = nodes + int64_t(site) * shape.nodes;
-          const Index  row   = shape.stencil == SKUA_ELEMENT ? node[output] : site * shape.fields + output,
-                      column = node[input / shape.fields] * shape.fields + input % shape.fields;
-          entries.row[i]     = row < 0 ? -1 : global[row];
-          entries.column[i]  = column < 0 ? -1 : global[column];
+          const Index *node = nodes + int64_t(site) * shape.nodes;
+          const Index  row = site * shape.fields + output, column = node[input / shape.fields] * shape.fields + input % shape.fields;
+          entries.row[i]    = global[row];
+          entries.column[i] = column < 0 ? -1 : global[column];
         });
   });
 }
