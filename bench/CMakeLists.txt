@@ -9,3 +9,8 @@ foreach(part layout grid halo)
   target_include_directories(bench_${part} PRIVATE .)
   target_link_libraries(bench_${part} PRIVATE skua_objects)
 endforeach()
+
+# Finite elements on a DMPlex, by Skua or by PETSc's own assembly.
+skua_add_residual(solid_residual plex/solid_residual.c)
+add_executable(bench_plex plex/plex.c plex/by_petsc.c)
+target_link_libraries(bench_plex PRIVATE solid_residual Skua::skua)

@@ -12,7 +12,7 @@ target_link_libraries(matrix_file PUBLIC size_limit PRIVATE ZLIB::ZLIB)
 add_executable(solve solve.c diffusion.c)
 target_link_libraries(solve PRIVATE matrix_file Skua::skua)
 
-foreach(example cavity elasticity reaction)
+foreach(example cavity elasticity inverse reaction)
   skua_add_residual(${example}_residual ${example}_residual.c)
   add_executable(${example} ${example}.c)
   target_link_libraries(${example} PRIVATE ${example}_residual size_limit Skua::skua)

@@ -70,6 +70,20 @@ class Examples(unittest.TestCase):
         self.assertGreater(difference, 0.01)
         self.assertAlmostEqual(result(4, ranks=2)[1], difference, delta=1e-7)
 
+    def test_the_conductivity_is_recovered_with_a_gradient_of_second_order(self):
+        for ranks in (1, 2):
+            output = run(EXAMPLES / "inverse", "-n 12 -skua_memory separate", ranks)
+            self.assertAlmostEqual(float(re.search(r"of order (\S+)", output)[1]), 2, delta=0.02)
+            self.assertLess(float(re.search(r"CONVERGED\w+ in \d+ steps; relative error (\S+)", output)[1]), 0.1)
+
+    def test_the_hyperelastic_benchmark_solves_one_problem_both_ways(self):
+        options = "-dm_plex_box_faces 2,2,2 -degree 2 -repeats 1 -solve -snes_rtol 1e-10"
+        outputs = [run(os.environ["SKUA_BENCH_PLEX"], f"{options} {way}") for way in ("", "-by_petsc -pc_type lu")]
+        ours, theirs = ([float(x) for x in re.findall(r"norm (\S+)", output)] for output in outputs)
+        self.assertEqual(len(ours), 3)
+        for a, b in zip(ours, theirs, strict=True):
+            self.assertAlmostEqual(a / b, 1, delta=1e-7)
+
 
 if __name__ == "__main__":
     unittest.main()

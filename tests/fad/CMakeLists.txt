@@ -23,5 +23,5 @@ if(MPIEXEC_EXECUTABLE)
 endif()
 
 skua_add_tutorial(snes 19)
-list(APPEND environment SKUA_EXAMPLES=$<TARGET_FILE_DIR:cavity>)
+list(APPEND environment SKUA_EXAMPLES=$<TARGET_FILE_DIR:cavity> SKUA_BENCH_PLEX=$<TARGET_FILE:bench_plex>)
 skua_add_test(example-newton ${Python3_EXECUTABLE} ${PROJECT_SOURCE_DIR}/tests/examples/test_newton.py)
