@@ -25,6 +25,7 @@ set(skua_describe_root ${PROJECT_SOURCE_DIR}/src)
 include(cmake/Petsc.cmake)
 include(cmake/Kokkos.cmake)
 include(cmake/Residual.cmake)
+include(cmake/Recipe.cmake)
 
 # A project that has Skua as a subdirectory links these too.
 get_directory_property(dependencies IMPORTED_TARGETS)

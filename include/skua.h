@@ -8,6 +8,7 @@
 #include <skua/mat.h>
 #include <skua/pc.h>
 #include <skua/jacobian.h>
+#include <skua/load.h>
 #include <skua/fad_array.h>
 #include <skua/grid.h>
 

@@ -37,10 +37,16 @@ if(SKUA_WERROR AND "CUDA" IN_LIST Kokkos_DEVICES AND CMAKE_CXX_COMPILER_ID STREQ
                               PROPERTIES COMPILE_OPTIONS -Xptxas=--warn-on-local-memory-usage,--warning-as-error)
 endif()
 
+# What the core and skua-compile share.
+add_library(skua_cache STATIC compile/cache.c compile/files.c)
+target_include_directories(skua_cache PRIVATE .)
+
 # The C, as objects that the tests link too.
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS device/*.c group/*.c vec/*.c halo/*.c dist/*.c mat/*.c direct/*.c amg/*.c grid/*.c fad/*.c pc/*.c switch/*.c)
-add_library(skua_objects OBJECT ${core_sources} plugin/disguises.c plugin/register.c plugin/report.c)
-target_link_libraries(skua_objects PUBLIC skua_interop Skua::petsc)
+file(GLOB load_sources CONFIGURE_DEPENDS load/*.c)
+add_library(skua_objects OBJECT ${core_sources} ${load_sources} plugin/disguises.c plugin/languages.c plugin/register.c plugin/report.c)
+target_link_libraries(skua_objects PUBLIC skua_interop skua_cache Skua::petsc ${CMAKE_DL_LIBS})
+set_source_files_properties(load/obtain.c PROPERTIES COMPILE_DEFINITIONS SKUA_PETSC_BUILD="${PETSC_BUILD}")
 
 # Neither library may be unloaded: PETSc closes them while objects and exit handlers still point into them.
 add_library(skua_core SHARED)
@@ -61,9 +67,24 @@ target_link_options(skua_loader PRIVATE -Wl,-z,nodelete -Wl,--no-undefined)
 set_target_properties(skua_loader PROPERTIES OUTPUT_NAME skua)
 add_dependencies(skua_loader skua_core)
 
-add_executable(skua_run run/skua_run.c)
-target_link_libraries(skua_run PRIVATE skua_headers)
-set_target_properties(skua_run PROPERTIES OUTPUT_NAME skua-run RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+file(GLOB compile_sources CONFIGURE_DEPENDS run/compile/*.c)
+add_executable(skua_compile run/skua_compile.c run/command.c ${compile_sources})
+target_link_libraries(skua_compile PRIVATE skua_cache)
+add_executable(skua_run run/skua_run.c run/command.c)
+foreach(command compile run)
+  target_include_directories(skua_${command} PRIVATE .)
+  target_link_libraries(skua_${command} PRIVATE skua_headers)
+  set_target_properties(skua_${command} PROPERTIES OUTPUT_NAME skua-${command} RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+endforeach()
+add_dependencies(skua_core skua_compile) # SkuaKernelLoad() runs it
+skua_write_recipe(${PROJECT_BINARY_DIR}/skua/${PETSC_BUILD}/recipe LIBRARIES ${PROJECT_BINARY_DIR} HEADERS ${public_headers}
+                  FORTRAN ${PROJECT_SOURCE_DIR}/fortran/skua.F90)
+
+# The Python module finds the loader from its own place, which is the same here as in a prefix.
+file(GLOB python_files CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} ../python/skua/*.py ../python/skua/py.typed)
+foreach(file IN LISTS python_files)
+  configure_file(../${file} ${PROJECT_BINARY_DIR}/skua/${file} COPYONLY)
+endforeach()
 
 add_executable(skua_check run/check.c)
 target_include_directories(skua_check PRIVATE .)

@@ -84,7 +84,13 @@ skua_add_test(run ${Python3_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/plugin/test_
 if(PROJECT_IS_TOP_LEVEL)
   skua_add_test(package ${Python3_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/package/test_package.py Package)
   skua_add_test(package-paths ${Python3_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/package/test_package.py Paths)
+  skua_add_test(bindings ${Python3_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/package/test_bindings.py)
 endif()
+
+# skua-compile and Make build these. They are listed so that they have compile commands for the linter.
+add_library(without_cmake OBJECT EXCLUDE_FROM_ALL ../examples/bratu/bratu.c ../examples/bratu/physics.c package/languages/springs.c)
+target_compile_options(without_cmake PRIVATE -Wno-unused-parameter)
+target_link_libraries(without_cmake PRIVATE Skua::skua)
 
 skua_add_test(layers ${Python3_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/scripts/test_layers.py)
 
@@ -95,6 +101,11 @@ set(SKUA_PYTHON "" CACHE FILEPATH "A Python with petsc4py, FEniCSx, SLEPc and Sc
 if(SKUA_PYTHON)
   list(APPEND environment SKUA_PYTHON=${SKUA_PYTHON})
   skua_add_test(clients ${Python3_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/clients/test_clients.py)
+  if(PROJECT_IS_TOP_LEVEL)
+    skua_add_test(package-languages ${Python3_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/package/test_languages.py)
+    skua_add_test(package-loading ${Python3_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/package/test_loading.py)
+    skua_add_test(package-compile ${Python3_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/package/test_compile.py)
+  endif()
 endif()
 
 list(APPEND environment SKUA_SOLVE=$<TARGET_FILE:solve>)

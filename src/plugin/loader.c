@@ -26,67 +26,88 @@ static bool OwnDirectory(char directory[PATH_MAX])
   return true;
 }
 
-static void ListCores(const char *directory)
+static void ListCores(FILE *log, const char *directory)
 {
   char   pattern[PATH_MAX + sizeof("/" CORE_PREFIX "*" CORE_SUFFIX)];
   glob_t cores;
 
   snprintf(pattern, sizeof(pattern), "%s/" CORE_PREFIX "*" CORE_SUFFIX, directory);
-  if (glob(pattern, 0, NULL, &cores)) fprintf(stderr, "skua: there is no core in %s\n", directory);
+  if (glob(pattern, 0, NULL, &cores)) fprintf(log, "skua: there is no core in %s\n", directory);
   else
     for (size_t i = 0; i < cores.gl_pathc; i++) {
       const char *build = strrchr(cores.gl_pathv[i], '/') + strlen("/" CORE_PREFIX);
 
-      fprintf(stderr, "skua: %s has a core for %.*s\n", directory, (int)(strlen(build) - strlen(CORE_SUFFIX)), build);
+      fprintf(log, "skua: %s has a core for %.*s\n", directory, (int)(strlen(build) - strlen(CORE_SUFFIX)), build);
     }
   globfree(&cores);
 }
 
-static int Refuse(const char *build, const char *library)
+static void *Refuse(FILE *log, const char *build, const char *library)
 {
-  fprintf(stderr, "skua: this program runs on %s (%s)\n", build, library);
-  fprintf(stderr, "skua: to build a core for it, run in Skua's source: PETSC_DIR=<that PETSc's prefix> scripts/build\n");
-  return PETSC_ERR_LIB;
+  fprintf(log, "skua: this program runs on %s (%s)\n", build, library);
+  fprintf(log, "skua: to build a core for it, run in Skua's source: PETSC_DIR=<that PETSc's prefix> scripts/build\n");
+  return NULL;
 }
 
-static int ExplainFailure(const char *core)
+static void *ExplainFailure(FILE *log, const char *core)
 {
-  fprintf(stderr, "skua: %s is the core for this PETSc, but it does not load\n", core);
-  fprintf(stderr, "skua: it needs the libraries that it was built with, and a GPU build needs the driver. "
-                  "Run where those are, or build again here with scripts/build (for the CPU, SKUA_BACKEND=serial)\n");
-  return PETSC_ERR_LIB;
+  fprintf(log, "skua: %s is the core for this PETSc, but it does not load\n", core);
+  fprintf(log, "skua: it needs the libraries that it was built with, and a GPU build needs the driver. "
+               "Run where those are, or build again here with scripts/build (for the CPU, SKUA_BACKEND=serial)\n");
+  return NULL;
 }
 
-/* PETSc derives this name from the file's. */
-__attribute__((visibility("default"))) int PetscDLLibraryRegister_skua(void)
+/* Opens the core for the PETSc library that holds the address `in_petsc`, or says in `log` why it cannot.
+   With `reuse`, a core that the process has already is taken, even if it is from another prefix. */
+static void *OpenCore(const void *in_petsc, bool reuse, FILE *log)
 {
   char    build[SKUA_BUILD_NAME_LENGTH], directory[PATH_MAX], path[PATH_MAX + 2 * SKUA_BUILD_NAME_LENGTH];
   Dl_info caller;
   void   *petsc = NULL;
 
-  /* The caller is PETSc. Python opens it with RTLD_LOCAL, so a global lookup would not find it. */
-  if (dladdr(__builtin_return_address(0), &caller)) petsc = dlopen(caller.dli_fname, RTLD_LAZY | RTLD_NOLOAD);
+  /* Python opens PETSc with RTLD_LOCAL, so a global lookup would not find it. */
+  if (dladdr(in_petsc, &caller)) petsc = dlopen(caller.dli_fname, RTLD_LAZY | RTLD_NOLOAD);
   if (!SkuaDescribePetsc(petsc, build) || !OwnDirectory(directory)) {
-    fprintf(stderr, "skua: cannot find the shared PETSc library that loaded this plugin\n");
-    return PETSC_ERR_LIB;
+    fprintf(log, "skua: cannot find the shared PETSc library that loaded this plugin\n");
+    return NULL;
   }
 
   snprintf(path, sizeof(path), "%s/" CORE_PREFIX "%s" CORE_SUFFIX, directory, build);
-  void *core = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+  void *core = reuse ? dlopen(strrchr(path, '/') + 1, RTLD_NOW | RTLD_NOLOAD) : NULL;
+  if (!core) core = dlopen(path, RTLD_NOW | RTLD_LOCAL);
   if (!core) {
-    fprintf(stderr, "skua: %s\n", dlerror());
-    if (access(path, F_OK) == 0) return ExplainFailure(path);
-    ListCores(directory);
-    return Refuse(build, caller.dli_fname);
+    fprintf(log, "skua: %s\n", dlerror());
+    if (access(path, F_OK) == 0) return ExplainFailure(log, path);
+    ListCores(log, directory);
+    return Refuse(log, build, caller.dli_fname);
   }
 
   /* Two installations of one kind can differ in their library's name, and the core then brings a second PETSc. */
-  void *linked            = dlsym(core, "PetscInitialize");
-  int (*initialize)(void) = dlsym(core, "SkuaInitializePackage");
+  void   *linked = dlsym(core, "PetscInitialize");
   Dl_info other;
-  if (!initialize || linked != dlsym(petsc, "PetscInitialize")) {
-    fprintf(stderr, "skua: %s is linked with %s\n", path, dladdr(linked, &other) ? other.dli_fname : "no PETSc");
-    return Refuse(build, caller.dli_fname);
+  if (!dlsym(core, "SkuaInitializePackage") || linked != dlsym(petsc, "PetscInitialize")) {
+    fprintf(log, "skua: %s is linked with %s\n", path, dladdr(linked, &other) ? other.dli_fname : "no PETSc");
+    return Refuse(log, build, caller.dli_fname);
   }
+  return core;
+}
+
+/* PETSc derives this name from the file's, and is the caller. */
+__attribute__((visibility("default"))) int PetscDLLibraryRegister_skua(void)
+{
+  void *core = OpenCore(__builtin_return_address(0), false, stderr);
+
+  if (!core) return PETSC_ERR_LIB;
+  int (*initialize)(void) = dlsym(core, "SkuaInitializePackage");
   return initialize();
+}
+
+/* For the Python module, and no part of the API. Gives the core's handle, or NULL and the reason in `message`. */
+__attribute__((visibility("default"))) void *SkuaOpenCore_Private(const void *in_petsc, char message[], size_t size)
+{
+  FILE *log  = fmemopen(message, size, "w");
+  void *core = OpenCore(in_petsc, true, log ? log : stderr);
+
+  if (log) fclose(log);
+  return core;
 }

@@ -1,5 +1,7 @@
 /* skua-run: starts a program with the plugin and -skua in PETSC_OPTIONS. It replaces itself by the program, so arguments, signals
    and the exit status need no passing on. */
+#include "run/command.h"
+
 #include <skua/config.h>
 
 #include <errno.h>
@@ -16,6 +18,9 @@
 /* As env(1) has them. */
 enum { OWN_FAILURE = 125, CANNOT_RUN = 126, NOT_FOUND = 127 };
 
+const char command_name[] = "skua-run";
+const int  own_failure    = OWN_FAILURE;
+
 static const char usage[] = "Usage: skua-run PROGRAM [ARGUMENT...]\n"
                             "Runs a PETSc program with its linear solves on the GPU. Put mpiexec before skua-run.\n"
                             "\n"
@@ -27,29 +32,6 @@ static const char usage[] = "Usage: skua-run PROGRAM [ARGUMENT...]\n"
                             "  -skua_view           report what ran where, and why\n"
                             "  -skua_verify         check each solve's residual on the host\n"
                             "  -skua 0              leave the solves on the host\n";
-
-static _Noreturn void Fail(int status, const char *what, const char *why)
-{
-  fprintf(stderr, "skua-run: %s: %s\n", what, why);
-  exit(status);
-}
-
-/* The plugin's directory: this program's own in a build, and ../lib once installed. */
-static void FindLibraries(char directory[PATH_MAX])
-{
-  const char *places[] = {"", "/../lib"};
-  char        own[PATH_MAX], path[2 * PATH_MAX];
-
-  if (!realpath("/proc/self/exe", own)) Fail(OWN_FAILURE, "/proc/self/exe", strerror(errno));
-  *strrchr(own, '/') = '\0';
-  for (size_t i = 0; i < sizeof(places) / sizeof(*places); i++) {
-    snprintf(path, sizeof(path), "%s%s/libskua.so", own, places[i]);
-    if (access(path, R_OK)) continue;
-    *strrchr(path, '/') = '\0';
-    if (realpath(path, directory)) return;
-  }
-  Fail(OWN_FAILURE, own, "libskua.so is neither there nor in ../lib. Move the whole prefix, or link to skua-run");
-}
 
 /* The value of the last -dll_append in `options`, without its quotes. */
 static const char *EarlierLibraries(const char *options, int *length)
@@ -85,6 +67,18 @@ static void AddOptions(const char *directory)
       has_skua ? asprintf(&all, "-skua 1 %s", options)
                 : asprintf(&all, "-skua 1 %s -dll_append \"%.*s%s%s/libskua.so\"", options, length, earlier, length ? "," : "", directory);
   if (written < 0 || setenv("PETSC_OPTIONS", all, 1)) Fail(OWN_FAILURE, "PETSC_OPTIONS", strerror(errno));
+  free(all);
+}
+
+/* Lets Python find the module skua, unless the user's path has one. The folder holds nothing else, so it hides no other module. */
+static void AddPythonPath(const char *directory)
+{
+  const char *path = getenv("PYTHONPATH");
+  char       *all;
+
+  if (!path) path = "";
+  if (asprintf(&all, "%s%s%s/skua/python", path, *path ? ":" : "", directory) < 0 || setenv("PYTHONPATH", all, 1))
+    Fail(OWN_FAILURE, "PYTHONPATH", strerror(errno));
   free(all);
 }
 
@@ -132,6 +126,7 @@ int main(int argc, char **argv)
     Fail(OWN_FAILURE, first, "no such option. PETSc's options go after the program; see skua-run --help");
   FindLibraries(directory);
   AddOptions(directory);
+  AddPythonPath(directory);
   if (check) return Check(directory, argv + 1);
   Become(argv + 1 + dashes);
 }

@@ -42,7 +42,7 @@ class Package(unittest.TestCase):
         run("cmake", "--install", BUILD, "--prefix", self.folder / "first")
         prefix = (self.folder / "first").rename(self.folder / "moved here")
         self.use(prefix)
-        for text in [*prefix.rglob("*.cmake"), *prefix.rglob("*.pc")]:
+        for text in [*prefix.rglob("*.cmake"), *prefix.rglob("*.pc"), *prefix.rglob("recipe")]:
             self.assertNotIn(str(BUILD), text.read_text(), text)
 
     def test_pkg_config_gives_the_flags_for_the_c_api(self) -> None:

@@ -1,0 +1,315 @@
+! Skua's residuals for Fortran. Compile this file with your program, by the compiler that made PETSc's modules.
+!
+! Each subroutine is the C function of its name in <skua/core.h>, <skua/load.h> or <skua/jacobian.h>, with PETSc's error argument last.
+! Those headers say what it does and whether it is collective. Unknowns and parameters count from 0, as PETSc's indices do.
+#include <petsc/finclude/petscts.h>
+#ifndef MPIU_Comm
+#define MPIU_Comm integer
+#endif
+
+module skua
+  use, intrinsic :: iso_c_binding
+  use petscts
+  implicit none
+  private
+
+  public :: SkuaInitializePackage, SkuaKernelLoad, SkuaKernelCompile
+  public :: SkuaResidualCreateDMDA, SkuaResidualCreateElements, SkuaResidualDestroy
+  public :: SkuaResidualSetConstants, SkuaResidualSetParameters, SkuaResidualSetAuxiliary, SkuaResidualSetDirichlet
+  public :: SkuaResidualSetTime, SkuaResidualComputeFunction, SkuaResidualComputeParameterDerivative, SkuaResidualApplyJacobian
+  public :: SkuaResidualCreateJacobian, SkuaResidualCreateMatrixFree, SkuaResidualComputeJacobian
+  public :: SkuaSNESSetResidual, SkuaTSSetResidual
+
+  ! An object is C's pointer, held in an integer named v, as PETSc holds its own.
+  integer, parameter :: word = c_intptr_t
+
+  ! PetscInt, by a kind that the compiler knows to be C's.
+#ifdef PETSC_USE_64BIT_INDICES
+  integer, parameter :: c_index = c_int64_t
+#else
+  integer, parameter :: c_index = c_int32_t
+#endif
+
+  type, public :: SkuaKernel
+    integer(word), private :: v = 0
+  end type
+
+  type, public :: SkuaResidual
+    integer(word), private :: v = 0
+  end type
+
+  ! The forms that several C functions share.
+  abstract interface
+    integer(c_int) function TakesTwo(a, b) bind(C)
+      import
+      integer(word), value :: a, b
+    end function
+
+    integer(c_int) function TakesThree(a, b, c) bind(C)
+      import
+      integer(word), value :: a, b, c
+    end function
+
+    integer(c_int) function TakesFour(a, b, c, d) bind(C)
+      import
+      integer(word), value :: a, b, c, d
+    end function
+
+    integer(c_int) function MakesFromOne(a, made) bind(C)
+      import
+      integer(word), value :: a
+      integer(word) :: made
+    end function
+
+    integer(c_int) function MakesFromTwo(a, b, made) bind(C)
+      import
+      integer(word), value :: a, b
+      integer(word) :: made
+    end function
+
+    integer(c_int) function FindsKernel(comm, origin, name, kernel) bind(C)
+      import
+      integer(word), value :: comm
+      character(kind=c_char) :: origin(*), name(*)
+      integer(word) :: kernel
+    end function
+  end interface
+
+  procedure(FindsKernel), bind(C, name='SkuaKernelLoad') :: cKernelLoad
+  procedure(FindsKernel), bind(C, name='SkuaKernelCompile') :: cKernelCompile
+  procedure(MakesFromTwo), bind(C, name='SkuaResidualCreateDMDA') :: cCreateDMDA
+  procedure(TakesTwo), bind(C, name='SkuaResidualSetAuxiliary') :: cSetAuxiliary
+  procedure(TakesThree), bind(C, name='SkuaResidualComputeFunction') :: cComputeFunction
+  procedure(TakesFour), bind(C, name='SkuaResidualApplyJacobian') :: cApplyJacobian
+  procedure(MakesFromOne), bind(C, name='SkuaResidualCreateJacobian') :: cCreateJacobian
+  procedure(MakesFromOne), bind(C, name='SkuaResidualCreateMatrixFree') :: cCreateMatrixFree
+  procedure(TakesThree), bind(C, name='SkuaResidualComputeJacobian') :: cComputeJacobian
+  procedure(TakesTwo), bind(C, name='SkuaSNESSetResidual') :: cSNESSetResidual
+  procedure(TakesTwo), bind(C, name='SkuaTSSetResidual') :: cTSSetResidual
+
+contains
+
+  ! PETSc marks an object that is not created, or is destroyed, by a small negative number. C knows only NULL for those.
+  integer(word) function ToC(v)
+    PetscFortranAddr, intent(in) :: v
+    ToC = merge(0_word, int(v, word), v < 0 .and. v > -10)
+  end function
+
+  integer(word) function CommToC(comm)
+    MPIU_Comm, intent(in) :: comm
+    interface
+      integer(word) function cCommFromFortran(comm) bind(C, name='SkuaCommFromFortran_Private')
+        import
+        integer(c_int), value :: comm
+      end function
+    end interface
+    CommToC = cCommFromFortran(transfer(comm, 0_c_int)) ! mpi_f08's type holds just the integer
+  end function
+
+  subroutine SkuaInitializePackage(ierr)
+    PetscErrorCode, intent(out) :: ierr
+    interface
+      integer(c_int) function cInitializePackage() bind(C, name='SkuaInitializePackage')
+        import
+      end function
+    end interface
+    ierr = cInitializePackage()
+  end subroutine
+
+  subroutine SkuaKernelLoad(comm, file, name, kernel, ierr)
+    MPIU_Comm, intent(in) :: comm
+    character(*), intent(in) :: file, name
+    type(SkuaKernel), intent(out) :: kernel
+    PetscErrorCode, intent(out) :: ierr
+    ierr = cKernelLoad(CommToC(comm), trim(file)//c_null_char, trim(name)//c_null_char, kernel%v)
+  end subroutine
+
+  subroutine SkuaKernelCompile(comm, source, name, kernel, ierr)
+    MPIU_Comm, intent(in) :: comm
+    character(*), intent(in) :: source, name
+    type(SkuaKernel), intent(out) :: kernel
+    PetscErrorCode, intent(out) :: ierr
+    ierr = cKernelCompile(CommToC(comm), trim(source)//c_null_char, trim(name)//c_null_char, kernel%v)
+  end subroutine
+
+  subroutine SkuaResidualCreateDMDA(dm, kernel, residual, ierr)
+    DM, intent(in) :: dm
+    type(SkuaKernel), intent(in) :: kernel
+    type(SkuaResidual), intent(out) :: residual
+    PetscErrorCode, intent(out) :: ierr
+    ierr = cCreateDMDA(ToC(dm%v), kernel%v, residual%v)
+  end subroutine
+
+  ! Both tables have a column for each element.
+  subroutine SkuaResidualCreateElements(u, kernel, elements, unknowns, data_size, data, residual, ierr)
+    Vec, intent(in) :: u
+    type(SkuaKernel), intent(in) :: kernel
+    PetscInt, intent(in) :: elements, unknowns(*), data_size
+    PetscScalar, intent(in) :: data(*)
+    type(SkuaResidual), intent(out) :: residual
+    PetscErrorCode, intent(out) :: ierr
+    interface
+      integer(c_int) function cCreateElements(u, kernel, elements, unknowns, data_size, data, residual) &
+        bind(C, name='SkuaResidualCreateElements')
+        import
+        integer(word), value :: u, kernel
+        integer(c_index), value :: elements, data_size
+        integer(c_index) :: unknowns(*)
+        real(c_double) :: data(*)
+        integer(word) :: residual
+      end function
+    end interface
+    ierr = cCreateElements(ToC(u%v), kernel%v, elements, unknowns, data_size, data, residual%v)
+  end subroutine
+
+  subroutine SkuaResidualDestroy(residual, ierr)
+    type(SkuaResidual), intent(inout) :: residual
+    PetscErrorCode, intent(out) :: ierr
+    interface
+      integer(c_int) function cDestroy(residual) bind(C, name='SkuaResidualDestroy')
+        import
+        integer(word) :: residual
+      end function
+    end interface
+    ierr = cDestroy(residual%v)
+  end subroutine
+
+  ! The constants are a bind(C) type, a number or an array, and bytes is their c_sizeof().
+  subroutine SkuaResidualSetConstants(residual, constants, bytes, ierr)
+    type(SkuaResidual), intent(in) :: residual
+    type(*), dimension(..), contiguous, target, intent(in) :: constants
+    integer(c_size_t), intent(in) :: bytes
+    PetscErrorCode, intent(out) :: ierr
+    interface
+      integer(c_int) function cSetConstants(residual, constants, bytes) bind(C, name='SkuaResidualSetConstants')
+        import
+        integer(word), value :: residual
+        type(c_ptr), value :: constants
+        integer(c_size_t), value :: bytes
+      end function
+    end interface
+    ierr = cSetConstants(residual%v, c_loc(constants), bytes)
+  end subroutine
+
+  subroutine SkuaResidualSetParameters(residual, count, parameters, ierr)
+    type(SkuaResidual), intent(in) :: residual
+    PetscInt, intent(in) :: count
+    PetscScalar, intent(in) :: parameters(*)
+    PetscErrorCode, intent(out) :: ierr
+    interface
+      integer(c_int) function cSetParameters(residual, count, parameters) bind(C, name='SkuaResidualSetParameters')
+        import
+        integer(word), value :: residual
+        integer(c_index), value :: count
+        real(c_double) :: parameters(*)
+      end function
+    end interface
+    ierr = cSetParameters(residual%v, count, parameters)
+  end subroutine
+
+  subroutine SkuaResidualSetAuxiliary(residual, fields, ierr)
+    type(SkuaResidual), intent(in) :: residual
+    Vec, intent(in) :: fields
+    PetscErrorCode, intent(out) :: ierr
+    ierr = cSetAuxiliary(residual%v, ToC(fields%v))
+  end subroutine
+
+  subroutine SkuaResidualSetDirichlet(residual, count, unknowns, values, ierr)
+    type(SkuaResidual), intent(in) :: residual
+    PetscInt, intent(in) :: count, unknowns(*)
+    PetscScalar, intent(in) :: values(*)
+    PetscErrorCode, intent(out) :: ierr
+    interface
+      integer(c_int) function cSetDirichlet(residual, count, unknowns, values) bind(C, name='SkuaResidualSetDirichlet')
+        import
+        integer(word), value :: residual
+        integer(c_index), value :: count
+        integer(c_index) :: unknowns(*)
+        real(c_double) :: values(*)
+      end function
+    end interface
+    ierr = cSetDirichlet(residual%v, count, unknowns, values)
+  end subroutine
+
+  ! u_dot may be PETSC_NULL_VEC.
+  subroutine SkuaResidualSetTime(residual, time, u_dot, shift, ierr)
+    type(SkuaResidual), intent(in) :: residual
+    PetscReal, intent(in) :: time, shift
+    Vec, intent(in) :: u_dot
+    PetscErrorCode, intent(out) :: ierr
+    interface
+      integer(c_int) function cSetTime(residual, time, u_dot, shift) bind(C, name='SkuaResidualSetTime')
+        import
+        integer(word), value :: residual, u_dot
+        real(c_double), value :: time, shift
+      end function
+    end interface
+    ierr = cSetTime(residual%v, time, ToC(u_dot%v), shift)
+  end subroutine
+
+  subroutine SkuaResidualComputeFunction(residual, u, f, ierr)
+    type(SkuaResidual), intent(in) :: residual
+    Vec, intent(in) :: u, f
+    PetscErrorCode, intent(out) :: ierr
+    ierr = cComputeFunction(residual%v, ToC(u%v), ToC(f%v))
+  end subroutine
+
+  subroutine SkuaResidualComputeParameterDerivative(residual, u, parameter, g, ierr)
+    type(SkuaResidual), intent(in) :: residual
+    Vec, intent(in) :: u, g
+    PetscInt, intent(in) :: parameter
+    PetscErrorCode, intent(out) :: ierr
+    interface
+      integer(c_int) function cComputeParameterDerivative(residual, u, parameter, g) &
+        bind(C, name='SkuaResidualComputeParameterDerivative')
+        import
+        integer(word), value :: residual, u, g
+        integer(c_index), value :: parameter
+      end function
+    end interface
+    ierr = cComputeParameterDerivative(residual%v, ToC(u%v), parameter, ToC(g%v))
+  end subroutine
+
+  subroutine SkuaResidualApplyJacobian(residual, u, v, y, ierr)
+    type(SkuaResidual), intent(in) :: residual
+    Vec, intent(in) :: u, v, y
+    PetscErrorCode, intent(out) :: ierr
+    ierr = cApplyJacobian(residual%v, ToC(u%v), ToC(v%v), ToC(y%v))
+  end subroutine
+
+  subroutine SkuaResidualCreateJacobian(residual, J, ierr)
+    type(SkuaResidual), intent(in) :: residual
+    Mat, intent(inout) :: J
+    PetscErrorCode, intent(out) :: ierr
+    ierr = cCreateJacobian(residual%v, J%v)
+  end subroutine
+
+  subroutine SkuaResidualCreateMatrixFree(residual, J, ierr)
+    type(SkuaResidual), intent(in) :: residual
+    Mat, intent(inout) :: J
+    PetscErrorCode, intent(out) :: ierr
+    ierr = cCreateMatrixFree(residual%v, J%v)
+  end subroutine
+
+  subroutine SkuaResidualComputeJacobian(residual, u, J, ierr)
+    type(SkuaResidual), intent(in) :: residual
+    Vec, intent(in) :: u
+    Mat, intent(in) :: J
+    PetscErrorCode, intent(out) :: ierr
+    ierr = cComputeJacobian(residual%v, ToC(u%v), ToC(J%v))
+  end subroutine
+
+  subroutine SkuaSNESSetResidual(snes, residual, ierr)
+    SNES, intent(in) :: snes
+    type(SkuaResidual), intent(in) :: residual
+    PetscErrorCode, intent(out) :: ierr
+    ierr = cSNESSetResidual(ToC(snes%v), residual%v)
+  end subroutine
+
+  subroutine SkuaTSSetResidual(ts, residual, ierr)
+    TS, intent(in) :: ts
+    type(SkuaResidual), intent(in) :: residual
+    PetscErrorCode, intent(out) :: ierr
+    ierr = cTSSetResidual(ToC(ts%v), residual%v)
+  end subroutine
+end module

@@ -1,0 +1,109 @@
+"""<skua/jacobian.h>, which says what each function does and whether it is collective. SkuaResidualSetTime is Residual.setTime here."""
+
+from __future__ import annotations
+
+import ctypes
+from ctypes import c_double, c_size_t, c_void_p
+
+import numpy as np
+from numpy.typing import ArrayLike
+from petsc4py import PETSc
+
+from ._convert import create, handle, index, indices, pointer, scalars, vec
+from ._core import call
+from .kernel import Kernel, address
+
+
+class Residual:
+    """F(u), with its exact derivatives. Make one with a create method. petsc4py collects it as it does its own objects."""
+
+    def __init__(self, wrapped: PETSc.Object) -> None:
+        self._wrapped = wrapped
+
+    @classmethod
+    def createDMDA(cls, dm: PETSc.DM, kernel: Kernel) -> Residual:
+        """One equation for each field of each point of a DMDA, from a SKUA_POINT_RESIDUAL."""
+        return cls(create("Object", "SkuaResidualCreateDMDA", handle(dm, PETSc.DM), address(kernel)))
+
+    @classmethod
+    def createElements(cls, u: PETSc.Vec, kernel: Kernel, unknowns: ArrayLike, data: ArrayLike | None = None) -> Residual:
+        """A sum over elements, from a SKUA_ELEMENT_RESIDUAL. `unknowns` and `data` have a row for each of this rank's elements."""
+        code, table = address(kernel), indices(unknowns)
+        if table.size and table.shape[1:] != (kernel.nodes,):
+            raise ValueError(f"unknowns has the shape {table.shape}, and {kernel.name} needs (elements, {kernel.nodes})")
+        count = len(table) if table.size else 0
+        numbers = scalars(np.empty((count, 0)) if data is None else data)
+        if len(numbers) != count:
+            raise ValueError(f"there are {count} elements, and data has {len(numbers)} rows")
+        arguments = index(count), pointer(table), index(int(np.prod(numbers.shape[1:]))), pointer(numbers)
+        return cls(create("Object", "SkuaResidualCreateElements", vec(u), code, *arguments))
+
+    def destroy(self) -> None:
+        """Drops this reference now. A solver that uses the residual has its own."""
+        self._wrapped.destroy()
+
+    def setConstants(self, constants: ctypes.Structure | ArrayLike) -> None:
+        """The kernel's struct: numbers, if it has only doubles, or else a ctypes.Structure or a NumPy record that is laid out like it."""
+        if isinstance(constants, ctypes.Structure):
+            struct = bytes(constants)
+        else:
+            array = np.asarray(constants)
+            struct = (array if array.dtype.names else scalars(array)).tobytes()
+        call("SkuaResidualSetConstants", self._handle, struct, c_size_t(len(struct)))
+
+    def setParameters(self, parameters: ArrayLike) -> None:
+        """The kernel's argument p."""
+        values = scalars(parameters)
+        call("SkuaResidualSetParameters", self._handle, index(values.size), pointer(values))
+
+    def setAuxiliary(self, fields: PETSc.Vec) -> None:
+        """The coefficients that the kernel reads with SkuaAuxiliary(). They are copied."""
+        call("SkuaResidualSetAuxiliary", self._handle, vec(fields))
+
+    def setDirichlet(self, unknowns: ArrayLike, values: ArrayLike) -> None:
+        """Fixes these global unknowns, each at its own value or all at one. For elements only."""
+        fixed = indices(unknowns)
+        each = scalars(np.broadcast_to(scalars(values), fixed.shape))
+        call("SkuaResidualSetDirichlet", self._handle, index(fixed.size), pointer(fixed), pointer(each))
+
+    def setTime(self, time: float, u_dot: PETSc.Vec | None = None, shift: float = 0.0) -> None:
+        """Makes later calls compute F(time, u, u_dot), and dF/du + shift dF/du_dot. A TS does this itself."""
+        call("SkuaResidualSetTime", self._handle, c_double(time), None if u_dot is None else vec(u_dot), c_double(shift))
+
+    def computeFunction(self, u: PETSc.Vec, f: PETSc.Vec) -> None:
+        """f = F(u)"""
+        call("SkuaResidualComputeFunction", self._handle, vec(u), vec(f))
+
+    def computeParameterDerivative(self, u: PETSc.Vec, parameter: int, g: PETSc.Vec) -> None:
+        """g = dF/dp[parameter] at u"""
+        call("SkuaResidualComputeParameterDerivative", self._handle, vec(u), index(parameter), vec(g))
+
+    def applyJacobian(self, u: PETSc.Vec, v: PETSc.Vec, y: PETSc.Vec) -> None:
+        """y = J(u) v, with no matrix"""
+        call("SkuaResidualApplyJacobian", self._handle, vec(u), vec(v), vec(y))
+
+    def createJacobian(self) -> PETSc.Mat:
+        """A matrix with the Jacobian's pattern, for computeJacobian()."""
+        return create("Mat", "SkuaResidualCreateJacobian", self._handle)
+
+    def createMatrixFree(self) -> PETSc.Mat:
+        """A shell that multiplies as applyJacobian() does, once computeJacobian() has given it a state."""
+        return create("Mat", "SkuaResidualCreateMatrixFree", self._handle)
+
+    def computeJacobian(self, u: PETSc.Vec, J: PETSc.Mat) -> None:
+        """Makes J the Jacobian at u."""
+        call("SkuaResidualComputeJacobian", self._handle, vec(u), handle(J, PETSc.Mat))
+
+    @property
+    def _handle(self) -> c_void_p:
+        if not self._wrapped.handle:
+            raise ValueError("the residual has been destroyed")
+        return c_void_p(self._wrapped.handle)
+
+
+def setResidual(solver: PETSc.SNES | PETSc.TS, residual: Residual) -> None:
+    """Sets the function and the Jacobian of a SNES, or the implicit ones of a TS. For a grid, give the solver the DMDA first."""
+    if isinstance(solver, PETSc.TS):
+        call("SkuaTSSetResidual", handle(solver, PETSc.TS), residual._handle)
+    else:
+        call("SkuaSNESSetResidual", handle(solver, PETSc.SNES), residual._handle)
