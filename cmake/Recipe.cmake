@@ -72,13 +72,13 @@ function(skua_write_recipe file)
   set(compile ${own_flags} -std=c++${recipe_standard} -DNDEBUG -fPIC -fvisibility=hidden ${given_HEADERS} ${recipe_compile})
   set(link ${own_flags} ${residual_link_options} ${recipe_link_options} ${recipe_libraries})
   set(cflags ${given_HEADERS} ${PETSC_CFLAGS} ${mpi_cflags})
-  set(libs -L${given_LIBRARIES} -Wl,-rpath,${given_LIBRARIES} -lskua-${PETSC_BUILD} ${skua_link_options} -Wl,-rpath,${petsc_folder}
-           ${PETSC_LDFLAGS} ${MPI_C_LIBRARIES} -lm)
+  # The linker may lack what the core needs at run time: conda's has an older C library than the system, and a login node no driver.
+  set(libs -L${given_LIBRARIES} -Wl,-rpath,${given_LIBRARIES} -lskua-${PETSC_BUILD} -Wl,--allow-shlib-undefined
+           -Wl,-rpath,${petsc_folder} ${PETSC_LDFLAGS} ${MPI_C_LIBRARIES} -lm)
   set(fortran ${given_FORTRAN})
-  set(python ${given_LIBRARIES}/skua/python)
 
   set(text "# What skua-compile uses for Skua ${PROJECT_VERSION} on ${PETSC_BUILD}. Each line is a key, a space and one word.\n")
-  foreach(key PETSC_DIR PETSC_ARCH compiler pass compile link cflags libs fortran python)
+  foreach(key PETSC_DIR PETSC_ARCH compiler pass compile link cflags libs fortran)
     string(APPEND text "${key} $<JOIN:$<1:${${key}}>,\n${key} >\n") # $<1:> keeps the commas in a word
   endforeach()
   string(REPLACE "$<LINK_LANGUAGE:" "$<COMPILE_LANGUAGE:" text "${text}") # file(GENERATE) knows only the second

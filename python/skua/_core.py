@@ -12,6 +12,8 @@ from petsc4py import PETSc
 class Error(PETSc.Error):  # type: ignore[misc]
     """An error from one of Skua's functions. `ierr` is PETSc's code, and the text names the cause."""
 
+    __module__ = "skua"
+
     def __init__(self, ierr: int, message: str) -> None:
         super().__init__(ierr)
         self.message = message

@@ -38,7 +38,8 @@ typedef struct {
 /* obtain.c: gives the absolute path of the library, which is the file itself or one in the cache. */
 bool SkuaObtainLibrary(const SkuaLoadRequest *request, char library[PATH_MAX], SkuaLoadFailure *failure);
 
-/* spawn.c: runs a command to its end. If it fails, `output` has the start of what it said. */
+/* spawn.c: runs a command to its end, and gives the start of what it said.
+   False means that it failed, or that its status is lost because the program ignores SIGCHLD. */
 bool SkuaSpawn(const char *const command[], char output[], size_t size);
 
 /* open.c: finds a kernel that suits this build of Skua. Messages call the library `origin`. */

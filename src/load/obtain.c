@@ -89,7 +89,7 @@ static bool FindOrCompile(const SkuaLoadRequest *request, char library[PATH_MAX]
         !(SkuaMakeFolderFor(command.source) && SkuaPublishFile(command.source, request->source, strlen(request->source), false)))
       return FailToCache(request, failure);
     (void)PetscInfo(NULL, "Compiling %s\n", command.source);
-    if (!SkuaSpawn(command.words, output, sizeof(output)))
+    if (!SkuaSpawn(command.words, output, sizeof(output)) && !SkuaCacheFind(command.entry, library))
       return SkuaLoadFail(failure, PETSC_ERR_USER_INPUT, "Cannot compile %s:\n%s", origin, output);
     if (*output) fprintf(PETSC_STDERR, "%s\n", output); /* the compiler's warnings */
   }

@@ -71,7 +71,7 @@ bool SkuaSpawn(const char *const command[], char output[], size_t size)
     return false;
   }
   while (waitpid(child, &status, 0) < 0)
-    if (errno != EINTR) return !strstr(output, "skua-compile"); /* the program ignores SIGCHLD, so only the last words tell a failure */
+    if (errno != EINTR) return false;
   if (WIFSIGNALED(status)) snprintf(output, size, "%s: %s", command[0], strsignal(WTERMSIG(status)));
   return !status;
 }

@@ -52,7 +52,7 @@ static bool Takes(char ***next, const char *option, const char **value)
 
 static const char *Question(const char *argument)
 {
-  const Words questions = {(char *[]){"--cflags", "--libs", "--fortran", "--python"}, 4};
+  const Words questions = {(char *[]){"--cflags", "--libs", "--fortran"}, 3};
 
   return Contains(questions, argument) ? argument + 2 : NULL;
 }
@@ -66,11 +66,21 @@ static const char *Folder(const char *path)
   return realpath(path, real) && !stat(real, &status) && S_ISDIR(status.st_mode) ? Format("%s", real) : Absolute(path);
 }
 
+/* It is the same for every core. It has no escapes, which would stay in a variable. */
+static int PrintPythonPath(void)
+{
+  char libraries[PATH_MAX];
+
+  FindLibraries(libraries);
+  return printf("%s/skua/python\n", libraries) < 0;
+}
+
 static void ReadArguments(char **next, Request *request, Job *job)
 {
   for (const char *value; *next; next++) {
     if (!strcmp(*next, "--help") || !strcmp(*next, "-h")) exit(fputs(usage, stdout) < 0);
     else if (!strcmp(*next, "--version")) exit(printf("skua-compile %s\n", SKUA_VERSION) < 0);
+    else if (!strcmp(*next, "--python")) exit(PrintPythonPath());
     else if (**next != '-') Append(&job->sources, Absolute(*next));
     else if ((value = Question(*next))) Append(&request->questions, value);
     else if (Takes(&next, "-o", &value)) request->output = Absolute(value);
@@ -100,8 +110,7 @@ static void Answer(const Recipe *recipe, Words questions)
 
     for (size_t k = 0; k < words.count; k++) {
       if (i || k) putchar(' ');
-      if (!strcmp(questions.at[i], "python")) fputs(words.at[k], stdout); /* it goes into a variable, where an escape would stay */
-      else PrintEscaped(words.at[k]);
+      PrintEscaped(words.at[k]);
     }
   }
   if (putchar('\n') < 0 || fflush(stdout)) Fail(own_failure, "standard output", strerror(errno));

@@ -118,6 +118,11 @@ class Loading(Installed):
         self.assertEqual(self.do("load()"), [2])
         self.assertEqual(len(list(self.folder.glob("cache/kernels/*.so"))), 1)
 
+    def test_a_program_may_ignore_its_children(self) -> None:
+        nodes, message = self.do("import signal; signal.signal(signal.SIGCHLD, signal.SIG_IGN)", "load()", "compile('#error mistake')")
+        self.assertEqual(nodes, 1)
+        self.assertIn("#error mistake", message)
+
     def test_a_damaged_library_in_the_cache_is_replaced(self) -> None:
         self.do("load()")
         (library,) = self.folder.glob("cache/kernels/*.so")

@@ -29,7 +29,7 @@ static int RemoveOne(const char *path, const struct stat *status, int kind, stru
 static void LeaveScratch(void)
 {
   for (size_t i = 0; i < MOST_AT_ONCE; i++)
-    if (running[i] && !kill(running[i], SIGTERM)) waitpid(running[i], NULL, 0);
+    if (running[i] && !kill(-running[i], SIGTERM)) waitpid(running[i], NULL, 0);
   nftw(folder, RemoveOne, 4, FTW_DEPTH | FTW_PHYS);
 }
 
@@ -86,6 +86,7 @@ static pid_t Start(Words command, size_t number)
   const pid_t child = fork();
 
   if (child < 0) Fail(own_failure, command.at[0], strerror(errno));
+  setpgid(child, child); /* a group of its own, so that ending it ends what it has started. Both sides ask, since either may run first */
   if (child) return child;
   if (Redirect(STDOUT_FILENO, Format("%zu.out", number)) && Redirect(STDERR_FILENO, Format("%zu.err", number)))
     execvp(command.at[0], command.at);

@@ -109,5 +109,4 @@ class Calls(unittest.TestCase):
 
 
 if __name__ == "__main__":
-    PETSc.Options()["ksp_rtol"] = 1e-12
     unittest.main()
