@@ -56,6 +56,10 @@ function(skua_write_recipe file)
     endif()
   endforeach()
 
+  # hipcc wants its target when it links too, or it asks the machine for a GPU.
+  string(REGEX MATCHALL "--(amdgpu-target|offload-arch)=[a-z0-9]+" amd_targets "${recipe_compile}")
+  list(APPEND recipe_link_options ${amd_targets})
+
   # Kokkos may send the commands of another compiler to its nvcc_wrapper.
   set(compiler ${CMAKE_CXX_COMPILER})
   get_property(launcher GLOBAL PROPERTY RULE_LAUNCH_COMPILE)
