@@ -2,6 +2,7 @@
 !
 ! Each subroutine is the C function of its name in <skua/core.h>, <skua/load.h> or <skua/jacobian.h>, with PETSc's error argument last.
 ! Those headers say what it does and whether it is collective. Unknowns and parameters count from 0, as PETSc's indices do.
+#include <petsc/finclude/petsctao.h>
 #include <petsc/finclude/petscts.h>
 #ifndef MPIU_Comm
 #define MPIU_Comm integer
@@ -9,6 +10,7 @@
 
 module skua
   use, intrinsic :: iso_c_binding
+  use petsctao
   use petscts
   implicit none
   private
@@ -18,7 +20,13 @@ module skua
   public :: SkuaResidualSetConstants, SkuaResidualSetParameters, SkuaResidualSetAuxiliary, SkuaResidualSetDirichlet
   public :: SkuaResidualSetTime, SkuaResidualComputeFunction, SkuaResidualComputeParameterDerivative, SkuaResidualApplyJacobian
   public :: SkuaResidualCreateJacobian, SkuaResidualCreateMatrixFree, SkuaResidualComputeJacobian
-  public :: SkuaSNESSetResidual, SkuaTSSetResidual
+  public :: SkuaResidualCreatePlex, SkuaResidualAddElements, SkuaResidualAddPlex
+  public :: SkuaResidualCreatePointVector, SkuaResidualSetData, SkuaResidualComputeRecords
+  public :: SkuaResidualComputeObjective, SkuaResidualComputeGradient
+  public :: SkuaSNESSetResidual, SkuaTSSetResidual, SkuaTSSetRightSide, SkuaTSSetAdjointVariable, SkuaTaoSetObjective
+
+  ! SkuaVariable: what a gradient is taken with respect to.
+  integer(c_int), parameter, public :: SKUA_UNKNOWNS = 0, SKUA_PARAMETERS = 1, SKUA_AUXILIARY = 2
 
   ! An object is C's pointer, held in an integer named v, as PETSc holds its own.
   integer, parameter :: word = c_intptr_t
@@ -86,6 +94,7 @@ module skua
   procedure(TakesThree), bind(C, name='SkuaResidualComputeJacobian') :: cComputeJacobian
   procedure(TakesTwo), bind(C, name='SkuaSNESSetResidual') :: cSNESSetResidual
   procedure(TakesTwo), bind(C, name='SkuaTSSetResidual') :: cTSSetResidual
+  procedure(TakesTwo), bind(C, name='SkuaTSSetRightSide') :: cTSSetRightSide
 
 contains
 
@@ -104,6 +113,13 @@ contains
       end function
     end interface
     CommToC = cCommFromFortran(transfer(comm, 0_c_int)) ! mpi_f08's type holds just the integer
+  end function
+
+  ! A blank name, as PETSC_NULL_CHARACTER is, stands for NULL. The name must end in c_null_char.
+  type(c_ptr) function LabelToC(name)
+    character(*), target, intent(in) :: name
+    LabelToC = c_null_ptr
+    if (len(name) > 1) LabelToC = c_loc(name(1:1))
   end function
 
   subroutine SkuaInitializePackage(ierr)
@@ -160,6 +176,65 @@ contains
       end function
     end interface
     ierr = cCreateElements(ToC(u%v), kernel%v, elements, unknowns, data_size, data, residual%v)
+  end subroutine
+
+  subroutine SkuaResidualCreatePlex(dm, kernel, label, value, residual, ierr)
+    DM, intent(in) :: dm
+    type(SkuaKernel), intent(in) :: kernel
+    character(*), intent(in) :: label
+    PetscInt, intent(in) :: value
+    type(SkuaResidual), intent(out) :: residual
+    PetscErrorCode, intent(out) :: ierr
+    character(len_trim(label) + 1), target :: name
+    interface
+      integer(c_int) function cCreatePlex(dm, kernel, label, value, residual) bind(C, name='SkuaResidualCreatePlex')
+        import
+        integer(word), value :: dm, kernel
+        type(c_ptr), value :: label
+        integer(c_index), value :: value
+        integer(word) :: residual
+      end function
+    end interface
+    name = trim(label)//c_null_char
+    ierr = cCreatePlex(ToC(dm%v), kernel%v, LabelToC(name), value, residual%v)
+  end subroutine
+
+  subroutine SkuaResidualAddElements(residual, kernel, elements, unknowns, data_size, data, ierr)
+    type(SkuaResidual), intent(in) :: residual
+    type(SkuaKernel), intent(in) :: kernel
+    PetscInt, intent(in) :: elements, unknowns(*), data_size
+    PetscScalar, intent(in) :: data(*)
+    PetscErrorCode, intent(out) :: ierr
+    interface
+      integer(c_int) function cAddElements(residual, kernel, elements, unknowns, data_size, data) &
+        bind(C, name='SkuaResidualAddElements')
+        import
+        integer(word), value :: residual, kernel
+        integer(c_index), value :: elements, data_size
+        integer(c_index) :: unknowns(*)
+        real(c_double) :: data(*)
+      end function
+    end interface
+    ierr = cAddElements(residual%v, kernel%v, elements, unknowns, data_size, data)
+  end subroutine
+
+  subroutine SkuaResidualAddPlex(residual, kernel, label, value, ierr)
+    type(SkuaResidual), intent(in) :: residual
+    type(SkuaKernel), intent(in) :: kernel
+    character(*), intent(in) :: label
+    PetscInt, intent(in) :: value
+    PetscErrorCode, intent(out) :: ierr
+    character(len_trim(label) + 1), target :: name
+    interface
+      integer(c_int) function cAddPlex(residual, kernel, label, value) bind(C, name='SkuaResidualAddPlex')
+        import
+        integer(word), value :: residual, kernel
+        type(c_ptr), value :: label
+        integer(c_index), value :: value
+      end function
+    end interface
+    name = trim(label)//c_null_char
+    ierr = cAddPlex(residual%v, kernel%v, LabelToC(name), value)
   end subroutine
 
   subroutine SkuaResidualDestroy(residual, ierr)
@@ -231,6 +306,52 @@ contains
     ierr = cSetDirichlet(residual%v, count, unknowns, values)
   end subroutine
 
+  subroutine SkuaResidualCreatePointVector(residual, term, size, v, ierr)
+    type(SkuaResidual), intent(in) :: residual
+    PetscInt, intent(in) :: term, size
+    Vec, intent(inout) :: v
+    PetscErrorCode, intent(out) :: ierr
+    interface
+      integer(c_int) function cCreatePointVector(residual, term, size, v) bind(C, name='SkuaResidualCreatePointVector')
+        import
+        integer(word), value :: residual
+        integer(c_index), value :: term, size
+        integer(word) :: v
+      end function
+    end interface
+    ierr = cCreatePointVector(residual%v, term, size, v%v)
+  end subroutine
+
+  subroutine SkuaResidualSetData(residual, term, data, ierr)
+    type(SkuaResidual), intent(in) :: residual
+    PetscInt, intent(in) :: term
+    Vec, intent(in) :: data
+    PetscErrorCode, intent(out) :: ierr
+    interface
+      integer(c_int) function cSetData(residual, term, data) bind(C, name='SkuaResidualSetData')
+        import
+        integer(word), value :: residual, data
+        integer(c_index), value :: term
+      end function
+    end interface
+    ierr = cSetData(residual%v, term, ToC(data%v))
+  end subroutine
+
+  subroutine SkuaResidualComputeRecords(residual, term, u, records, ierr)
+    type(SkuaResidual), intent(in) :: residual
+    PetscInt, intent(in) :: term
+    Vec, intent(in) :: u, records
+    PetscErrorCode, intent(out) :: ierr
+    interface
+      integer(c_int) function cComputeRecords(residual, term, u, records) bind(C, name='SkuaResidualComputeRecords')
+        import
+        integer(word), value :: residual, u, records
+        integer(c_index), value :: term
+      end function
+    end interface
+    ierr = cComputeRecords(residual%v, term, ToC(u%v), ToC(records%v))
+  end subroutine
+
   ! u_dot may be PETSC_NULL_VEC.
   subroutine SkuaResidualSetTime(residual, time, u_dot, shift, ierr)
     type(SkuaResidual), intent(in) :: residual
@@ -277,6 +398,37 @@ contains
     ierr = cApplyJacobian(residual%v, ToC(u%v), ToC(v%v), ToC(y%v))
   end subroutine
 
+  subroutine SkuaResidualComputeObjective(residual, u, value, ierr)
+    type(SkuaResidual), intent(in) :: residual
+    Vec, intent(in) :: u
+    PetscReal, intent(out) :: value
+    PetscErrorCode, intent(out) :: ierr
+    interface
+      integer(c_int) function cComputeObjective(residual, u, value) bind(C, name='SkuaResidualComputeObjective')
+        import
+        integer(word), value :: residual, u
+        real(c_double) :: value
+      end function
+    end interface
+    ierr = cComputeObjective(residual%v, ToC(u%v), value)
+  end subroutine
+
+  ! lambda may be PETSC_NULL_VEC.
+  subroutine SkuaResidualComputeGradient(residual, u, lambda, variable, gradient, ierr)
+    type(SkuaResidual), intent(in) :: residual
+    Vec, intent(in) :: u, lambda, gradient
+    integer(c_int), intent(in) :: variable
+    PetscErrorCode, intent(out) :: ierr
+    interface
+      integer(c_int) function cComputeGradient(residual, u, lambda, variable, gradient) bind(C, name='SkuaResidualComputeGradient')
+        import
+        integer(word), value :: residual, u, lambda, gradient
+        integer(c_int), value :: variable
+      end function
+    end interface
+    ierr = cComputeGradient(residual%v, ToC(u%v), ToC(lambda%v), variable, ToC(gradient%v))
+  end subroutine
+
   subroutine SkuaResidualCreateJacobian(residual, J, ierr)
     type(SkuaResidual), intent(in) :: residual
     Mat, intent(inout) :: J
@@ -311,5 +463,46 @@ contains
     type(SkuaResidual), intent(in) :: residual
     PetscErrorCode, intent(out) :: ierr
     ierr = cTSSetResidual(ToC(ts%v), residual%v)
+  end subroutine
+
+  subroutine SkuaTSSetRightSide(ts, right_side, ierr)
+    TS, intent(in) :: ts
+    type(SkuaResidual), intent(in) :: right_side
+    PetscErrorCode, intent(out) :: ierr
+    ierr = cTSSetRightSide(ToC(ts%v), right_side%v)
+  end subroutine
+
+  subroutine SkuaTSSetAdjointVariable(ts, variable, ierr)
+    TS, intent(in) :: ts
+    integer(c_int), intent(in) :: variable
+    PetscErrorCode, intent(out) :: ierr
+    interface
+      integer(c_int) function cTSSetAdjointVariable(ts, variable) bind(C, name='SkuaTSSetAdjointVariable')
+        import
+        integer(word), value :: ts
+        integer(c_int), value :: variable
+      end function
+    end interface
+    ierr = cTSSetAdjointVariable(ToC(ts%v), variable)
+  end subroutine
+
+  ! varied may be PETSC_NULL_IS.
+  subroutine SkuaTaoSetObjective(tao, snes, u, objective, variable, varied, ierr)
+    Tao, intent(in) :: tao
+    SNES, intent(in) :: snes
+    Vec, intent(in) :: u
+    type(SkuaResidual), intent(in) :: objective
+    integer(c_int), intent(in) :: variable
+    IS, intent(in) :: varied
+    PetscErrorCode, intent(out) :: ierr
+    interface
+      integer(c_int) function cTaoSetObjective(tao, snes, u, objective, variable, varied) bind(C, name='SkuaTaoSetObjective')
+        import
+        integer(word), value :: tao, snes, u, objective, varied
+        integer(c_int), value :: variable
+      end function
+    end interface
+    ! In older PETScs, a Tao is the bare integer.
+    ierr = cTaoSetObjective(ToC(transfer(tao, snes%v)), ToC(snes%v), ToC(u%v), objective%v, variable, ToC(varied%v))
   end subroutine
 end module

@@ -5,6 +5,7 @@ Importing it starts PETSc if need be, and registers Skua's types. So all ranks m
 
 from ._core import Error
 from .kernel import Kernel
-from .residual import Residual, setResidual
+from .residual import Residual, Variable
+from .solvers import setAdjointVariable, setObjective, setResidual, setRightSide
 
-__all__ = ["Error", "Kernel", "Residual", "setResidual"]
+__all__ = ["Error", "Kernel", "Residual", "Variable", "setAdjointVariable", "setObjective", "setResidual", "setRightSide"]

@@ -85,6 +85,72 @@ class Calls(unittest.TestCase):
         system[3] = [0, 0, 0, 1]
         self.check(self.u, np.linalg.solve(system, MASS / TIME * U + [0, 0, 0, 6]))
 
+    def growth(self):
+        """F(u) = PARAMETER u"""
+        residual = skua.Residual.createElements(self.u, skua.Kernel.load(LIBRARY, "scale"), np.arange(*self.u.owner_range)[:, None])
+        residual.setParameters(PARAMETER)
+        return residual
+
+    def test_terms_data_and_records(self):
+        self.residual.addElements(skua.Kernel.load(LIBRARY, "scale"), np.arange(*self.u.owner_range)[:, None])
+        points = self.residual.createPointVector(0, 1)
+        points.set(4)
+        self.residual.setData(0, points)
+        forces = 4 * SCALE * PARAMETER * (DIFFERENCE @ U) ** 3
+        self.residual.computeFunction(self.u, self.f)
+        self.check(self.f, DIFFERENCE.T @ forces + PARAMETER * U)
+        self.residual.computeRecords(0, self.u, points)
+        np.testing.assert_allclose(points.array_r, forces[MPI.COMM_WORLD.rank :: MPI.COMM_WORLD.size])
+
+    def test_objectives_and_gradients(self):
+        growth, by_parameter = self.growth(), PETSc.Vec().createMPI(1)
+        self.assertAlmostEqual(growth.computeObjective(self.u), PARAMETER * U.sum())
+        growth.computeGradient(self.u, vector(RATE), skua.Variable.UNKNOWNS, self.f)
+        self.check(self.f, PARAMETER * RATE)
+        growth.computeGradient(self.u, None, skua.Variable.PARAMETERS, by_parameter)
+        self.assertAlmostEqual(by_parameter.sum(), U.sum())
+
+    def test_a_right_side_and_its_adjoint(self):
+        """A step of Euler's method is u (1 + p h)."""
+        ts, weights, by_parameter = PETSc.TS().create(), vector(RATE), PETSc.Vec().createMPI(1)
+        skua.setRightSide(ts, self.growth())
+        skua.setAdjointVariable(ts, skua.Variable.PARAMETERS)
+        ts.setType("rk")
+        ts.setRKType("1fe")
+        ts.setTimeStep(0.5)
+        ts.setMaxSteps(1)
+        ts.setExactFinalTime(PETSc.TS.ExactFinalTime.STEPOVER)
+        ts.setSaveTrajectory()
+        ts.solve(self.u)
+        self.check(self.u, U * (1 + PARAMETER * 0.5))
+        ts.setCostGradients([weights], [by_parameter])
+        ts.adjointSolve()
+        self.assertAlmostEqual(by_parameter.sum(), 0.5 * RATE @ U)
+
+    def test_tao_gets_an_objective_and_its_gradient(self):
+        """The springs' solution does not depend on p, so the objective is p times its sum."""
+        self.residual.setConstants(Constants(1, SCALE))
+        self.residual.setDirichlet([0, 3], [0, 31])
+        snes, tao, p = PETSc.SNES().create(), PETSc.TAO().create(), PETSc.Vec().createMPI(1)
+        skua.setResidual(snes, self.residual)
+        p.set(2)
+        tao.setSolution(p)
+        skua.setObjective(tao, snes, self.u, self.growth(), skua.Variable.PARAMETERS)
+        gradient = p.duplicate()
+        self.assertAlmostEqual(tao.computeObjectiveGradient(p, gradient), 2 * 71, places=3)
+        self.assertAlmostEqual(gradient.sum(), 71, places=3)
+
+    def test_cells_and_faces_of_a_plex(self):
+        dm = PETSc.DMPlex().createBoxMesh([2, 2], upper=(2, 3), simplex=False, comm=PETSc.COMM_SELF)
+        dm.setField(0, PETSc.FE().createLagrange(2, 1, False, 1, 1, comm=PETSc.COMM_SELF))
+        dm.createDS()
+        cell, face = (skua.Kernel.load(LIBRARY, name) for name in ("cell", "face"))
+        residual, u = skua.Residual.createPlex(dm, cell), dm.createGlobalVec()
+        del dm
+        self.assertAlmostEqual(residual.computeObjective(u), 6)
+        residual.addPlex(face, "Face Sets", 2)  # the right side
+        self.assertAlmostEqual(residual.computeObjective(u), 6 + 3)
+
     def test_mistakes_raise_and_do_not_crash(self):
         r, u, kernel = self.residual, self.u, self.kernel
         cases = [
