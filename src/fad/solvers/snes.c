@@ -1,9 +1,10 @@
 /* Gives a SNES a residual's function and Jacobian. */
 #include "fad/solvers/solvers.h"
-#include "interop/fad/sites.h"
+
+#include <petsc/private/snesimpl.h>
 
 /* One rank's report is enough: SNES spreads it with the next norm. */
-PetscErrorCode SkuaSNESCheckDomain(SNES snes, Vec f)
+PetscErrorCode SkuaSNESCheckDomain(SNES snes, SkuaResidual r, Vec f)
 {
   PetscScalar *fd;
   PetscInt     found;
@@ -12,7 +13,9 @@ PetscErrorCode SkuaSNESCheckDomain(SNES snes, Vec f)
   PetscCall(SkuaVecOpen(f, SKUA_READ, &fd));
   SkuaCallDevice(f, skua_find_not_finite(f->map->n, fd, &found));
   PetscCall(SkuaVecClose(f, SKUA_READ, &fd));
-  if (found >= 0) PetscCall(SNESSetFunctionDomainError(snes));
+  if (found < 0) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(SkuaResidualExplainNaN(r, found));
+  PetscCall(SNESSetFunctionDomainError(snes));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -40,7 +43,7 @@ PetscErrorCode SkuaSNESGetResidual(SNES snes, SkuaResidual *r)
 
   PetscFunctionBegin;
   PetscCall(SNESGetDM(snes, &dm));
-  PetscCall(SkuaDMGetResidual(dm, r));
+  PetscCall(SkuaDMGetResidual(dm, SKUA_LEFT_SIDE, r));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -50,8 +53,10 @@ static PetscErrorCode SNESFunction_Residual(SNES snes, Vec u, Vec f, PETSC_UNUSE
 
   PetscFunctionBegin;
   PetscCall(SkuaSNESGetResidual(snes, &r));
+  /* Between solves, a program may change what its functions for essential values read, as it does to raise a load in steps. */
+  if (snes->nfuncs == 0 && !r->source) r->physics.boundary_state++;
   PetscCall(SkuaResidualComputeFunction(r, u, f));
-  PetscCall(SkuaSNESCheckDomain(snes, f));
+  PetscCall(SkuaSNESCheckDomain(snes, r, f));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -71,7 +76,7 @@ PetscErrorCode SkuaSNESSetResidual(SNES snes, SkuaResidual r)
 
   PetscFunctionBegin;
   PetscCall(SNESGetDM(snes, &dm));
-  PetscCall(SkuaDMSetResidual(dm, r));
+  PetscCall(SkuaDMSetResidual(dm, SKUA_LEFT_SIDE, r));
   PetscCall(SNESSetFunction(snes, NULL, SNESFunction_Residual, NULL));
   PetscCall(SNESSetJacobian(snes, NULL, NULL, SNESJacobian_Residual, NULL));
   PetscFunctionReturn(PETSC_SUCCESS);
