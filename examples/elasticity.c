@@ -24,10 +24,10 @@ static PetscErrorCode CheckSize(PetscInt n)
   PetscCheck(needed <= memory, PETSC_COMM_WORLD, PETSC_ERR_USER_INPUT, "-n %" PetscInt_FMT " needs %.1f GB of memory, and there is %.1f GB",
              n, needed / 1e9, memory / 1e9);
   PetscCallMPI(MPI_Comm_size(PETSC_COMM_WORLD, &ranks));
-  const PetscLogDouble entries = pow((PetscLogDouble)n, 3) / ranks * ELEMENT_UNKNOWNS * ELEMENT_UNKNOWNS;
+  const PetscLogDouble entries = 81 * unknowns / ranks;
   PetscCheck(entries < (PetscLogDouble)PETSC_MAX_INT, PETSC_COMM_WORLD, PETSC_ERR_USER_INPUT,
              "-n %" PetscInt_FMT
-             " needs %.3g entries of element matrices on each rank, which is beyond this PETSc's %d-bit indices. Use more ranks",
+             " needs %.3g entries of the Jacobian on each rank, which is beyond this PETSc's %d-bit indices. Use more ranks",
              n, entries, (int)(8 * sizeof(PetscInt)));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

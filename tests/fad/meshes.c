@@ -9,7 +9,7 @@ static const int tetrahedra[] = {0, 3, 1, 7, 0, 1, 5, 7, 0, 2, 3, 7, 0, 6, 2, 7,
 static void Label(DM dm, int dimension)
 {
   PetscInt  first, end;
-  PetscReal centre[3];
+  PetscReal centre[3] = {0, 0, 0};
 
   OK(DMCreateLabel(dm, "walls"));
   OK(DMCreateLabel(dm, "halves"));
@@ -20,13 +20,14 @@ static void Label(DM dm, int dimension)
   for (PetscInt face = first; face < end; face++) {
     if (dimension > 1) OK(DMPlexComputeCellGeometryFVM(dm, face, NULL, centre, NULL));
     else centre[0] = (PetscReal)(face - first) / (PetscReal)(end - first - 1);
-    for (int wall = 0; wall < 2 * dimension; wall++)
+    for (int wall = 0; wall < 2 * PetscMin(dimension, 3); wall++)
       if (fabs(centre[wall / 2] - wall % 2) < 1e-12) OK(DMSetLabelValue(dm, "walls", face, wall + 1));
   }
 }
 
 DM NewBox(Box box, int side)
 {
+  if (box.dimension < 1 || box.dimension > 3) abort();
   const int        n = box.dimension, line = box.side + 1, step[] = {1, line, line * line};
   const int        corners = box.is_simplex ? n + 1 : 1 << n, each = !box.is_simplex || n == 1 ? 1 : n == 2 ? 2 : 6;
   const int       *table    = n == 1 ? segment : n == 2 ? (box.is_simplex ? triangles : square) : box.is_simplex ? tetrahedra : cube;

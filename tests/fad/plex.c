@@ -72,6 +72,7 @@ TEST(plex_residuals_and_their_auxiliary_fields_follow_refinement_and_multigrid)
     OK(SNESGetSolution(snes, &solution));
     OK(VecGetSize(solution, &size));
     assert_int_equal(size, 15 * 15);
+    AssertType(solution, VECSEQSKUA, VECMPISKUA);
     AssertParaboloid(solution, 0);
 
     /* A new residual on the finest mesh gives the coarser ones theirs. */

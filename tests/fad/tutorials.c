@@ -179,8 +179,8 @@ typedef struct {
   int      tutorial;
   Box      box;
   Field    fields[3];
+  int      guess_is_solution;
   Profile *guess; /* of the first field */
-  bool     guess_is_solution;
 } Case;
 
 static PetscWeakForm AddNatural(DM dm, DMLabel *walls)
@@ -256,6 +256,7 @@ static SNES NewSolver(const Case *c, int side, Vec *u)
   DM        dm     = NewBox(c->box, side);
   Vec       fields = NULL;
   SNES      snes;
+  KSP       ksp;
 
   OK(DMPlexDistributeSetDefault(dm, PETSC_FALSE));
   OK(DMSetFromOptions(dm)); /* which gives the coordinates a PetscFE, as in the tutorials */
@@ -271,6 +272,8 @@ static SNES NewSolver(const Case *c, int side, Vec *u)
   if (side == SKUA) WriteForSkua(snes, dm, c->tutorial, fields);
   else WriteForPetsc(dm, c->tutorial, fields);
   OK(SNESSetFromOptions(snes));
+  OK(SNESGetKSP(snes, &ksp));
+  OK(SKUA_KSP_ORTHOGONALIZE_TWICE(ksp));
   OK(DMCreateGlobalVector(dm, u));
   OK(DMProjectFunction(dm, 0, (Profile *[]){c->guess, Small}, NULL, INSERT_VALUES, *u));
   OK(VecDestroy(&fields));
@@ -286,7 +289,7 @@ static void Compare(const Case *c)
   PetscInt steps[SIDES];
 
   PushOptions("-snes_rtol 1e-11 -snes_stol 0 -snes_error_if_not_converged -pc_type none -ksp_gmres_restart 500 -ksp_rtol 1e-9 -ksp_atol "
-              "1e-14 -ksp_gmres_cgs_refinement_type refine_always");
+              "1e-14");
   ON_BOTH (s) {
     DM dm;
 
@@ -323,32 +326,32 @@ static void Compare(const Case *c)
 
 TEST(plex_agrees_with_petsc_on_tutorial_12)
 {
-  const Case cases[] = {{12, {2, 3, true, 0}, {{1, 2}}, Bowl12, true},
-                        {12, {2, 3, true, 0}, {{1, 4}}, Bowl12, true},
-                        {12, {2, 4, false, 0}, {{1, 1}}, Bowl12, false},
-                        {12, {2, 2, false, 0}, {{1, 3}}, Bowl12, false}};
+  const Case cases[] = {{12, {2, 3, true, 0}, {{1, 2}}, true, Bowl12},
+                        {12, {2, 3, true, 0}, {{1, 4}}, true, Bowl12},
+                        {12, {2, 4, false, 0}, {{1, 1}}, false, Bowl12},
+                        {12, {2, 2, false, 0}, {{1, 3}}, false, Bowl12}};
 
   FOR_EACH (c, cases) Compare(c);
 }
 
 TEST(plex_agrees_with_petsc_on_tutorial_17)
 {
-  const Case cases[] = {{17, {3, 2, false, 0}, {{3, 1}}, Stretch17, true},
-                        {17, {3, 2, false, 0}, {{3, 2}}, Stretch17, true},
-                        {17, {3, 1, true, 0}, {{3, 3}}, Stretch17, true}};
+  const Case cases[] = {{17, {3, 2, false, 0}, {{3, 1}}, true, Stretch17},
+                        {17, {3, 2, false, 0}, {{3, 2}}, true, Stretch17},
+                        {17, {3, 1, true, 0}, {{3, 3}}, true, Stretch17}};
 
   FOR_EACH (c, cases) Compare(c);
 }
 
 TEST(plex_agrees_with_petsc_on_tutorial_62)
 {
-  const Case cases[] = {{62, {2, 3, true, 0}, {{2, 2}, {1, 1}}, Velocity62, false},
-                        {62, {2, 3, false, 0}, {{2, 2}, {1, 0}}, Velocity62, false}};
+  const Case cases[] = {{62, {2, 3, true, 0}, {{2, 2}, {1, 1}}, false, Velocity62},
+                        {62, {2, 3, false, 0}, {{2, 2}, {1, 0}}, false, Velocity62}};
 
   FOR_EACH (c, cases) Compare(c);
 }
 
 TEST(plex_agrees_with_petsc_on_tutorial_77)
 {
-  Compare(&(Case){77, {3, 2, true, 0}, {{3, 2}, {1, 1}}, Position77, false});
+  Compare(&(Case){77, {3, 2, true, 0}, {{3, 2}, {1, 1}}, false, Position77});
 }

@@ -49,6 +49,28 @@ using Fad = skua::fad::Fixed<1>;
   #define SKUA_UNROLL_LOOP
 #endif
 
+// In C, fmax(x, 0) converts its 0. C++ picks a template instead, which nvcc cannot call on the device, and only warns about.
+#ifdef __NVCC__
+  #define SKUA_WITH_INTEGER(name) \
+    KOKKOS_FORCEINLINE_FUNCTION skua_scalar name(skua_scalar x, int y) \
+    { \
+      return ::name(x, skua_scalar(y)); \
+    } \
+    KOKKOS_FORCEINLINE_FUNCTION skua_scalar name(int x, skua_scalar y) \
+    { \
+      return ::name(skua_scalar(x), y); \
+    }
+SKUA_WITH_INTEGER(atan2)
+SKUA_WITH_INTEGER(copysign)
+SKUA_WITH_INTEGER(fdim)
+SKUA_WITH_INTEGER(fmax)
+SKUA_WITH_INTEGER(fmin)
+SKUA_WITH_INTEGER(fmod)
+SKUA_WITH_INTEGER(hypot)
+SKUA_WITH_INTEGER(remainder)
+  #undef SKUA_WITH_INTEGER
+#endif
+
 // nvcc only warns when a device function calls one that lacks SKUA_FN, and the kernel then does nothing.
 #ifdef __NVCC_DIAG_PRAGMA_SUPPORT__
   #pragma nv_diag_error 20011, 20014

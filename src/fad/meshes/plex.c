@@ -208,6 +208,7 @@ PetscErrorCode SkuaResidualDerivePlex(SkuaResidual source, DM from, DM to, Petsc
   PetscFunctionBegin;
   PetscCall(DMGetNumFields(to, &fields));
   if (!fields) PetscCall(DMCopyDisc(from, to));
+  PetscCall(DMSetVecType(to, from->vectype)); /* PETSc passes on only the type of matrix */
   /* Grid sequencing does not say where a refined mesh came from. PETSc could then neither interpolate to it nor coarsen it. */
   if (!coarser && !to->coarseMesh) PetscCall(DMSetCoarseDM(to, from));
   PetscCall(Create(to, source->terms[0].kernel, source, r));

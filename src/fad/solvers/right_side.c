@@ -4,7 +4,6 @@
 static PetscErrorCode Find(TS ts, PetscReal time, SkuaResidual *r)
 {
   SkuaResidual left;
-  PetscBool    is_explicit;
   DM           dm;
 
   PetscFunctionBegin;
@@ -13,10 +12,6 @@ static PetscErrorCode Find(TS ts, PetscReal time, SkuaResidual *r)
   PetscCall(SkuaResidualSetTime(*r, time, NULL, 0));
   PetscCall(SkuaDMFindResidual(dm, SKUA_LEFT_SIDE, &left));
   if (!left) PetscFunctionReturn(PETSC_SUCCESS);
-  PetscCall(PetscObjectTypeCompareAny((PetscObject)ts, &is_explicit, TSEULER, TSRK, TSSSP, ""));
-  PetscCheck(!is_explicit, (*r)->hdr.comm, PETSC_ERR_SUP,
-             "An explicit method would leave out the residual %s. Use -ts_type arkimex, or give only a right-hand side",
-             left->hdr.type_name);
   PetscBool same = (PetscBool)(left->fixed.own == (*r)->fixed.own);
   if (same) PetscCall(PetscArraycmp(left->fixed.unknowns, (*r)->fixed.unknowns, left->fixed.own, &same));
   PetscCheck(same, PETSC_COMM_SELF, PETSC_ERR_ARG_INCOMP,
