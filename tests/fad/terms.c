@@ -20,11 +20,17 @@ TEST(terms_of_point_loads_add_to_a_grid)
   for (int k = 0; k < 2; k++) DestroyProblem(&problems[k]);
 }
 
+#ifdef SKUA_SIMULATE_GPU
+enum { SPRINGS = 600 }; /* simulated warps would take minutes */
+#else
+enum { SPRINGS = 150000 };
+#endif
+
 /* Springs from unknown 0 to each of the others, and one to itself: more than fit a batch, in a row too long for 16 bits. The ranks take
    turns. Unknown 1 is fixed before the second half joins, whose stiffness is set afterwards. */
 TEST(terms_of_elements_share_one_matrix_and_their_dirichlet_values)
 {
-  enum { SPRINGS = 150000, FIXED = 1 };
+  enum { FIXED = 1 };
   Vec          u = RandomVec(VECSKUA, SPRINGS, 1), zeros, data, records;
   PetscInt    *ends, count[2] = {0, 0};
   PetscScalar *stiffness;

@@ -281,6 +281,9 @@ static SNES NewSolver(const Case *c, int side, Vec *u)
   return snes;
 }
 
+#define NEWTON \
+  "-snes_rtol 1e-11 -snes_stol 0 -snes_error_if_not_converged -ksp_type fgmres -ksp_rtol 1e-9 -ksp_atol 1e-14 -pc_type redundant "
+
 static void Compare(const Case *c)
 {
   SNES     snes[SIDES];
@@ -288,8 +291,9 @@ static void Compare(const Case *c)
   Mat      J[SIDES];
   PetscInt steps[SIDES];
 
-  PushOptions("-snes_rtol 1e-11 -snes_stol 0 -snes_error_if_not_converged -pc_type none -ksp_gmres_restart 500 -ksp_rtol 1e-9 -ksp_atol "
-              "1e-14");
+  /* The flow's pressure is free by a constant, which the SVD leaves as it is. The solid's has zeros on the diagonal. */
+  PushOptions(c->tutorial == 62 ? NEWTON "-redundant_pc_type svd"
+                                : NEWTON "-redundant_pc_factor_shift_type inblocks -redundant_pc_factor_shift_amount 1e-6");
   ON_BOTH (s) {
     DM dm;
 
