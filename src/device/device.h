@@ -35,6 +35,7 @@ typedef struct {
   SkuaTraffic to_device, to_host;
   PetscInt64  device_multiplies, host_multiplies;
   PetscInt64  vector_entries; /* those that crossed the bus, either way, in copies of whole vectors */
+  PetscInt64  residuals;      /* evaluations of one, or of its derivatives */
 } SkuaCounters;
 
 extern SkuaSettings skua_settings;

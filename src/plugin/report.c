@@ -31,7 +31,8 @@ PetscErrorCode SkuaReport(void)
 /* Under -skua, a set-up may run kernels for a solve that then stays on the host. */
 PetscErrorCode SkuaWasUsed_Private(PetscBool *used)
 {
-  int anywhere = skua_counters.device_multiplies > 0 || SkuaSwitchRanSkuamg() || (!skua_settings.switched_on && skua_launches() > 0);
+  int anywhere = skua_counters.device_multiplies > 0 || skua_counters.residuals > 0 || SkuaSwitchRanSkuamg() ||
+                 (!skua_settings.switched_on && skua_launches() > 0);
 
   PetscFunctionBegin;
   PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &anywhere, 1, MPI_INT, MPI_LOR, PETSC_COMM_WORLD));

@@ -49,7 +49,8 @@ static SkuaCounters Difference(SkuaCounters a, SkuaCounters b)
                         {a.to_host.copies - b.to_host.copies, a.to_host.bytes - b.to_host.bytes},
                         a.device_multiplies - b.device_multiplies,
                         a.host_multiplies - b.host_multiplies,
-                        a.vector_entries - b.vector_entries};
+                        a.vector_entries - b.vector_entries,
+                        a.residuals - b.residuals};
 }
 
 static SkuaCounters CostOfASolve(KSP ksp, PetscInt iterations)

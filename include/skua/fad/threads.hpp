@@ -15,10 +15,10 @@
 namespace skua::fad {
 
 // What the kernels for sites and for quadrature points have in common.
-// A Residual gives its shape(), its auxiliary components, its Constants, and the user's function as call().
+// A Residual gives its shape(), its auxiliary components, the type of its constants, and the user's function as call().
 template <class Residual>
 struct Threads {
-  using Constants = typename Residual::Constants;
+  using Constants = typename Residual::SkuaConstants;
 
   static constexpr SkuaShape shape   = Residual::shape();
   static constexpr int       outputs = shape.outputs, nodes = shape.nodes, parameter_count = shape.parameters;
@@ -202,7 +202,7 @@ const char *run(const SkuaLaunch *launch) noexcept
                                                                                  #kernel, \
                                                                                  [] { return skua::fad::Space::name(); }, \
                                                                                  Residual::shape(), \
-                                                                                 sizeof(Residual::Constants), \
+                                                                                 sizeof(Residual::SkuaConstants), \
                                                                                  kernel##_pass_1, \
                                                                                  kernel##_pass_2, \
                                                                                  kernel##_pass_3, \
@@ -215,7 +215,7 @@ const char *run(const SkuaLaunch *launch) noexcept
 
 #define SKUA_DEFINE_KERNEL(kernel, function, UsersConstants, Body, auxiliary_components, data_size, ...) \
   struct SKUA_PASTE(kernel##_residual, SKUA_RESIDUAL_PASS) { \
-    using Constants                                                  = UsersConstants; \
+    using SkuaConstants                                              = UsersConstants; \
     static constexpr int                                   auxiliary = auxiliary_components, data = data_size; \
     KOKKOS_FORCEINLINE_FUNCTION static constexpr SkuaShape shape() { return {__VA_ARGS__}; } \
     template <class... Arguments> \
