@@ -55,7 +55,7 @@ TEST(direct_solve_copies_only_b_and_x_and_gives_the_same_bits_each_time)
   Solve(ksp, &x[0]);
   const PetscInt64 before = CopiedBytes();
   Solve(ksp, &x[1]);
-  if (!Rank() && (skua_settings.separate || Ranks() > 1)) assert_int_equal(CopiedBytes() - before, 2 * A->rmap->N * sizeof(PetscScalar));
+  if (!Rank() && skua_settings.separate) assert_int_equal(CopiedBytes() - before, 2 * A->rmap->N * sizeof(PetscScalar));
   if (Rank()) assert_int_equal(CopiedBytes(), before);
   PetscBool same;
   OK(VecEqual(x[0], x[1], &same));

@@ -4,9 +4,9 @@
 typedef struct {
   int    power;
   double scale;
-} Law;
+} Constants;
 
-SKUA_FN void Spring(const SkuaSite *at, const Law *c, const Fad u[], const Fad u_dot[], const Fad p[], Fad f[])
+SKUA_FN void Spring(const SkuaSite *at, const Constants *c, const Fad u[], const Fad u_dot[], const Fad p[], Fad f[])
 {
   Fad force = at->data[0] * c->scale * p[0];
 
@@ -16,21 +16,21 @@ SKUA_FN void Spring(const SkuaSite *at, const Law *c, const Fad u[], const Fad u
   SKUA_RECORD(at, 0, force);
 }
 
-SKUA_ELEMENT_RESIDUAL(spring, Spring, Law, 2, 1);
+SKUA_ELEMENT_RESIDUAL(spring, Spring, Constants, 2, 1);
 
 /* f = p_0 u, for a rate of growth or the stiffness of a support. */
-SKUA_FN void Scale(const SkuaSite *at, const Law *c, const Fad u[], const Fad u_dot[], const Fad p[], Fad f[])
+SKUA_FN void Scale(const SkuaSite *at, const Constants *c, const Fad u[], const Fad u_dot[], const Fad p[], Fad f[])
 {
   f[0] = p[0] * u[0];
 }
 
-SKUA_ELEMENT_RESIDUAL(scale, Scale, Law, 1, 1);
+SKUA_ELEMENT_RESIDUAL(scale, Scale, Constants, 1, 1);
 
 /* As an objective, its integral is that of u + 1. */
-SKUA_FN void Volume(const SkuaQuadraturePoint *at, const Law *c, Fad f0[], Fad f1[])
+SKUA_FN void Volume(const SkuaQuadraturePoint *at, const Constants *c, Fad f0[], Fad f1[])
 {
   f0[0] = at->u[0] + 1;
 }
 
-SKUA_CELL_RESIDUAL(cell, Volume, Law, 2, 1, 0, 0, 0);
-SKUA_FACE_RESIDUAL(face, Volume, Law, 2, 1, 0, 0, 0);
+SKUA_CELL_RESIDUAL(cell, Volume, Constants, 2, 1, 0, 0, 0);
+SKUA_FACE_RESIDUAL(face, Volume, Constants, 2, 1, 0, 0, 0);
