@@ -79,7 +79,7 @@ static PetscErrorCode WrapAllTypes(PetscFunctionList *list, const SkuaWrapper *w
   PetscFunctionBegin;
   PetscCall(PetscFunctionListGet(*list, &names, &count));
   for (int k = 0; k < count && names[k]; k++) { /* some versions count a NULL at the end */
-    char *name;                    /* registering may free the list's own */
+    char *name;                                 /* registering may free the list's own */
 
     PetscCall(PetscStrallocpy(names[k], &name));
     PetscCall(WrapOneType(list, name, wrapper));

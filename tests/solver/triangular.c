@@ -143,8 +143,10 @@ TEST(incomplete_factors_with_fill_act_as_petscs)
   for (int k = 0; k < 3; k++) {
     /* PETSc's own ICC of a reordered matrix needs a symmetric pattern. */
     for (int f = 0; f < (k == 1 ? 3 : 4); f++) {
-      AssertSameAction(A[k], factors[f], AGAIN, 1e-12);
-      if (f % 2 == 0) AssertSameAction(A[k], factors[f], TRANSPOSED, 1e-12);
+      const int narrow = f == 2 && skua_backend_is_gpu() ? MAY_COPY : 0; /* that order leaves a GPU few rows at a time */
+
+      AssertSameAction(A[k], factors[f], AGAIN | narrow, 1e-12);
+      if (f % 2 == 0) AssertSameAction(A[k], factors[f], TRANSPOSED | narrow, 1e-12);
     }
     DestroyMatTwins(A[k]);
   }
