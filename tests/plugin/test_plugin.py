@@ -98,7 +98,8 @@ class Plugin(unittest.TestCase):
         with tempfile.TemporaryDirectory() as folder:
             shutil.copy(PLUGIN, folder)
             words = [os.environ["SKUA_CLIENT"], "-dll_append", "./libskua.so", "-skua"]  # PETSc gives all ranks the first one's path
-            command = [*shlex.split(os.environ["SKUA_MPIEXEC"]), "-n", "1", "-wdir", PLUGIN.parent, *words, ":", "-n", "1", "-wdir", folder, *words]
+            with_core, without = (["-n", "1", "-wdir", place, *words] for place in (PLUGIN.parent, folder))
+            command = [*shlex.split(os.environ["SKUA_MPIEXEC"]), *with_core, ":", *without]
             run = subprocess.run(command, capture_output=True, text=True, timeout=120, check=False)
         self.assertEqual((run.returncode, run.stdout), (0, "mpiaij mpi 55\n"))
         self.assertEqual(run.stderr.count("runs without Skua"), 1)

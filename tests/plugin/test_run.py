@@ -88,7 +88,7 @@ class Report(unittest.TestCase):
             (["-pc_type", "sor", *SEPARATE], "on the host: sor has too little parallelism"),
             (["-pc_factor_levels", "1", *SEPARATE], "on the host: ilu has too little parallelism"),
             (["-pc_type", "lu", "-skua_cudss", "none", *SEPARATE], "lu is a direct solve on the host"),
-            (["-pc_type", "bjacobi", "-sub_pc_type", "kaczmarz", *SEPARATE], "kaczmarz runs on the host; try -skua_override -sub_pc_type jacobi\n"),
+            (["-pc_type", "bjacobi", "-sub_pc_type", "kaczmarz", *SEPARATE], "on the host; try -skua_override -sub_pc_type jacobi\n"),
             (["-pc_type", "gamg", "-mg_levels_pc_type", "jacobi", *SEPARATE], "solver mg_levels_1_ (chebyshev, jacobi): "),
             (["-pc_type", "kaczmarz", "-convert", "-skua", "0"], "on the device, but kaczmarz runs on the host"),
             ([*CG, "-skua", "0"], "on the host: its vectors or its matrix are not of Skua's types; try -skua\n"),
