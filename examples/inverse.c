@@ -70,7 +70,7 @@ static PetscErrorCode CreateMeshes(DM *dm, DM *of_coefficient)
   PetscCall(DMSetType(*dm, DMPLEX));
   PetscCall(DMSetFromOptions(*dm));
   PetscCall(DMClone(*dm, of_coefficient));
-  PetscCall(DMSetVecType(*of_coefficient, VECSKUA));
+  PetscCall(DMSetVecType(*of_coefficient, VECSTANDARD)); /* TAO's quasi-Newton methods refuse Skua's type in recent PETSc */
   PetscCall(PetscFECreateLagrange(PETSC_COMM_SELF, 2, 1, PETSC_FALSE, 1, PETSC_DETERMINE, &fe));
   for (int k = 0; k < 2; k++) {
     PetscCall(DMAddField(k ? *of_coefficient : *dm, NULL, (PetscObject)fe));

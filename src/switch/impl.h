@@ -51,6 +51,7 @@ static inline PetscInt64 SkuaUnexpectedEntries(void)
 typedef struct {
   PetscBool known, host_only, single_step;
   PetscInt  most_iterations, basis; /* the second counts the vectors that it keeps between restarts */
+  PetscBool inner;                  /* PETSc indents the KSPs that it makes inside other solvers, but not always their PCs */
 } SkuaMethod;
 
 /* What the switch keeps of a solver. It hangs on the PC, which the set-ups and the solves all reach, and outlasts changes of type. */

@@ -170,8 +170,12 @@ static SkuaMethod Describe(KSP ksp)
   PetscInt       restart = 0;
 
   if (bases) (void)KSPGMRESGetRestart(ksp, &restart);
-  return (SkuaMethod){PETSC_TRUE, SkuaKSPIsHostMethod(ksp), SkuaIsOneOf(ksp, " preonly none "), ksp->max_it,
-                      bases * PetscMin(restart, ksp->max_it)};
+  return (SkuaMethod){PETSC_TRUE,
+                      SkuaKSPIsHostMethod(ksp),
+                      SkuaIsOneOf(ksp, " preonly none "),
+                      ksp->max_it,
+                      bases * PetscMin(restart, ksp->max_it),
+                      (PetscBool)(ksp->hdr.tablevel > 0)};
 }
 
 /* Whether the program has put the solver on the device itself, by its types. Its parts then go there even without -skua. */

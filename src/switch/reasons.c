@@ -2,16 +2,16 @@
 #include "switch/impl.h"
 
 /* The replacement of an exact solve, or of one that is the whole solver, needs a method around it that comes near the same result. Any
-   other inner preconditioner gets Jacobi, which takes every matrix. PETSc indents the solvers that it makes inside others. */
+   other inner preconditioner gets Jacobi, which takes every matrix. */
 static PetscErrorCode SuggestAnother(PC pc, const char *prefix, char *options, size_t length)
 {
   const PetscBool is_direct   = SkuaIsOneOf(pc, " lu cholesky qr svd redundant ");
-  const PetscBool is_inner    = (PetscBool)(*prefix && pc->hdr.tablevel > 0 && !is_direct);
   char            method[256] = "";
   SkuaSolver     *solver;
 
   PetscFunctionBegin;
   PetscCall(SkuaPCGetSolver(pc, &solver));
+  const PetscBool is_inner = (PetscBool)(*prefix && !is_direct && (solver->method.inner || pc->hdr.tablevel > 0));
   if (!is_inner && (solver->method.known ? solver->method.single_step : is_direct))
     PetscCall(PetscSNPrintf(method, sizeof(method), " -%sksp_type gmres -%sksp_rtol 1e-10", prefix, prefix));
   PetscCall(PetscSNPrintf(options, length, "-skua_override%s -%spc_type %s", method, prefix, is_inner ? PCJACOBI : PCSKUAMG));
