@@ -66,6 +66,7 @@ typedef struct {
      derivatives by that input. Each is weighted by its equation's entry of `direction`, or by 1 if that is NULL. */
   int          is_adjoint;
   SkuaVariable varied;
+  int         *reads_constant; /* on the device, or NULL. SkuaAuxiliary() sets it, since its result has no derivative */
 
   /* For cells and faces. There, u, auxiliary, direction, coordinates and out hold *jets*: for each component, a row of values and then
      a row for the derivative along each axis of the reference cell. A row has a number for each site. u_dot has only rows of values. */

@@ -48,7 +48,7 @@ typedef struct {
   SkuaShape          shape;
   const skua_index  *nodes;
   const skua_scalar *auxiliary;
-  int                auxiliary_size, varied_auxiliary, *stray;
+  int                auxiliary_size, varied_auxiliary, *stray, *reads_constant;
   skua_scalar       *records;
   int                record_size;
 } SkuaSite;
@@ -107,18 +107,26 @@ SKUA_FN int SkuaNeighbor(const SkuaSite *at, int di, int dj, int dk)
 /* A pointer to that neighbour's fields in `u`, which is the residual's argument u or u_dot. */
 #define SKUA_AT(at, u, di, dj, dk) ((u) + SkuaNeighbor(at, di, dj, dk) * (at)->shape.fields)
 
-/* Field number `field` of the vector given to SkuaResidualSetAuxiliary(). For a grid point, `node` is a result of SkuaNeighbor(); for an
-   element, it is the number of one of its unknowns. Gives NaN if there is no such node or field. */
-SKUA_FN skua_scalar SkuaAuxiliary(const SkuaSite *at, int node, int field)
+SKUA_FN skua_scalar SkuaLoadAuxiliary(const SkuaSite *at, int node, int field)
 {
   if (node < 0 || node >= at->shape.nodes || field < 0 || field >= at->auxiliary_size) return NAN;
   return at->nodes[node] < 0 ? 0 : at->auxiliary[(int64_t)at->nodes[node] * at->auxiliary_size + field];
 }
 
-/* The same number, for a field that gradients are taken with respect to. To those, what SkuaAuxiliary() gives is a constant. */
+/* Field number `field` of the vector given to SkuaResidualSetAuxiliary(). For a grid point, `node` is a result of SkuaNeighbor(); for an
+   element, it is the number of one of its unknowns. Gives NaN if there is no such node or field.
+   The result has no derivative, so a residual that calls this is refused a gradient with respect to the auxiliary fields. */
+SKUA_FN skua_scalar SkuaAuxiliary(const SkuaSite *at, int node, int field)
+{
+  if (at->reads_constant) *at->reads_constant = 1;
+  return SkuaLoadAuxiliary(at, node, field);
+}
+
+/* The same number with its derivative, for such gradients. SkuaValue() of it is a field that they should hold constant. */
 SKUA_FN Fad SkuaCoefficient(const SkuaSite *at, int node, int field)
 {
-  return SKUA_SEED(SkuaAuxiliary(at, node, field), at->varied_auxiliary >= 0 && at->varied_auxiliary == node * at->auxiliary_size + field);
+  return SKUA_SEED(SkuaLoadAuxiliary(at, node, field),
+                   at->varied_auxiliary >= 0 && at->varied_auxiliary == node * at->auxiliary_size + field);
 }
 
 /* These define the SkuaKernel `name`, which the program declares `extern const`, from the residual `function`. `Constants` is the type

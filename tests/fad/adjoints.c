@@ -112,6 +112,16 @@ TEST(adjoint_gradients_of_weighted_residuals_and_of_objectives_equal_finite_diff
     }
 }
 
+TEST(adjoint_by_a_field_that_is_read_without_its_derivative_is_refused)
+{
+  Problem problem  = NewProblem(BRATU, SKUA);
+  Vec     gradient = RandomLike(problem.fields, 1);
+
+  FAILS_WITH("Read it with SkuaCoefficient()", SkuaResidualComputeGradient(problem.residual, problem.u, NULL, SKUA_AUXILIARY, gradient));
+  OK(VecDestroy(&gradient));
+  DestroyProblem(&problem);
+}
+
 TEST(adjoint_of_the_matrix_free_jacobian_equals_the_transposed_matrix)
 {
   for (ProblemName name = 0; name < PROBLEMS; name++) {

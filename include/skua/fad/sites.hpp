@@ -27,6 +27,7 @@ struct Sites : Threads<Residual> {
                    launch.auxiliary_size,
                    this->varies(SKUA_AUXILIARY) ? lane : -1,
                    SKUA_RESIDUAL_PASS == SKUA_PASS_VALUES && site == launch.watched ? launch.stray : nullptr,
+                   this->varies(SKUA_AUXILIARY) ? launch.reads_constant : nullptr,
                    this->records(site),
                    launch.record_size};
     SKUA_UNROLL_LOOP

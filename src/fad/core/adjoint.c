@@ -50,6 +50,27 @@ static PetscErrorCode DifferentiateByParameters(SkuaResidual r, const SkuaLaunch
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+static PetscErrorCode DifferentiateByAuxiliary(SkuaResidual r, SkuaLaunch *state, Vec lambda, Vec gradient)
+{
+  int              reads_constant = 0;
+  SKUA_SCOPED int *on_device      = NULL;
+
+  PetscFunctionBegin;
+  PetscCheck(gradient->map->n == r->fields->map->n, PETSC_COMM_SELF, PETSC_ERR_ARG_SIZ,
+             "The gradient has %" PetscInt_FMT " entries on this rank, but the auxiliary vector has %" PetscInt_FMT, gradient->map->n,
+             r->fields->map->n);
+  PetscCall(SkuaMallocCopy(r, 1, &reads_constant, &on_device));
+  state->reads_constant = on_device;
+  PetscCall(SkuaResidualEvaluate(r, SKUA_ADJOINT, state, lambda, 0, gradient));
+  PetscCall(SkuaCopyToHost(&reads_constant, on_device, sizeof(reads_constant)));
+  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &reads_constant, 1, MPI_INT, MPI_LOR, r->hdr.comm));
+  PetscCheck(!reads_constant, r->hdr.comm, PETSC_ERR_ARG_WRONG,
+             "%s reads a field with SkuaAuxiliary(), which has no derivative. Read it with SkuaCoefficient(), or with SkuaValue() of that "
+             "to hold it constant",
+             r->hdr.type_name);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 PetscErrorCode SkuaResidualComputeGradient(SkuaResidual r, Vec u, Vec lambda, SkuaVariable variable, Vec gradient)
 {
   SkuaLaunch state = {.sites = 0};
@@ -63,11 +84,9 @@ PetscErrorCode SkuaResidualComputeGradient(SkuaResidual r, Vec u, Vec lambda, Sk
                r->terms[t].kernel->name);
   if (lambda) PetscCall(SkuaResidualPrepareDirection(r, lambda, "lambda", &state));
   state.varied = variable;
-  PetscCheck(variable != SKUA_AUXILIARY || gradient->map->n == r->fields->map->n, PETSC_COMM_SELF, PETSC_ERR_ARG_SIZ,
-             "The gradient has %" PetscInt_FMT " entries on this rank, but the auxiliary vector has %" PetscInt_FMT, gradient->map->n,
-             r->fields->map->n);
-  PetscCall(variable == SKUA_PARAMETERS ? DifferentiateByParameters(r, &state, gradient)
-                                        : SkuaResidualEvaluate(r, SKUA_ADJOINT, &state, lambda, 0, gradient));
+  if (variable == SKUA_PARAMETERS) PetscCall(DifferentiateByParameters(r, &state, gradient));
+  else if (variable == SKUA_AUXILIARY) PetscCall(DifferentiateByAuxiliary(r, &state, lambda, gradient));
+  else PetscCall(SkuaResidualEvaluate(r, SKUA_ADJOINT, &state, lambda, 0, gradient));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
