@@ -4,11 +4,19 @@ add_executable(bench ${sources})
 target_link_libraries(bench PRIVATE Skua::petsc)
 
 # These time parts of the library from inside.
-foreach(part layout grid halo)
+set(parts layout halo)
+if(NOT SKUA_COMPLEX)
+  list(APPEND parts grid)
+endif()
+foreach(part IN LISTS parts)
   add_executable(bench_${part} ${part}/${part}.c elements.c graphs.c problems.c timing.c volumes.c)
   target_include_directories(bench_${part} PRIVATE .)
   target_link_libraries(bench_${part} PRIVATE skua_objects)
 endforeach()
+
+if(SKUA_COMPLEX)
+  return()
+endif()
 
 # Finite elements on a DMPlex, by Skua or by PETSc's own assembly.
 skua_add_residual(solid_residual plex/solid_residual.c)

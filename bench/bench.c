@@ -30,6 +30,7 @@ static PetscErrorCode TimeVectors(Timer *timer, PetscInt n)
 {
   const double pass = (double)n * sizeof(PetscScalar);
   PetscScalar  result;
+  PetscReal    norm;
   Vec          x, y;
 
   PetscFunctionBeginUser;
@@ -45,7 +46,7 @@ static PetscErrorCode TimeVectors(Timer *timer, PetscInt n)
   PetscCall(Report("AXPY", timer->best, 3 * pass));
   BEST_TIME(timer, PetscCall(VecDot(x, y, &result)));
   PetscCall(Report("dot", timer->best, 2 * pass));
-  BEST_TIME(timer, PetscCall(PetscObjectStateIncrease((PetscObject)x)); PetscCall(VecNorm(x, NORM_2, &result)));
+  BEST_TIME(timer, PetscCall(PetscObjectStateIncrease((PetscObject)x)); PetscCall(VecNorm(x, NORM_2, &norm)));
   PetscCall(Report("norm", timer->best, pass));
   PetscCall(VecDestroy(&x));
   PetscCall(VecDestroy(&y));

@@ -1,6 +1,8 @@
 #include "graphs.h"
 #include "stencils.h"
 
+#include <complex.h>
+
 /* Gives entry (a, b) of the block that couples nodes p and q. */
 typedef PetscScalar (*Coupling)(const Graph *graph, PetscInt m, PetscInt p, PetscInt q, PetscInt a, PetscInt b);
 
@@ -17,6 +19,13 @@ static PetscScalar Diffusion(const Graph *graph, PETSC_UNUSED PetscInt m, PetscI
   for (PetscInt k = graph->start[p]; p == q && k < graph->start[p + 1]; k++)
     if (graph->neighbour[k] != p) entry += Conductance(p, graph->neighbour[k]);
   return a == b ? entry : entry / 4;
+}
+
+static PetscScalar Helmholtz(const Graph *graph, PetscInt m, PetscInt p, PetscInt q, PetscInt a, PetscInt b)
+{
+  const PetscScalar squared_wave_number = (PetscScalar)(0.6 + 0.1 * I);
+
+  return Diffusion(graph, m, p, q, a, b) - (p == q ? squared_wave_number : 0);
 }
 
 /* The integral of d_a N_p times d_b N_q over the grid, which has a factor for each axis: an integral of two hat functions. */
@@ -153,7 +162,12 @@ static PetscErrorCode SetRigidBodyModes(Mat A, PetscInt m, void (*vertex)(PetscI
   PetscCall(MatCreateVecs(A, &coordinates, NULL));
   PetscCall(VecGetOwnershipRange(coordinates, &first, &end));
   PetscCall(VecGetArray(coordinates, &x));
-  for (PetscInt p = first / 3; p < end / 3; p++) vertex(m, (PetscInt[3]){p % m, p / m % m, p / m / m}, x + 3 * p - first);
+  for (PetscInt p = first / 3; p < end / 3; p++) {
+    PetscReal at[3];
+
+    vertex(m, (PetscInt[3]){p % m, p / m % m, p / m / m}, at);
+    for (int d = 0; d < 3; d++) x[3 * p + d - first] = at[d];
+  }
   PetscCall(VecRestoreArray(coordinates, &x));
   PetscCall(MatNullSpaceCreateRigidBody(coordinates, &modes));
   PetscCall(MatSetNearNullSpace(A, modes));
@@ -165,6 +179,7 @@ static PetscErrorCode SetRigidBodyModes(Mat A, PetscInt m, void (*vertex)(PetscI
 PetscErrorCode CreateProblem(const char *name, PetscInt m, Mat *A)
 {
   const PetscBool elastic = (PetscBool)!strcmp(name, "elasticity"), blocked = (PetscBool)!strcmp(name, "mesh3");
+  const PetscBool waves = (PetscBool)!strcmp(name, "helmholtz");
   Graph           graph;
 
   PetscFunctionBeginUser;
@@ -174,12 +189,12 @@ PetscErrorCode CreateProblem(const char *name, PetscInt m, Mat *A)
     if (discretisations[k].bs == 3) PetscCall(SetRigidBodyModes(*A, m, MovedVertex));
     PetscFunctionReturn(PETSC_SUCCESS);
   }
-  if (!strcmp(name, "stencil7")) PetscCall(GridGraph(m, PETSC_FALSE, &graph));
+  if (!strcmp(name, "stencil7") || waves) PetscCall(GridGraph(m, PETSC_FALSE, &graph));
   else if (!strcmp(name, "stencil27") || elastic) PetscCall(GridGraph(m, PETSC_TRUE, &graph));
   else if (!strcmp(name, "mesh") || blocked) PetscCall(MeshGraph(m, &graph));
   else if (!strcmp(name, "powerlaw")) PetscCall(PowerLawGraph(m, &graph));
   else SETERRQ(PETSC_COMM_WORLD, PETSC_ERR_ARG_UNKNOWN_TYPE, "There is no problem %s; bench/problems.h lists them", name);
-  PetscCall(Fill(&graph, m, elastic || blocked ? 3 : 1, elastic ? Elasticity : Diffusion, A));
+  PetscCall(Fill(&graph, m, elastic || blocked ? 3 : 1, elastic ? Elasticity : waves ? Helmholtz : Diffusion, A));
   PetscCall(FreeGraph(&graph));
   if (elastic) PetscCall(SetRigidBodyModes(*A, m, GridVertex));
   PetscFunctionReturn(PETSC_SUCCESS);

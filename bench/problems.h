@@ -9,7 +9,8 @@
 
 /* `name` is one of
      stencil7, stencil27  diffusion on a grid, with coefficients that vary from edge to edge
-     mesh                 the same on an unstructured mesh, 15 entries a row, in Cuthill-McKee order
+     helmholtz            stencil7 with waves of about 10 points, which complex scalars damp
+     mesh                 diffusion on an unstructured mesh, 15 entries a row, in Cuthill-McKee order
      mesh3                that mesh with 3x3 blocks
      powerlaw             row lengths from 4 to a quarter of the columns, 16 on average, with columns at random
      elasticity           linear elasticity on trilinear hexahedra, fixed on one face, with its rigid-body modes

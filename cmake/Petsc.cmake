@@ -1,5 +1,6 @@
 # Finds PETSc and its MPI, and refuses a PETSc that Skua cannot serve.
-# Gives the target Skua::petsc, PETSC_INDEX_BITS, PETSC_BUILD (the name of this kind of PETSc) and PETSC_LIBRARY.
+# Gives the target Skua::petsc, PETSC_INDEX_BITS, PETSC_REAL_TYPE, SKUA_COMPLEX, PETSC_LIBRARY,
+# and PETSC_BUILD (the name of this kind of PETSc).
 # skua_describe_root is the folder that holds plugin/describe.c.
 
 find_package(PkgConfig REQUIRED)
@@ -25,11 +26,18 @@ endif()
 
 find_file(petscconf petscconf.h PATHS ${PETSC_INCLUDE_DIRS} ${PETSC_INCLUDEDIR} NO_DEFAULT_PATH NO_CACHE REQUIRED)
 file(STRINGS ${petscconf} petsc_macros REGEX "^#define PETSC_")
+set(SKUA_COMPLEX OFF)
 if(petsc_macros MATCHES "PETSC_USE_COMPLEX ")
-  message(FATAL_ERROR "Skua needs real scalars, and the PETSc in ${PETSC_PREFIX} has complex ones.")
-elseif(NOT petsc_macros MATCHES "PETSC_USE_REAL_DOUBLE ")
-  message(FATAL_ERROR "Skua needs double precision, and the PETSc in ${PETSC_PREFIX} has another.")
-elseif(NOT petsc_macros MATCHES "PETSC_HAVE_DYNAMIC_LIBRARIES " OR NOT petsc_macros MATCHES "PETSC_USE_SHARED_LIBRARIES ")
+  set(SKUA_COMPLEX ON)
+endif()
+if(petsc_macros MATCHES "PETSC_USE_REAL_DOUBLE ")
+  set(PETSC_REAL_TYPE double)
+elseif(petsc_macros MATCHES "PETSC_USE_REAL_SINGLE " AND NOT SKUA_COMPLEX AND NOT petsc_macros MATCHES "PETSC_USE_64BIT_INDICES ")
+  set(PETSC_REAL_TYPE float) # a halo sends an index in the room of a scalar
+else()
+  message(FATAL_ERROR "Skua serves real and complex doubles, and real singles with 32-bit indices. The PETSc in ${PETSC_PREFIX} is of another kind.")
+endif()
+if(NOT petsc_macros MATCHES "PETSC_HAVE_DYNAMIC_LIBRARIES " OR NOT petsc_macros MATCHES "PETSC_USE_SHARED_LIBRARIES ")
   message(FATAL_ERROR "The PETSc in ${PETSC_PREFIX} is static, so it cannot load a plugin.")
 endif()
 set(PETSC_INDEX_BITS 32)

@@ -12,6 +12,10 @@ target_link_libraries(matrix_file PUBLIC size_limit PRIVATE ZLIB::ZLIB)
 add_executable(solve solve.c diffusion.c)
 target_link_libraries(solve PRIVATE matrix_file Skua::skua)
 
+if(SKUA_COMPLEX) # the rest use residuals and grids
+  return()
+endif()
+
 foreach(example cavity elasticity inverse reaction)
   skua_add_residual(${example}_residual ${example}_residual.c)
   add_executable(${example} ${example}.c)

@@ -33,8 +33,8 @@ SKUA_FN Fad Advection(const Star *s, int field)
 
 SKUA_FN void Flow(const SkuaSite *at, const Cavity *c, const Fad u[], const Fad u_dot[], const Fad p[], Fad f[])
 {
-  const Star s    = {SKUA_AT(at, u, 0, 0, 0), SKUA_AT(at, u, -1, 0, 0), SKUA_AT(at, u, 1, 0, 0), SKUA_AT(at, u, 0, -1, 0),
-                     SKUA_AT(at, u, 0, 1, 0), 1.0 / (at->size[0] - 1),  1.0 / (at->size[1] - 1)};
+  const Star s    = {SKUA_AT(at, u, 0, 0, 0), SKUA_AT(at, u, -1, 0, 0),         SKUA_AT(at, u, 1, 0, 0),         SKUA_AT(at, u, 0, -1, 0),
+                     SKUA_AT(at, u, 0, 1, 0), 1 / (skua_real)(at->size[0] - 1), 1 / (skua_real)(at->size[1] - 1)};
   const bool left = at->index[0] == 0, right = at->index[0] == at->size[0] - 1;
   const bool floor = at->index[1] == 0, lid = at->index[1] == at->size[1] - 1;
 

@@ -4,6 +4,9 @@
 ! Those headers say what it does and whether it is collective. Unknowns and parameters count from 0, as PETSc's indices do.
 #include <petsc/finclude/petsctao.h>
 #include <petsc/finclude/petscts.h>
+#ifdef PETSC_USE_COMPLEX
+#error "Skua's residuals need a PETSc with real scalars"
+#endif
 #ifndef MPIU_Comm
 #define MPIU_Comm integer
 #endif
@@ -14,6 +17,12 @@ module skua
   use petscts
   implicit none
   private
+
+#ifdef PETSC_USE_REAL_SINGLE
+  integer, parameter :: c_real = c_float
+#else
+  integer, parameter :: c_real = c_double
+#endif
 
   public :: SkuaInitializePackage, SkuaKernelLoad, SkuaKernelCompile
   public :: SkuaResidualCreateDMDA, SkuaResidualCreateElements, SkuaResidualDestroy
@@ -171,7 +180,7 @@ contains
         integer(word), value :: u, kernel
         integer(c_index), value :: elements, data_size
         integer(c_index) :: unknowns(*)
-        real(c_double) :: data(*)
+        real(c_real) :: data(*)
         integer(word) :: residual
       end function
     end interface
@@ -212,7 +221,7 @@ contains
         integer(word), value :: residual, kernel
         integer(c_index), value :: elements, data_size
         integer(c_index) :: unknowns(*)
-        real(c_double) :: data(*)
+        real(c_real) :: data(*)
       end function
     end interface
     ierr = cAddElements(residual%v, kernel%v, elements, unknowns, data_size, data)
@@ -276,7 +285,7 @@ contains
         import
         integer(word), value :: residual
         integer(c_index), value :: count
-        real(c_double) :: parameters(*)
+        real(c_real) :: parameters(*)
       end function
     end interface
     ierr = cSetParameters(residual%v, count, parameters)
@@ -300,7 +309,7 @@ contains
         integer(word), value :: residual
         integer(c_index), value :: count
         integer(c_index) :: unknowns(*)
-        real(c_double) :: values(*)
+        real(c_real) :: values(*)
       end function
     end interface
     ierr = cSetDirichlet(residual%v, count, unknowns, values)
@@ -362,7 +371,7 @@ contains
       integer(c_int) function cSetTime(residual, time, u_dot, shift) bind(C, name='SkuaResidualSetTime')
         import
         integer(word), value :: residual, u_dot
-        real(c_double), value :: time, shift
+        real(c_real), value :: time, shift
       end function
     end interface
     ierr = cSetTime(residual%v, time, ToC(u_dot%v), shift)
@@ -407,7 +416,7 @@ contains
       integer(c_int) function cComputeObjective(residual, u, value) bind(C, name='SkuaResidualComputeObjective')
         import
         integer(word), value :: residual, u
-        real(c_double) :: value
+        real(c_real) :: value
       end function
     end interface
     ierr = cComputeObjective(residual%v, ToC(u%v), value)

@@ -3,6 +3,9 @@ find_package(Python3 REQUIRED COMPONENTS Interpreter)
 
 # One program, linked with the library's objects so that tests can see its counters and layouts.
 file(GLOB sources CONFIGURE_DEPENDS support/*.c interop/*.c device/*.c group/*.c vec/*.c halo/*.c dist/*.c mat/*.c direct/*.c amg/*.c solver/*.c)
+if(SKUA_COMPLEX) # it has no multigrid, residuals or grids
+  list(FILTER sources EXCLUDE REGEX "/(amg/[^/]*|solver/substitute.c|support/grids.c)$")
+endif()
 add_executable(skua_tests main.c ${sources})
 target_include_directories(skua_tests PRIVATE .)
 target_link_libraries(skua_tests PRIVATE skua_objects matrix_file fake_cudss PkgConfig::CMOCKA)
@@ -18,6 +21,9 @@ set(environment
     OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_rmaps_base_oversubscribe=1 PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe
     OMPI_MCA_hwloc_base_binding_policy=none OMPI_MCA_mpi_yield_when_idle=1 OMPI_MCA_pml=ob1 OPENBLAS_NUM_THREADS=1 OMP_WAIT_POLICY=passive
     SKUA_MPIEXEC=${MPIEXEC_EXECUTABLE} SKUA_MATRICES=${SKUA_MATRICES} SKUA_PLUGIN=$<TARGET_FILE:skua_loader>)
+
+string(REGEX MATCH "(real|complex)[0-9]+" scalars ${PETSC_BUILD})
+list(APPEND environment SKUA_SCALARS=${scalars})
 
 if(Kokkos_DEVICES MATCHES "CUDA|HIP")
   list(APPEND environment SKUA_FAKE_CUDSS=)
@@ -82,7 +88,7 @@ target_link_options(own_kokkos PRIVATE -Wl,--exclude-libs,ALL)
 list(APPEND environment SKUA_RUN=$<TARGET_FILE:skua_run> SKUA_BUILD=${PROJECT_BINARY_DIR})
 skua_add_test(plugin ${Python3_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/plugin/test_plugin.py)
 skua_add_test(run ${Python3_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/plugin/test_run.py)
-if(PROJECT_IS_TOP_LEVEL)
+if(PROJECT_IS_TOP_LEVEL AND NOT SKUA_COMPLEX) # they build residuals
   skua_add_test(package ${Python3_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/package/test_package.py Package)
   skua_add_test(package-paths ${Python3_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/package/test_package.py Paths)
   skua_add_test(bindings ${Python3_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/package/test_bindings.py)
@@ -112,6 +118,8 @@ endif()
 list(APPEND environment SKUA_SOLVE=$<TARGET_FILE:solve>)
 skua_add_test(example-solve ${Python3_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/examples/test_solve.py)
 
-add_subdirectory(fad)
-add_subdirectory(grid)
+if(NOT SKUA_COMPLEX)
+  add_subdirectory(fad)
+  add_subdirectory(grid)
+endif()
 add_subdirectory(interop)

@@ -1,5 +1,6 @@
 #include "matrix_market.h"
 
+#include <complex.h>
 #include <strings.h>
 
 #include "number.h"
@@ -122,13 +123,23 @@ static bool ReadIndex(Input *input, const char what[], PetscInt size, PetscInt *
   return true;
 }
 
-static bool ReadValue(Input *input, PetscScalar *value)
+static bool ReadReal(Input *input, const char what[], double *value)
 {
   char word[WORD_LENGTH];
 
-  if (!ReadWord(input, "value", word)) return false;
-  if (!ParseReal(word, value)) return InputFail(input, "the value '%.40s' is not a finite decimal number", word);
-  return fabs(*value) <= PETSC_MAX_REAL || InputFail(input, "the value '%.40s' overflows", word);
+  if (!ReadWord(input, what, word)) return false;
+  if (!ParseReal(word, value)) return InputFail(input, "the %s '%.40s' is not a finite decimal number", what, word);
+  return fabs(*value) <= PETSC_MAX_REAL || InputFail(input, "the %s '%.40s' overflows", what, word);
+}
+
+static bool ReadValue(Input *input, Field field, PetscScalar *value)
+{
+  double real = 1, imaginary = 0;
+
+  if (field != PATTERN && !ReadReal(input, "value", &real)) return false;
+  if (field == COMPLEX && !ReadReal(input, "imaginary part", &imaginary)) return false;
+  *value = (PetscScalar)(real + imaginary * I);
+  return true;
 }
 
 static bool FindBanner(Input *input)
@@ -151,7 +162,8 @@ static bool ReadBanner(Input *input, Header *header)
   if (!FindBanner(input) || !ReadKeyword(input, "object", objects, &object) || !ReadKeyword(input, "format", formats, &format) ||
       !ReadKeyword(input, "field", fields, &field))
     return false;
-  if (field == COMPLEX) return InputFail(input, "the field is complex; only real matrices can be read");
+  if (field == COMPLEX && !PetscDefined(USE_COMPLEX))
+    return InputFail(input, "the field is complex; this PETSc can read only real matrices");
   if (field == PATTERN && format == ARRAY) return InputFail(input, "an array cannot have the field pattern");
   if (!ReadKeyword(input, "symmetry", symmetries, &symmetry)) return false;
   *header = (Header){.format = (Format)format, .field = (Field)field, .symmetry = (Symmetry)symmetry};
@@ -181,10 +193,12 @@ static bool ReadSize(Input *input, Header *header, Entries *entries)
 static bool AddEntry(Input *input, Symmetry symmetry, Entries *entries, PetscInt row, PetscInt col, PetscScalar value)
 {
   if (symmetry == SKEW_SYMMETRIC && row == col && value != 0)
-    return InputFail(input, "a skew-symmetric matrix cannot have %g on its diagonal", value);
+    return InputFail(input, "a skew-symmetric matrix cannot have %g on its diagonal", (double)PetscRealPart(value));
+  if (symmetry == HERMITIAN && row == col && value != PetscConj(value))
+    return InputFail(input, "a hermitian matrix must have a real diagonal");
   if (!EntriesAppend(input, entries, row, col, value)) return false;
   if (symmetry == GENERAL || row == col) return true;
-  return EntriesAppend(input, entries, col, row, symmetry == SKEW_SYMMETRIC ? -value : value);
+  return EntriesAppend(input, entries, col, row, symmetry == SKEW_SYMMETRIC ? -value : symmetry == HERMITIAN ? PetscConj(value) : value);
 }
 
 /* An array goes down one column after another, each starting at this row. */
@@ -201,13 +215,13 @@ bool ReadMatrixMarket(Input *input, Entries *entries)
   if (!ReadBanner(input, &header) || !ReadSize(input, &header, entries)) return false;
   row = FirstArrayRow(header.symmetry, col);
   for (long long k = 0; k < header.stored; k++) {
-    PetscScalar value = 1;
+    PetscScalar value = 0;
 
     if (!FindData(input)) return InputFail(input, "truncated file: it ends after %lld of %lld entries", k, header.stored);
     if (header.format == COORDINATE) {
       if (!ReadIndex(input, "row index", entries->rows, &row) || !ReadIndex(input, "column index", entries->cols, &col)) return false;
     }
-    if (header.field != PATTERN && !ReadValue(input, &value)) return false;
+    if (!ReadValue(input, header.field, &value)) return false;
     if (!ExpectLineEnd(input, "entry") || !AddEntry(input, header.symmetry, entries, row, col, value)) return false;
     if (header.format == ARRAY && ++row == entries->rows) row = FirstArrayRow(header.symmetry, ++col);
   }

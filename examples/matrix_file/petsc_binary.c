@@ -7,6 +7,18 @@
 
 enum { DENSE = -1 };
 
+/* A file does not say what its values are. As in MatLoad(), they must be this PETSc's. */
+#if defined(PETSC_USE_COMPLEX)
+  #define SCALARS       "complex doubles"
+  #define OTHER_SCALARS "in a higher precision"
+#elif defined(PETSC_USE_REAL_SINGLE)
+  #define SCALARS       "real singles"
+  #define OTHER_SCALARS "complex, not in single precision"
+#else
+  #define SCALARS       "real doubles"
+  #define OTHER_SCALARS "complex, not in double precision"
+#endif
+
 /* The classes of all PETSc objects in files, such as MAT_FILE_CLASSID, lie in this range. */
 enum { FIRST_CLASS = 1211200, LAST_CLASS = 1211299 };
 
@@ -67,13 +79,19 @@ static bool ReadInteger(Binary *binary, const char part[], long long *value)
   return true;
 }
 
-static bool ReadValue(Binary *binary, double *value)
+static bool ReadValue(Binary *binary, PetscScalar *value)
 {
-  uint64_t bits;
+  PetscReal parts[sizeof(PetscScalar) / sizeof(PetscReal)];
+  uint64_t  bits;
 
-  if (!ReadBits(binary, sizeof(bits), &bits)) return FailTruncated(binary, "values");
-  memcpy(value, &bits, sizeof(bits));
-  return fabs(*value) <= PETSC_MAX_REAL || InputFail(binary->input, "the value at byte %lld is not finite", binary->offset - 8);
+  for (size_t k = 0; k < PETSC_STATIC_ARRAY_LENGTH(parts); k++) {
+    if (!ReadBits(binary, sizeof(*parts), &bits)) return FailTruncated(binary, "values, which this PETSc takes for " SCALARS);
+    const uint32_t half = (uint32_t)bits;
+    memcpy(&parts[k], sizeof(*parts) == sizeof(half) ? (const void *)&half : &bits, sizeof(*parts));
+    if (!isfinite(parts[k])) return InputFail(binary->input, "the value at byte %lld is not finite", binary->offset - (int)sizeof(*parts));
+  }
+  memcpy(value, parts, sizeof(parts));
+  return true;
 }
 
 /* The caller frees *lengths, also after a failure. */
@@ -122,7 +140,7 @@ static bool ReadSparse(Binary *binary, long long count, Entries *entries)
   const PetscInt rows    = entries->rows;
   PetscInt      *lengths = NULL;
   bool           read    = ReadRowLengths(binary, rows, count, &lengths) && ReadColumns(binary, rows, lengths, entries);
-  double         value   = 0;
+  PetscScalar    value   = 0;
 
   free(lengths);
   for (size_t k = 0; read && k < entries->count; k++) {
@@ -134,7 +152,7 @@ static bool ReadSparse(Binary *binary, long long count, Entries *entries)
 
 static bool ReadDense(Binary *binary, Entries *entries)
 {
-  double value = 0;
+  PetscScalar value = 0;
 
   for (PetscInt row = 0; row < entries->rows; row++) {
     for (PetscInt col = 0; col < entries->cols; col++) {
@@ -144,7 +162,7 @@ static bool ReadDense(Binary *binary, Entries *entries)
   return true;
 }
 
-/* The header does not name the scalar type. Complex values show only as data left over that is not another object, such as the
+/* Wider values show only as data left over that is not another object, such as the
    right-hand side that many files carry. */
 static bool CheckRest(Binary *binary)
 {
@@ -152,8 +170,7 @@ static bool CheckRest(Binary *binary)
   uint64_t        id;
 
   if (InputPeek(binary->input) != EOF && !(ReadBits(binary, binary->index_bytes, &id) && IsClass((int64_t)id)))
-    return InputFail(binary->input, "data after the last value, at byte %lld: the matrix is complex, not in double precision, or corrupt",
-                     end);
+    return InputFail(binary->input, "data after the last value, at byte %lld: the matrix is " OTHER_SCALARS ", or corrupt", end);
   while (InputRefill(binary->input)) continue; /* a gzip stream has its checksum at the end */
   return !binary->input->failed;
 }

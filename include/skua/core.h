@@ -11,6 +11,13 @@
   #define SKUA_EXTERN extern __attribute__((visibility("default")))
 #endif
 
+/* Residuals and sparse grids are not in a complex core. A call to them then gets this message from the compiler. */
+#if SKUA_COMPLEX
+  #define SKUA_EXTERN_REAL SKUA_EXTERN __attribute__((error("Skua's residuals and sparse grids need a PETSc with real scalars")))
+#else
+  #define SKUA_EXTERN_REAL SKUA_EXTERN
+#endif
+
 #if PETSC_VERSION_LT(3, 19, 0) && !defined(PETSC_SUCCESS)
   #define PETSC_SUCCESS 0
 #endif

@@ -12,9 +12,9 @@
    A residual file is compiled on first use, and again when it, a header, the options or Skua has changed. The error for a mistake in it
    has the compiler's message. A process opens a library once, so it does not see a new one at the same path.
    Options: -skua_kernel_cache FOLDER, -skua_compile_include FOLDER,... and -skua_compile_define NAME=VALUE,... */
-SKUA_EXTERN PetscErrorCode SkuaKernelLoad(MPI_Comm comm, const char file[], const char name[], const SkuaKernel **kernel);
+SKUA_EXTERN_REAL PetscErrorCode SkuaKernelLoad(MPI_Comm comm, const char file[], const char name[], const SkuaKernel **kernel);
 
 /* The same for `source`, the text of a residual file, which stays the caller's. Its #include "..." looks in the working folder. */
-SKUA_EXTERN PetscErrorCode SkuaKernelCompile(MPI_Comm comm, const char source[], const char name[], const SkuaKernel **kernel);
+SKUA_EXTERN_REAL PetscErrorCode SkuaKernelCompile(MPI_Comm comm, const char source[], const char name[], const SkuaKernel **kernel);
 
 #endif

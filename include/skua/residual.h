@@ -19,6 +19,10 @@
 #include <math.h>
 #include <stdbool.h>
 
+#if SKUA_COMPLEX
+  #error "Skua's residuals need a PETSc with real scalars"
+#endif
+
 #ifdef SKUA_RESIDUAL_PASS
   #include <skua/fad/pass.hpp>
 #else /* as plain C, for editors and linters */

@@ -13,6 +13,8 @@ from petsc4py import PETSc
 
 from ._core import call, core
 
+c_real = ctypes.c_float if np.dtype(PETSc.RealType) == np.float32 else ctypes.c_double
+
 
 def handle(value: Any, kind: type[Any]) -> c_void_p:
     if not isinstance(value, kind):
@@ -53,8 +55,8 @@ def indices(values: ArrayLike) -> NDArray[Any]:
     return result
 
 
-def scalars(values: ArrayLike) -> NDArray[np.float64]:
-    return np.ascontiguousarray(np.asarray(values).astype(np.float64, casting="same_kind", copy=False))
+def scalars(values: ArrayLike) -> NDArray[np.floating[Any]]:
+    return np.ascontiguousarray(np.asarray(values).astype(PETSc.ScalarType, casting="same_kind", copy=False))
 
 
 def pointer(array: NDArray[Any]) -> c_void_p:

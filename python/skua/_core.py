@@ -24,6 +24,8 @@ class Error(PETSc.Error):  # type: ignore[misc]
 
 def _open_core() -> ctypes.PyDLL:
     """The functions of the core, and of its PETSc. They keep the interpreter's lock, as petsc4py's do."""
+    if isinstance(PETSc.ScalarType(), complex):
+        raise ImportError("Skua's residuals and sparse grids need a PETSc with real scalars. skua-run serves this one without the module")
     path = Path(__file__).resolve().parents[3] / "libskua.so"
     if not path.is_file():
         raise ImportError(f"there is no {path}. Put the folder that `skua-compile --python` prints on PYTHONPATH, or link to the module")

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import ctypes
 import enum
-from ctypes import byref, c_double, c_int, c_size_t, c_void_p
+from ctypes import byref, c_int, c_size_t, c_void_p
 
 import numpy as np
 from numpy.typing import ArrayLike
 from petsc4py import PETSc
 
-from ._convert import create, handle, index, indices, pointer, scalars, text, vec
+from ._convert import c_real, create, handle, index, indices, pointer, scalars, text, vec
 from ._core import call
 from .kernel import Kernel, address
 
@@ -110,7 +110,7 @@ class Residual:
 
     def setTime(self, time: float, u_dot: PETSc.Vec | None = None, shift: float = 0.0) -> None:
         """Makes later calls compute F(time, u, u_dot), and dF/du + shift dF/du_dot. A TS does this itself."""
-        call("SkuaResidualSetTime", self._handle, c_double(time), None if u_dot is None else vec(u_dot), c_double(shift))
+        call("SkuaResidualSetTime", self._handle, c_real(time), None if u_dot is None else vec(u_dot), c_real(shift))
 
     def computeFunction(self, u: PETSc.Vec, f: PETSc.Vec) -> None:
         """f = F(u)"""
@@ -126,7 +126,7 @@ class Residual:
 
     def computeObjective(self, u: PETSc.Vec) -> float:
         """The sum of all outputs, or their integral."""
-        value = c_double()
+        value = c_real()
         call("SkuaResidualComputeObjective", self._handle, vec(u), byref(value))
         return value.value
 

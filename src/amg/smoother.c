@@ -3,7 +3,7 @@
 
 /* Floats leave noise of 10⁻⁷ in the smoother's result. Its energy in the stiffest rows must stay below that of smooth errors in the
    softest, which holds up to this ratio of their diagonals. Isolated rows need only fit into the floats' range. */
-static const PetscReal most_contrast = 1e9, most_range = 1e50;
+static const double most_contrast = 1e9, most_range = 1e50;
 
 /* Thinning breaks up the stencils and blocks that the layout saves bytes on. On the finest level it must leave at most this share. */
 static const PetscReal worthwhile_share = 0.7;
@@ -57,7 +57,8 @@ PetscErrorCode SkuaAMGSurvey(SkuaAMG amg, PetscInt l, SkuaAMGFront *front, SkuaA
   SkuaCallDevice(NULL, skua_amg_survey_rows(&A->rows, !l, amg->is_system ? 0 : amg->settings.thinning, *rows, &survey));
   PetscCall(AgreeOnFault(A->rmap, &survey, l, fault));
   *packing = SkuaAMGPacking((PetscBool)!l, 0);
-  if (amg->settings.single && !IsSmall(amg, A)) PetscCall(ChooseUnit(A->rmap->comm, &survey, &packing->unit));
+  if (amg->settings.single && !PetscDefined(USE_REAL_SINGLE) && !IsSmall(amg, A))
+    PetscCall(ChooseUnit(A->rmap->comm, &survey, &packing->unit));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -12,7 +12,7 @@ static const PetscReal slack = 10;
 
 /* The probe's solution is about as large as the matrix's condition number. Above the first number, it is corrected at least once. If that
    changes it by more than the second share, then rounding or a replaced pivot has decided it, and the matrix counts as singular. */
-static const PetscReal suspect_size = 1e8, most_correction = 1e-3;
+static const PetscReal suspect_size = 1 / PETSC_SQRT_MACHINE_EPSILON, most_correction = PetscDefined(USE_REAL_SINGLE) ? 1e-2 : 1e-3;
 
 /* The errors that a stable factorisation leaves grow slowly with its fronts, and so with the rows. */
 static PetscReal Goal(const SkuaCheckedLU *lu)

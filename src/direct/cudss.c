@@ -5,7 +5,8 @@
 
 enum { MAJOR_VERSION = 1 };
 enum { STATUS_SUCCESS = 0, STATUS_ALLOC_FAILED = 2 };
-enum { TYPE_DOUBLE = 1, TYPE_INT32 = 10, TYPE_INT64 = 24 };
+enum { TYPE_FLOAT = 0, TYPE_DOUBLE = 1, TYPE_COMPLEX_DOUBLE = 5, TYPE_INT32 = 10, TYPE_INT64 = 24 };
+enum { TYPE_SCALAR = SKUA_COMPLEX ? TYPE_COMPLEX_DOUBLE : PetscDefined(USE_REAL_SINGLE) ? TYPE_FLOAT : TYPE_DOUBLE };
 enum { MATRIX_GENERAL = 0, VIEW_FULL = 0, BASE_ZERO = 0, COLUMN_MAJOR = 0, PROPERTY_MAJOR = 0 };
 enum { CONFIG_SOLVE_MODE = 4, CONFIG_HOST_THREADS = 14, CONFIG_DETERMINISTIC = 24, DATA_LU_ENTRIES = 1 };
 enum { PHASE_ANALYSIS = 0x3, PHASE_FACTORIZATION = 0x4, PHASE_SOLVE = 0x3f0 };
@@ -18,25 +19,25 @@ typedef struct {
 } MemoryHandler;
 
 /* Each function's name after "cudss", and its parameters. */
-#define FUNCTIONS(EACH) \
-  EACH (GetProperty, int, int *) \
-    EACH (Create, void **) \
-      EACH (Destroy, void *) \
-        EACH (SetStream, void *, void *) \
-          EACH (SetThreadingLayer, void *, const char *) \
-            EACH (SetDeviceMemHandler, void *, const MemoryHandler *) \
-              EACH (ConfigCreate, void **) \
-                EACH (ConfigDestroy, void *) \
-                  EACH (ConfigSet, void *, int, const void *, size_t) \
-                    EACH (DataCreate, void *, void **) \
-                      EACH (DataDestroy, void *, void *) \
-                        EACH (DataGet, void *, void *, int, void *, size_t, size_t *) \
-                          EACH (MatrixCreateCsr, void **, int64_t, int64_t, int64_t, const void *, const void *, const void *, \
-                                const void *, int, int, int, int, int, int) \
-                            EACH (MatrixCreateDn, void **, int64_t, int64_t, int64_t, const void *, int, int) \
-                              EACH (MatrixSetValues, void *, const void *) \
-                                EACH (MatrixDestroy, void *) \
-                                  EACH (Execute, void *, int, void *, void *, void *, void *, void *)
+#define FUNCTIONS(X) \
+  X(GetProperty, int, int *) \
+  X(Create, void **) \
+  X(Destroy, void *) \
+  X(SetStream, void *, void *) \
+  X(SetThreadingLayer, void *, const char *) \
+  X(SetDeviceMemHandler, void *, const MemoryHandler *) \
+  X(ConfigCreate, void **) \
+  X(ConfigDestroy, void *) \
+  X(ConfigSet, void *, int, const void *, size_t) \
+  X(DataCreate, void *, void **) \
+  X(DataDestroy, void *, void *) \
+  X(DataGet, void *, void *, int, void *, size_t, size_t *) \
+  X(MatrixCreateCsr, void **, int64_t, int64_t, int64_t, const void *, const void *, const void *, const void *, int, int, int, int, int, \
+    int) \
+  X(MatrixCreateDn, void **, int64_t, int64_t, int64_t, const void *, int, int) \
+  X(MatrixSetValues, void *, const void *) \
+  X(MatrixDestroy, void *) \
+  X(Execute, void *, int, void *, void *, void *, void *, void *)
 
 /* The library stays open until the process ends. */
 static struct {
@@ -147,10 +148,10 @@ SkuaDirectOutcome SkuaCudssAnalyze(const skua_csr *A, int threads, PetscScalar *
   lu->own_b = b;
   lu->own_x = x;
   SkuaDirectTry(Start(lu, threads));
-  TRY(cudss.MatrixCreateCsr(&lu->matrix, A->rows, A->rows, A->entries, A->start, NULL, A->column, A->value, index, index, TYPE_DOUBLE,
+  TRY(cudss.MatrixCreateCsr(&lu->matrix, A->rows, A->rows, A->entries, A->start, NULL, A->column, A->value, index, index, TYPE_SCALAR,
                             MATRIX_GENERAL, VIEW_FULL, BASE_ZERO));
-  TRY(cudss.MatrixCreateDn(&lu->b, A->rows, 1, A->rows, b, TYPE_DOUBLE, COLUMN_MAJOR));
-  TRY(cudss.MatrixCreateDn(&lu->x, A->rows, 1, A->rows, x, TYPE_DOUBLE, COLUMN_MAJOR));
+  TRY(cudss.MatrixCreateDn(&lu->b, A->rows, 1, A->rows, b, TYPE_SCALAR, COLUMN_MAJOR));
+  TRY(cudss.MatrixCreateDn(&lu->x, A->rows, 1, A->rows, x, TYPE_SCALAR, COLUMN_MAJOR));
   return Execute(lu, PHASE_ANALYSIS, b, x);
 }
 

@@ -79,7 +79,8 @@ static PetscErrorCode CreateHostSolver(Mat F, Mat A, Factor *factor)
   PetscCall(PCFactorSetZeroPivot(factor->host_factor, factor->info.zeropivot));
   PetscCall(SkuaPCKeepOnHost(factor->host));
   PetscCall(SkuaPCKeepOnHost(factor->host_factor));
-  if (package && F->factortype == MAT_FACTOR_CHOLESKY) { /* MUMPS gives the inertia only without ScaLAPACK, and if it detects null pivots */
+  /* MUMPS gives the inertia only of a real matrix, without ScaLAPACK, and if it detects null pivots. */
+  if (!SKUA_COMPLEX && package && F->factortype == MAT_FACTOR_CHOLESKY) {
     Mat own;
 
     PetscCall(PCFactorSetUpMatSolverType(factor->host));

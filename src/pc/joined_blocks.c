@@ -7,7 +7,7 @@
 #include <petsc/private/kspimpl.h>
 
 /* Of the largest entry of a rank's result. A factor that loses more to rounding stays on the host. */
-static const PetscReal tolerance = 1e-9;
+static const PetscReal tolerance = PetscDefined(USE_REAL_SINGLE) ? 1e-4 : 1e-9;
 
 /* What a block's solver was like when it was joined. */
 struct SkuaBlockStamp {
@@ -298,8 +298,8 @@ static PetscErrorCode TryAgainstHost(const KSP blocks[], SkuaJoinedBlocks *joine
   PetscCall(SkuaJoinedBlocksSolve(joined, PETSC_FALSE, b, on_device));
   PetscCall(VecGetArrayRead(on_host, &expected));
   PetscCall(VecGetArrayRead(on_device, &found));
-  for (PetscInt i = 0; i < joined->rows; i++) largest = PetscMax(largest, fabs(expected[i]));
-  for (PetscInt i = 0; i < joined->rows; i++) same &= fabs(found[i] - expected[i]) <= tolerance * largest;
+  for (PetscInt i = 0; i < joined->rows; i++) largest = PetscMax(largest, PetscAbsScalar(expected[i]));
+  for (PetscInt i = 0; i < joined->rows; i++) same &= PetscAbsScalar(found[i] - expected[i]) <= tolerance * largest;
   PetscCall(VecRestoreArrayRead(on_device, &found));
   PetscCall(VecRestoreArrayRead(on_host, &expected));
   PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &same, 1, MPI_INT, MPI_LAND, joined->group->comm));

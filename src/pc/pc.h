@@ -22,7 +22,7 @@ static inline PetscBool SkuaPCAwaitsSetUp(PC pc)
 PetscErrorCode SkuaPCRegister(void);
 
 /* Each file's part of that. */
-PetscErrorCode SkuaRegisterMultigrid(void);
+PetscErrorCode PCCreate_SkuaMG(PC pc);
 PetscErrorCode SkuaWrapJacobi(void);
 PetscErrorCode SkuaWrapPointBlockJacobi(void);
 PetscErrorCode SkuaWrapIncomplete(void);

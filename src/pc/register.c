@@ -2,12 +2,20 @@
 
 #include <petscdm.h>
 
+#if SKUA_COMPLEX
+PetscErrorCode PCCreate_SkuaMG(PC pc)
+{
+  SETERRQ(pc->hdr.comm, PETSC_ERR_SUP,
+          "skuamg needs real scalars, and this PETSc has complex ones. With -pc_type gamg the solve runs on the device");
+}
+#endif
+
 PetscErrorCode SkuaPCRegister(void)
 {
   PetscFunctionBegin;
   PetscCall(PCInitializePackage());
   PetscCall(DMInitializePackage());
-  PetscCall(SkuaRegisterMultigrid());
+  PetscCall(PCRegister(PCSKUAMG, PCCreate_SkuaMG));
   PetscCall(SkuaWrapJacobi());
   PetscCall(SkuaWrapPointBlockJacobi());
   PetscCall(SkuaWrapIncomplete());

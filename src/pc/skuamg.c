@@ -274,9 +274,9 @@ static PetscErrorCode ViewLevels(const SkuaMultigridSummary *summary, PetscViewe
 
     PetscCall(PetscViewerASCIIPrintf(viewer, "  %5" PetscInt_FMT " %12lld %12lld %12lld %6lld  %s\n", l, (long long)level.rows,
                                      (long long)level.entries, (long long)level.stored, (long long)level.ranks,
-                                     level.direct   ? "dense inverse"
-                                     : level.single ? "floats"
-                                                    : "doubles"));
+                                     level.direct                                    ? "dense inverse"
+                                     : level.single || PetscDefined(USE_REAL_SINGLE) ? "floats"
+                                                                                     : "doubles"));
     rows += level.rows;
     entries += level.entries;
     bytes += level.bytes;
@@ -348,7 +348,7 @@ static const struct _PCOps operations = {
     .destroy        = PCDestroy_SkuaMG,
 };
 
-static PetscErrorCode PCCreate_SkuaMG(PC pc)
+PetscErrorCode PCCreate_SkuaMG(PC pc)
 {
   PC_SkuaMG *mg;
 
@@ -359,9 +359,4 @@ static PetscErrorCode PCCreate_SkuaMG(PC pc)
   *pc->ops = operations;
   PetscCall(PetscObjectComposeFunction((PetscObject)pc, "PCSetCoordinates_C", PCSetCoordinates_SkuaMG));
   PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-PetscErrorCode SkuaRegisterMultigrid(void)
-{
-  return PCRegister(PCSKUAMG, PCCreate_SkuaMG);
 }

@@ -46,7 +46,8 @@ static void ListCores(FILE *log, const char *directory)
 static void *Refuse(FILE *log, const char *build, const char *library)
 {
   fprintf(log, "skua: this program runs on %s (%s)\n", build, library);
-  if (!strstr(build, "-real64-")) fprintf(log, "skua: Skua serves only a PETSc whose scalars are real doubles\n");
+  if (!strstr(build, "-real64-") && !strstr(build, "-complex128-") && !strstr(build, "-real32-int32-"))
+    fprintf(log, "skua: Skua serves only real and complex doubles, and real singles with 32-bit indices\n");
   else fprintf(log, "skua: to build a core for it, run in Skua's source: PETSC_DIR=<that PETSc's prefix> scripts/build\n");
   return NULL;
 }

@@ -33,7 +33,9 @@ PetscErrorCode SkuaInitializePackage(void)
   PetscCall(SkuaMatRegister());
   PetscCall(SkuaDirectRegister()); /* first: PETSc would not look beyond the incomplete factors' entry for seqaijskua */
   PetscCall(SkuaFactorRegister());
+#if !SKUA_COMPLEX
   PetscCall(SkuaGridRegister());
+#endif
   PetscCall(SkuaPCRegister());
   PetscCall(SkuaSwitchRegister());
   PetscCall(SkuaRegisterDisguises());

@@ -56,7 +56,7 @@ static PetscErrorCode Solve(PetscInt *iterations, PetscReal *error)
   PetscCall(KSPSetType(ksp, KSPCG));
   PetscCall(KSPGetPC(ksp, &pc));
   PetscCall(PCSetType(pc, PCJACOBI));
-  PetscCall(KSPSetTolerances(ksp, 1e-12, PETSC_DEFAULT, PETSC_DEFAULT, PETSC_DEFAULT));
+  PetscCall(KSPSetTolerances(ksp, PETSC_SMALL / 100, PETSC_DEFAULT, PETSC_DEFAULT, PETSC_DEFAULT));
   PetscCall(KSPSolve(ksp, b, x));
   PetscCall(KSPGetIterationNumber(ksp, iterations));
   PetscCall(VecShift(x, -1));
@@ -79,7 +79,7 @@ int main(int argc, char **argv)
   PetscCall(SkuaViewDevices_Private());
   PetscCall(Solve(&iterations, &error));
   PetscCall(SkuaWasUsed_Private(&on_device));
-  const PetscBool passed = (PetscBool)(on_device && error < 1e-8);
+  const PetscBool passed = (PetscBool)(on_device && error < 100 * PETSC_SMALL);
   PetscCall(PetscPrintf(PETSC_COMM_WORLD, "Solve:    %" PetscInt_FMT " iterations of CG on the %s, with an error of %.1e: %s\n", iterations,
                         on_device ? "device" : "host", (double)error, passed ? "ok" : "FAILED"));
   PetscCall(PetscFinalize());

@@ -13,8 +13,11 @@ static PetscErrorCode SuggestAnother(PC pc, const char *prefix, char *options, s
   PetscCall(SkuaPCGetSolver(pc, &solver));
   const PetscBool is_inner = (PetscBool)(*prefix && !is_direct && (solver->method.inner || pc->hdr.tablevel > 0));
   if (!is_inner && (solver->method.known ? solver->method.single_step : is_direct))
-    PetscCall(PetscSNPrintf(method, sizeof(method), " -%sksp_type gmres -%sksp_rtol 1e-10", prefix, prefix));
-  PetscCall(PetscSNPrintf(options, length, "-skua_override%s -%spc_type %s", method, prefix, is_inner ? PCJACOBI : PCSKUAMG));
+    PetscCall(PetscSNPrintf(method, sizeof(method), " -%sksp_type gmres -%sksp_rtol %g", prefix, prefix, (double)PETSC_SMALL));
+  PetscCall(PetscSNPrintf(options, length, "-skua_override%s -%spc_type %s", method, prefix,
+                          is_inner       ? PCJACOBI
+                          : SKUA_COMPLEX ? PCGAMG
+                                         : PCSKUAMG));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -20,14 +20,14 @@ PetscErrorCode SkuaPCGetSubstitution(PC pc, SkuaSubstitution **s)
   return SkuaGetWrapperData(pc, &wrapper, s);
 }
 
-/* BoomerAMG is hypre's default. */
+/* One that skuamg can stand in for. BoomerAMG is hypre's default. */
 static PetscErrorCode IsMultigrid(PC pc, PetscBool *multigrid)
 {
   const char *kind = NULL;
 
   PetscFunctionBegin;
   PetscTryMethod(pc, "PCHYPREGetType_C", (PC, const char **), (pc, &kind));
-  *multigrid = (PetscBool)(!kind || !strcmp(kind, "boomeramg"));
+  *multigrid = (PetscBool)(!SKUA_COMPLEX && (!kind || !strcmp(kind, "boomeramg")));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

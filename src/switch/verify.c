@@ -1,8 +1,8 @@
 /* -skua_verify. The solver's own norm will not do for the comparison: it may be preconditioned, and it drifts from the true one. */
 #include "switch/impl.h"
 
-/* Of the size of the terms in b - A x. Rounding stays a thousand times below it, even in rows of a million entries. */
-static const PetscReal tolerance = 1e-10;
+/* Of the size of the terms in b - A x. Rounding stays far below it, even in rows of a million entries. */
+static const PetscReal tolerance = PetscDefined(USE_REAL_SINGLE) ? 1e-4 : 1e-10;
 
 static PetscErrorCode MakePlain(Vec v, PETSC_UNUSED void *context)
 {

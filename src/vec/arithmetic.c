@@ -160,10 +160,10 @@ static PetscErrorCode VecSqrtAbs_Skua(Vec x)
   return Assign(x, (Formula){SKUA_SQRT_ABS, .in = {x}, .flops = 1});
 }
 
-/* The scalars are real. PETSc's own would still fetch the array. */
-static PetscErrorCode VecConjugate_Skua(PETSC_UNUSED Vec x)
+/* For real scalars, PETSc's own would still fetch the array. */
+static PetscErrorCode VecConjugate_Skua(Vec x)
 {
-  return PETSC_SUCCESS;
+  return SKUA_COMPLEX ? Assign(x, (Formula){SKUA_CONJUGATE, .in = {x}}) : PETSC_SUCCESS;
 }
 
 static PetscErrorCode VecSwap_Skua(Vec x, Vec y)

@@ -66,7 +66,7 @@ static PetscErrorCode NoticeFailure(Vec x, PetscReal joined)
   return isnan(joined) ? SkuaGroupAgree(SkuaVecGetGroup(x)) : PETSC_SUCCESS;
 }
 
-static PetscErrorCode VecMDotLocal_Skua(Vec x, PetscInt count, const Vec y[], PetscScalar *dots)
+static PetscErrorCode LocalDots(Vec x, bool bilinear, PetscInt count, const Vec y[], PetscScalar *dots)
 {
   const SkuaGroup group = SkuaVecGetGroup(x);
   enum { AT_ONCE = 64 };
@@ -78,7 +78,7 @@ static PetscErrorCode VecMDotLocal_Skua(Vec x, PetscInt count, const Vec y[], Pe
     const PetscInt now = PetscMin(AT_ONCE, count - first);
 
     for (PetscInt k = 0; k < now; k++) PetscCall(SkuaVecOpenIn(group, y[first + k], SKUA_READ, &yd[k]));
-    SkuaDriveDevice(group, x, skua_dots(SkuaGroupLength(group, x->map), xd, now, (const PetscScalar *const *)yd, dots + first));
+    SkuaDriveDevice(group, x, skua_dots(SkuaGroupLength(group, x->map), bilinear, xd, now, (const PetscScalar *const *)yd, dots + first));
     for (PetscInt k = 0; k < now; k++) PetscCall(SkuaVecCloseIn(group, y[first + k], SKUA_READ, &yd[k]));
   }
   PetscCall(SkuaVecCloseIn(group, x, SKUA_READ, &xd));
@@ -87,23 +87,53 @@ static PetscErrorCode VecMDotLocal_Skua(Vec x, PetscInt count, const Vec y[], Pe
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode VecMDot_Skua(Vec x, PetscInt count, const Vec y[], PetscScalar *dots)
+static PetscErrorCode Dots(Vec x, bool bilinear, PetscInt count, const Vec y[], PetscScalar *dots)
 {
   PetscFunctionBegin;
-  PetscCall(VecMDotLocal_Skua(x, count, y, dots));
+  PetscCall(LocalDots(x, bilinear, count, y, dots));
   PetscCall(JoinRanks(x->hdr.comm, dots, count, MPIU_SCALAR, MPI_SUM));
-  if (count) PetscCall(NoticeFailure(x, *dots));
+  if (count) PetscCall(NoticeFailure(x, PetscRealPart(*dots)));
   PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-static PetscErrorCode VecDotLocal_Skua(Vec x, Vec y, PetscScalar *dot)
-{
-  return VecMDotLocal_Skua(x, 1, &y, dot);
 }
 
 static PetscErrorCode VecDot_Skua(Vec x, Vec y, PetscScalar *dot)
 {
-  return VecMDot_Skua(x, 1, &y, dot);
+  return Dots(x, false, 1, &y, dot);
+}
+
+static PetscErrorCode VecMDot_Skua(Vec x, PetscInt count, const Vec y[], PetscScalar *dots)
+{
+  return Dots(x, false, count, y, dots);
+}
+
+static PetscErrorCode VecTDot_Skua(Vec x, Vec y, PetscScalar *dot)
+{
+  return Dots(x, true, 1, &y, dot);
+}
+
+static PetscErrorCode VecMTDot_Skua(Vec x, PetscInt count, const Vec y[], PetscScalar *dots)
+{
+  return Dots(x, true, count, y, dots);
+}
+
+static PetscErrorCode VecDotLocal_Skua(Vec x, Vec y, PetscScalar *dot)
+{
+  return LocalDots(x, false, 1, &y, dot);
+}
+
+static PetscErrorCode VecMDotLocal_Skua(Vec x, PetscInt count, const Vec y[], PetscScalar *dots)
+{
+  return LocalDots(x, false, count, y, dots);
+}
+
+static PetscErrorCode VecTDotLocal_Skua(Vec x, Vec y, PetscScalar *dot)
+{
+  return LocalDots(x, true, 1, &y, dot);
+}
+
+static PetscErrorCode VecMTDotLocal_Skua(Vec x, PetscInt count, const Vec y[], PetscScalar *dots)
+{
+  return LocalDots(x, true, count, y, dots);
 }
 
 static PetscErrorCode VecDotNorm2_Skua(Vec s, Vec t, PetscScalar *dot, PetscScalar *square)
@@ -112,7 +142,7 @@ static PetscErrorCode VecDotNorm2_Skua(Vec s, Vec t, PetscScalar *dot, PetscScal
 
   PetscFunctionBegin;
   PetscCall(VecMDot_Skua(t, 2, (Vec[]){s, t}, dots));
-  *dot    = dots[0];
+  *dot    = PetscConj(dots[0]);
   *square = dots[1];
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -134,7 +164,16 @@ static PetscErrorCode Reduce(Vec x, skua_status (*kernel)(skua_index, const skua
 /* VecSum() joins the ranks itself. */
 static PetscErrorCode VecSumLocal_Skua(Vec x, PetscScalar *sum)
 {
-  return Reduce(x, skua_sum, 1, sum);
+  const SkuaGroup group = SkuaVecGetGroup(x);
+  PetscScalar    *xd;
+
+  PetscFunctionBegin;
+  PetscCall(SkuaVecOpenIn(group, x, SKUA_READ, &xd));
+  SkuaDriveDevice(group, x, skua_sum(SkuaGroupLength(group, x->map), xd, sum));
+  PetscCall(SkuaVecCloseIn(group, x, SKUA_READ, &xd));
+  if (!SkuaGroupDrives(group)) *sum = IdleShare(group);
+  PetscCall(PetscLogFlops(PetscMax(x->map->n - 1.0, 0.0)));
+  PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 static PetscErrorCode VecNormLocal_Skua(Vec x, NormType type, PetscReal *norm)
@@ -274,12 +313,12 @@ PetscErrorCode SkuaVecCumulativeSum(Vec x, SkuaScanType type, Vec y)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* With real scalars, the transposed dots are the plain ones. The _local slots serve split-phase reductions. */
+/* The _local slots serve split-phase reductions. */
 const struct _VecOps SkuaVecReductionOps = {
     .dot                = VecDot_Skua,
-    .tdot               = VecDot_Skua,
+    .tdot               = VecTDot_Skua,
     .mdot               = VecMDot_Skua,
-    .mtdot              = VecMDot_Skua,
+    .mtdot              = VecMTDot_Skua,
     .dotnorm2           = VecDotNorm2_Skua,
     .norm               = SkuaVecNormOnDevice,
     .max                = VecMax_Skua,
@@ -287,8 +326,8 @@ const struct _VecOps SkuaVecReductionOps = {
     .maxpointwisedivide = VecMaxPointwiseDivide_Skua,
     .sum                = VecSumLocal_Skua,
     .dot_local          = VecDotLocal_Skua,
-    .tdot_local         = VecDotLocal_Skua,
+    .tdot_local         = VecTDotLocal_Skua,
     .mdot_local         = VecMDotLocal_Skua,
-    .mtdot_local        = VecMDotLocal_Skua,
+    .mtdot_local        = VecMTDotLocal_Skua,
     .norm_local         = VecNormLocal_Skua,
 };

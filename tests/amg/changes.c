@@ -22,7 +22,7 @@ TEST(skuamg_keeps_its_interpolation_and_its_memory_for_new_values)
     const PetscInt first = CONVERGES(ksp);
     const size_t   bytes = skua_memory_used().now;
     for (int round = 0; round < 2; round++) {
-      OK(MatScale(A, -1e30));
+      OK(MatScale(A, BY_PRECISION(-1e30, -1e10)));
       assert_in_range(CONVERGES(ksp), first - 1, first + 1);
     }
     ASSERT_SET_UPS(PCOf(ksp), 1, 2);

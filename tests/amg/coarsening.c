@@ -196,6 +196,7 @@ TEST(amg_truncation_keeps_the_largest_weights_and_the_rows_sum)
 
 TEST(amg_rounding_gives_floats_whose_sum_stays_exactly_one)
 {
+  NEED_DOUBLES();
   MAPPED_CSR(P) = NewLevel();
 
   for (PetscInt i = 0; i < P.rows; i++) {

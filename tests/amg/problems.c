@@ -113,7 +113,7 @@ TEST(skuamg_solves_a_neumann_laplacian_with_and_without_its_null_space)
 
 TEST(skuamg_takes_the_same_iterations_for_any_multiple_of_a_matrix)
 {
-  const PetscReal scales[] = {-1, 1e40, 1e-40, -1e200};
+  const PetscReal scales[] = {-1, BY_PRECISION(1e40, 1e10), BY_PRECISION(1e-40, 1e-10), BY_PRECISION(-1e200, -1e25)};
   const PetscInt  expected = IterationsOf(NewDiffusion(laplacian), "");
 
   assert_in_range(expected, 2, FEW);
@@ -139,7 +139,7 @@ TEST(skuamg_takes_a_penalty_on_some_diagonals_as_a_dirichlet_condition)
 /* Rounding in the stiff squares keeps the residual itself from getting small, so these compare with a known solution. */
 TEST(skuamg_solves_across_jumps_of_up_to_twelve_orders)
 {
-  const PetscReal contrasts[] = {1e4, 1e8, 1e12, 1e-12};
+  const PetscReal contrasts[] = {BY_PRECISION(1e4, 10), BY_PRECISION(1e8, 100), BY_PRECISION(1e12, 1e3), BY_PRECISION(1e-12, 1e-3)};
 
   FOR_EACH (contrast, contrasts) {
     Mat      A   = NewDiffusion((Diffusion){.width = WIDTH, .contrast = *contrast, .offset = 2});

@@ -23,7 +23,7 @@ PetscInt ExpectConvergence(KSP ksp, MatNullSpace null_space, const char *file, i
 {
   const PetscInt64   multiplies = skua_counters.device_multiplies;
   KSPConvergedReason reason;
-  PetscReal          tolerance, wanted, left;
+  PetscReal          tolerance, wanted, left, of_matrix = 0, of_x;
   PetscInt           iterations;
   Mat                A;
   Vec                x, b;
@@ -41,9 +41,11 @@ PetscInt ExpectConvergence(KSP ksp, MatNullSpace null_space, const char *file, i
   OK(VecScale(b, -1));
   OK(MatMultAdd(A, x, b, b));
   OK(VecNorm(b, NORM_2, &left));
+  OK(VecNorm(x, NORM_2, &of_x));
+  if (PetscDefined(USE_REAL_SINGLE) && A->ops->norm) OK(MatNorm(A, NORM_INFINITY, &of_matrix)); /* rounding x leaves that much */
   OK(VecDestroy(&x));
   OK(VecDestroy(&b));
-  if (reason <= 0 || !(left <= 2 * tolerance * wanted)) {
+  if (reason <= 0 || !(left <= 2 * tolerance * wanted + 2 * PETSC_MACHINE_EPSILON * of_matrix * of_x)) {
     print_error("%s after %d iterations, at a residual of %g\n", KSPConvergedReasons[reason], (int)iterations, left / wanted);
     _fail(file, line);
   }

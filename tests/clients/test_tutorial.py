@@ -6,6 +6,8 @@ import subprocess
 import unittest
 
 TUTORIAL = os.environ.get("SKUA_TUTORIAL_45")
+SCALARS = os.environ["SKUA_SCALARS"]
+SCALAR_BYTES = int(re.sub(r"\D", "", SCALARS)) // 8
 WAYS = ("-dm_vec_type skua -dm_mat_type aijskua", "-skua")
 SIDE, COARSEST_SIDE = 33, 9
 MULTIGRID = "-pc_type mg -pc_mg_levels 3"
@@ -36,9 +38,15 @@ class Tutorial(unittest.TestCase):
             for way in WAYS:
                 with self.subTest(options=options, way=way):
                     output = run(options, way)
-                    self.assertEqual(output.splitlines()[0], reason)
+                    ours = output.splitlines()[0]
+                    if SCALARS == "real32":  # Skua's dot products round less than BLAS's, which spares GMRES some iterations
+                        self.assertIn("CONVERGED", ours)
+                        self.assertLessEqual(int(ours.split()[-1]), int(reason.split()[-1]))
+                    else:
+                        self.assertEqual(ours, reason)
                     self.assertRegex(output, r"multiplies: [1-9]\d* on device, 0 on host")
 
+    @unittest.skipIf("complex" in SCALARS, "skuamg needs real scalars")
     def test_a_substitute_for_gamg_solves_as_skuamg_with_no_more_copies(self):
         cg = "-ksp_type cg -ksp_converged_reason -pc_type"
         expected, output = run(f"{cg} skuamg", "-skua"), run(f"{cg} gamg", "-skua_substitute")
@@ -54,7 +62,7 @@ class Tutorial(unittest.TestCase):
 
     def test_an_iteration_of_multigrid_copies_only_the_coarsest_b_and_x(self):
         for way in WAYS:
-            vectors = bytes_an_iteration(MULTIGRID, way) / (8 * COARSEST_SIDE**3)
+            vectors = bytes_an_iteration(MULTIGRID, way) / (SCALAR_BYTES * COARSEST_SIDE**3)
             self.assertIn(vectors, (2, 3), way)  # x may make the trip both ways
 
 

@@ -54,7 +54,7 @@ typedef enum { NEW_VALUES, HOST_METHOD, FAILED_SOLVE, ANOTHER_BLOCK, CHANGES } C
 static void Make(Change change, KSP ksp)
 {
   if (change == NEW_VALUES) OK(MatShift(ksp->pc->mat, 0.5));
-  if (change == HOST_METHOD) OK(KSPSetType(ksp, KSPIBCGS));
+  if (change == HOST_METHOD) OK(KSPSetType(ksp, SKUA_COMPLEX ? KSPFBCGSR : KSPIBCGS));
   if (change == FAILED_SOLVE) fake_cudss.solves_until_garbage = 3;
   if (change == ANOTHER_BLOCK && Rank() == 1) OK(PCSetType(FirstBlock(ksp)->pc, PCJACOBI));
 }

@@ -3,7 +3,7 @@
 #include "matrix_file/load.h"
 
 static const Diffusion windy    = {.width = 20, .wind = 0.5};
-static const double    rounding = 2e-15;
+static const double    rounding = BY_PRECISION(2e-15, 2e-6);
 static const char      named[]  = "-ksp_type preonly -pc_type lu -pc_factor_mat_solver_type skua";
 
 #define WITH_BOTH_KINDS(options) for (const char *options = OwnLU(); options; options = options == named ? NULL : named)
@@ -13,7 +13,7 @@ TEST(direct_solve_with_inexact_factors_is_refined_to_rounding)
   NeedFakeCudss();
   Mat A = NewDiffusion(windy);
   WITH_BOTH_KINDS (options) {
-    fake_cudss = (FakeCudss){.error = 1e-6};
+    fake_cudss = (FakeCudss){.error = BY_PRECISION(1e-6, 1e-3)};
     KSP ksp    = NewSolver(A, options);
     OK(KSPSetUp(ksp));
     for (int transposed = 0; transposed < 2; transposed++) {
@@ -33,10 +33,10 @@ TEST(direct_factors_that_fail_are_handed_back_and_not_tried_again_for_that_patte
     FakeCudss        fault;
     size_t           room;
     SkuaObstacleKind why;
-  } cases[] = {{{.error = 0.9}, 0, SKUA_INACCURATE},
+  } cases[] = {{{.error = 0.9}, 0, BY_PRECISION(SKUA_INACCURATE, SKUA_SINGULAR)}, /* singles suspect that sooner */
                {{.status = 5}, 0, SKUA_CUDSS_FAILED},
                {{.status = 0}, 100, SKUA_FACTORS_TOO_LARGE},
-               {{.status = 0}, 70000, SKUA_FACTORS_TOO_LARGE}}; /* the matrix fits */
+               {{.status = 0}, BY_PRECISION(70000, 45000), SKUA_FACTORS_TOO_LARGE}}; /* the matrix fits */
 
   NeedFakeCudss();
   Mat A = NewDiffusion(windy);
@@ -189,7 +189,8 @@ TEST(direct_solver_takes_a_regular_matrix_whose_rows_and_columns_differ_in_scale
   NeedCudss();
   Mat A = NewDiffusion(windy);
   OK(MatCreateVecs(A, &scale, NULL));
-  for (PetscInt i = A->rmap->rstart; i < A->rmap->rend; i++) OK(VecSetValue(scale, i, i % 7 ? 1 : 1e-10, INSERT_VALUES));
+  for (PetscInt i = A->rmap->rstart; i < A->rmap->rend; i++)
+    OK(VecSetValue(scale, i, i % 7 ? 1 : BY_PRECISION(1e-10, 1e-4), INSERT_VALUES));
   OK(VecAssemblyBegin(scale));
   OK(VecAssemblyEnd(scale));
   for (int columns = 0; columns < 2; columns++) {
@@ -251,6 +252,7 @@ TEST(direct_cholesky_of_package_skua_gives_the_inertia)
   PetscInt negative, zero, positive;
   Mat      F;
 
+  NEED_REAL_SCALARS();
   NeedCudss();
   Switch(PLAIN);
   Mat A   = MatOf(2, (PetscScalar[]){2, 1, 1, 0});

@@ -4,7 +4,7 @@
 #include <petscdmda.h>
 
 static const Diffusion windy = {.width = 20, .wind = 0.5}, still = {.width = 20};
-static const double    rounding = 2e-15;
+static const double    rounding = BY_PRECISION(2e-15, 2e-6);
 
 static void AssertServed(Mat A, const char *options)
 {
@@ -180,6 +180,8 @@ TEST(direct_substitute_stands_in_for_each_package_whose_own_factor_stays_unused)
   NeedCudss();
   skua_settings.substitute = PETSC_TRUE;
   Mat A                    = NewDiffusion(still);
+  OK(MatSetOption(A, MAT_SYMMETRIC, PETSC_TRUE));
+  OK(MatSetOption(A, MAT_HERMITIAN, PETSC_TRUE)); /* as a complex CHOLMOD asks */
   FOR_EACH (package, packages)
     for (int symmetric = 0; symmetric < 2; symmetric++) {
       if (!HasPackage(A, *package, symmetric ? MAT_FACTOR_CHOLESKY : MAT_FACTOR_LU)) continue;
@@ -198,7 +200,7 @@ TEST(direct_solver_gives_a_program_that_asks_its_own_factor_of_the_values_that_w
 
   NeedCudss();
   Mat A = NewDiffusion(still);
-  if (!HasPackage(A, NULL, MAT_FACTOR_CHOLESKY)) skip();
+  if (Ranks() > 1 && !HasPackage(A, MATSOLVERMUMPS, MAT_FACTOR_CHOLESKY)) skip();
   KSP ksp = NewSolver(A, "-ksp_type preonly -pc_type cholesky");
   assert_true(ErrorOfASolve(ksp, false) < rounding);
   assert_int_equal(WhyOnHost(ksp), SKUA_NO_OBSTACLE);

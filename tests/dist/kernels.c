@@ -151,6 +151,11 @@ TEST(splitting_and_joining_columns_keeps_the_order_within_each_block)
   }
 }
 
+/* Beyond the range of floats, unless the scalars are those. */
+static const PetscReal huge = BY_PRECISION(1e40, 1e30), huge_unit = BY_PRECISION(0x1p130, 0x1p97);
+
+static const bool narrows = !SKUA_COMPLEX && sizeof(PetscReal) > sizeof(float);
+
 static void AssertPlainMultiply(const skua_packed *packed, const skua_csr *A)
 {
   MAPPED(PetscScalar, x, A->columns);
@@ -158,24 +163,24 @@ static void AssertPlainMultiply(const skua_packed *packed, const skua_csr *A)
   MAPPED(PetscScalar, z, A->rows);
 
   for (PetscInt j = 0; j < A->columns; j++) x[j] = Hash(4, j);
-  for (PetscInt i = 0; i < A->rows; i++) z[i] = 1e40 * Hash(5, i);
+  for (PetscInt i = 0; i < A->rows; i++) z[i] = huge * Hash(5, i);
   RUN(skua_packed_multiply(packed, -2, x, z, y));
   for (PetscInt i = 0; i < A->rows; i++) {
     PetscScalar expected = z[i];
 
     FOR_EACH_ENTRY (p, *A, i) expected -= 2 * A->value[p] * x[A->column[p]];
-    ExpectClose(y[i], expected, 1e-12, 1e40, __FILE__, __LINE__);
+    ExpectClose(y[i], expected, 1e-12, huge, __FILE__, __LINE__);
   }
 }
 
-/* The values are beyond the range of floats. */
 static skua_layout_summary AssertPacks(const skua_csr *A, skua_packing packing)
 {
   MAPPED_CSR(expected) = CopyCsr(A);
   SKUA_CSR(unpacked);
   skua_packed *packed;
 
-  for (PetscInt p = 0; packing.unit && p < A->entries; p++) expected.value[p] = packing.unit * (float)(A->value[p] / packing.unit);
+  for (PetscInt p = 0; narrows && packing.unit && p < A->entries; p++)
+    expected.value[p] = packing.unit * (float)(A->value[p] / packing.unit);
   RUN(skua_packed_create(A, packing, &packed));
   AssertPlainMultiply(packed, &expected);
   RUN(skua_packed_unpack(packed, &unpacked));
@@ -197,11 +202,11 @@ TEST(packed_floats_and_doubles_multiply_and_unpack_in_every_encoding)
     Mat matrix    = NewMat(MATAIJ, *shape, 1);
     MAPPED_CSR(A) = RowsOfMat(matrix);
 
-    for (PetscInt p = 0; p < A.entries; p++) A.value[p] *= 1e40;
+    for (PetscInt p = 0; p < A.entries; p++) A.value[p] *= huge;
     for (skua_encoding encoding = SKUA_ENCODE_PATTERNS; encoding <= SKUA_ENCODE_COLUMNS; encoding++) {
-      const skua_layout_summary floats = AssertPacks(&A, (skua_packing){encoding, 0x1p130, false});
+      const skua_layout_summary floats = AssertPacks(&A, (skua_packing){encoding, huge_unit, false});
 
-      assert_true(AssertPacks(&A, (skua_packing){encoding, 0, false}).bytes >= floats.bytes + A.entries * sizeof(float));
+      assert_true(AssertPacks(&A, (skua_packing){encoding, 0, false}).bytes >= floats.bytes + narrows * A.entries * sizeof(float));
       patterns += floats.as_patterns;
       offsets += floats.as_offsets;
       columns += floats.as_columns;
@@ -209,7 +214,7 @@ TEST(packed_floats_and_doubles_multiply_and_unpack_in_every_encoding)
       blocked += floats.block > 1;
     }
     ShuffleRows(&A);
-    for (int plain = 0; plain < 2; plain++) AssertPacks(&A, (skua_packing){SKUA_ENCODE_BEST, 0x1p130, plain});
+    for (int plain = 0; plain < 2; plain++) AssertPacks(&A, (skua_packing){SKUA_ENCODE_BEST, huge_unit, plain});
     OK(MatDestroy(&matrix));
   }
   assert_true(patterns && offsets && columns && segments && blocked);
@@ -227,8 +232,8 @@ TEST(packed_plain_rows_multiply_and_unpack_with_short_and_long_columns)
     MAPPED_CSR(A) = NewCsr(rows, form->columns, entries);
 
     for (PetscInt i = 0; i < rows; EndRow(&A, i++))
-      for (PetscInt k = 0; k < length; k++) Append(&A, i * (form->columns / 200) + k * form->spread, 1e40 * Hash(6, A.entries));
-    const skua_layout_summary packed = AssertPacks(&A, (skua_packing){SKUA_ENCODE_OFFSETS, 0x1p130, true});
-    assert_int_equal(packed.bytes / entries, sizeof(float) + (form->bytes == 2 ? 2 : sizeof(PetscInt)));
+      for (PetscInt k = 0; k < length; k++) Append(&A, i * (form->columns / 200) + k * form->spread, huge * Hash(6, A.entries));
+    const skua_layout_summary packed = AssertPacks(&A, (skua_packing){SKUA_ENCODE_OFFSETS, huge_unit, true});
+    assert_int_equal(packed.bytes / entries, (narrows ? sizeof(float) : sizeof(PetscScalar)) + (form->bytes == 2 ? 2 : sizeof(PetscInt)));
   }
 }

@@ -11,6 +11,7 @@ from pathlib import Path
 
 EXAMPLES = Path(os.environ["SKUA_EXAMPLES"])
 TUTORIAL = os.environ.get("SKUA_TUTORIAL_19")
+SINGLE = os.environ["SKUA_SCALARS"] == "real32"
 
 
 def run(program, options, ranks=1):
@@ -30,21 +31,22 @@ def flow(program, options, ranks):
     with tempfile.TemporaryDirectory() as folder:
         output = run(program, f"{options} -snes_view_solution binary:{folder}/u", ranks)
         data = Path(folder, "u").read_bytes()
-    count = 4 * 25 * 25
-    return output, int(re.search(r"SNES iterations = (\d+)", output)[1]), struct.unpack(f">{count}d", data[-8 * count :])
+    form = f">{4 * 25 * 25}{'f' if SINGLE else 'd'}"
+    return output, int(re.search(r"SNES iterations = (\d+)", output)[1]), struct.unpack(form, data[-struct.calcsize(form) :])
 
 
 class Examples(unittest.TestCase):
     @unittest.skipUnless(TUTORIAL, "the source of PETSc's SNES tutorial 19 is not installed")
     def test_the_cavity_reaches_the_tutorials_solution_in_no_more_steps(self):
-        options = "-da_refine 3 -lidvelocity 10 -grashof 100 -prandtl 0.7 -snes_rtol 1e-12 -ksp_rtol 1e-9 -pc_type mg -ksp_type fgmres"
+        tolerances = "-snes_rtol 1e-5 -ksp_rtol 1e-4" if SINGLE else "-snes_rtol 1e-12 -ksp_rtol 1e-9"
+        options = f"-da_refine 3 -lidvelocity 10 -grashof 100 -prandtl 0.7 {tolerances} -pc_type mg -ksp_type fgmres"
         for ranks in (1, 4):
             _, their_steps, theirs = flow(TUTORIAL, options, ranks)
             output, steps, ours = flow(EXAMPLES / "cavity", f"{options} -skua_memory separate -skua_view", ranks)
             self.assertGreater(device_multiplies(output), steps)
             self.assertLessEqual(steps, their_steps)
             self.assertGreater(max(theirs), 10)
-            self.assertLess(max(abs(a - b) for a, b in zip(ours, theirs, strict=True)), 1e-8)
+            self.assertLess(max(abs(a - b) for a, b in zip(ours, theirs, strict=True)), 1e-2 if SINGLE else 1e-8)
 
     def test_the_cavity_writes_a_vtk_file(self):
         with tempfile.TemporaryDirectory() as folder:
@@ -68,12 +70,13 @@ class Examples(unittest.TestCase):
 
         difference = (result(4.001)[0] - result(3.999)[0]) / 0.002
         self.assertGreater(difference, 0.01)
-        self.assertAlmostEqual(result(4, ranks=2)[1], difference, delta=1e-7)
+        self.assertAlmostEqual(result(4, ranks=2)[1], difference, delta=1e-4 if SINGLE else 1e-7)
 
     def test_the_conductivity_is_recovered_with_a_gradient_of_second_order(self):
         for ranks in (1, 2):
             output = run(EXAMPLES / "inverse", "-n 12 -skua_memory separate", ranks)
-            self.assertAlmostEqual(float(re.search(r"of order (\S+)", output)[1]), 2, delta=0.02)
+            if not SINGLE:  # whose rounding hides the remainder
+                self.assertAlmostEqual(float(re.search(r"of order (\S+)", output)[1]), 2, delta=0.02)
             self.assertLess(float(re.search(r"CONVERGED\w+ in \d+ steps; relative error (\S+)", output)[1]), 0.1)
 
     def test_the_hyperelastic_benchmark_solves_one_problem_both_ways(self):
@@ -82,7 +85,7 @@ class Examples(unittest.TestCase):
         ours, theirs = ([float(x) for x in re.findall(r"norm (\S+)", output)] for output in outputs)
         self.assertEqual(len(ours), 3)
         for a, b in zip(ours, theirs, strict=True):
-            self.assertAlmostEqual(a / b, 1, delta=1e-7)
+            self.assertAlmostEqual(a / b, 1, delta=1e-5 if SINGLE else 1e-7)
 
 
 if __name__ == "__main__":

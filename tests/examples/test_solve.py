@@ -2,6 +2,7 @@
 
 SKUA_SOLVE     the program
 SKUA_MPIEXEC   the MPI launcher with its flags
+SKUA_SCALARS   real64, real32 or complex128
 SKUA_MATRICES  optional: a folder of Matrix Market files with a reference.tsv
 """
 
@@ -20,6 +21,8 @@ import unittest
 from pathlib import Path
 
 MATRICES = Path(os.environ["SKUA_MATRICES"]) if os.environ.get("SKUA_MATRICES") else None
+COMPLEX, SINGLE = (os.environ["SKUA_SCALARS"] == name for name in ("complex128", "real32"))
+ROUNDING, RTOL = (1e-4, 1e-4) if SINGLE else (1e-12, 1e-8)
 HANG_SECONDS = 300
 MATRIX_CLASS, VECTOR_CLASS = 1211216, 1211214
 
@@ -54,7 +57,8 @@ def array(rows, cols, entries, kind):
 
 
 def pack(integers, values=(), index="i"):
-    return struct.pack(f">{len(integers)}{index}{len(values)}d", *integers, *values)
+    parts = [part for v in values for part in ((v.real, v.imag) if COMPLEX else (v,))]
+    return struct.pack(f">{len(integers)}{index}{len(parts)}{'f' if SINGLE else 'd'}", *integers, *parts)
 
 
 def petsc_binary(rows, cols, entries, index="i"):
@@ -69,7 +73,7 @@ def plain_summary(rows, cols, entries):
     for i, j, v in entries:
         matrix[i, j] = matrix.get((i, j), 0.0) + v
         y[i - 1] += v * math.cos(j)
-    return rows, cols, len(matrix), math.hypot(*matrix.values()), math.hypot(*y)
+    return rows, cols, len(matrix), math.hypot(*map(abs, matrix.values())), math.hypot(*map(abs, y))
 
 
 def diffusion_entries(n):
@@ -109,8 +113,8 @@ class SolveCase(unittest.TestCase):
         match = SUMMARY.fullmatch(run.stdout.splitlines()[0])
         self.assertTrue(match, run.stdout)
         self.assertEqual(tuple(map(int, match.groups()[:3])), expected[:3])
-        self.assertAlmostEqual(float(match[4]), expected[3], delta=1e-12 * expected[3])
-        self.assertAlmostEqual(float(match[5]), expected[4], delta=1e-12 * expected[4])
+        self.assertAlmostEqual(float(match[4]), expected[3], delta=ROUNDING * expected[3])
+        self.assertAlmostEqual(float(match[5]), expected[4], delta=ROUNDING * expected[4])
 
     def assert_reads(self, content, rows, cols, entries, ranks=1):
         run = solve(self.write(content), "-ksp_max_it", 20, ranks=ranks)
@@ -140,6 +144,17 @@ class MatrixMarket(SolveCase):
 
     def test_skew_symmetric_entries_are_completed_with_the_opposite_sign(self):
         self.assert_reads(coordinate(3, 3, STRICTLY_LOWER, "real skew-symmetric"), 3, 3, both_triangles(STRICTLY_LOWER, -1))
+
+    @unittest.skipUnless(COMPLEX, "this PETSc is real")
+    def test_complex_entries_are_completed_with_or_without_their_conjugates(self):
+        lower = [(i, j, complex(v, i - j)) for i, j, v in LOWER]
+        lines = "3 3 6\n" + "".join(f"{i} {j} {v.real} {v.imag}\n" for i, j, v in lower)
+        banner = "%%MatrixMarket matrix coordinate complex "
+        self.assert_reads(f"{banner}symmetric\n{lines}", 3, 3, both_triangles(lower), ranks=2)
+        self.assert_reads(f"{banner}hermitian\n{lines}", 3, 3, lower + [(j, i, v.conjugate()) for i, j, v in lower if i != j])
+        self.assert_reads(petsc_binary(3, 3, lower), 3, 3, lower)
+        self.assert_refuses(f"{banner}hermitian\n1 1 1\n1 1 1 2\n", 3, "real diagonal")
+        self.assert_refuses(f"{banner}general\n1 1 1\n1 1 1\n", 3, "imaginary part is missing")
 
     def test_pattern_entries_are_one(self):
         self.assert_reads(coordinate(3, 3, LOWER, "pattern symmetric"), 3, 3, both_triangles([(i, j, 1) for i, j, _ in LOWER]))
@@ -191,7 +206,8 @@ class PetscBinary(SolveCase):
         self.assert_reads(pack([MATRIX_CLASS, 2, 3, -1], [v for _, _, v in entries]), 2, 3, entries)
 
     def test_a_truncated_file_is_refused(self):
-        self.assert_refuses(petsc_binary(4, 4, SQUARE)[:-3], 0, "truncated.*values, at byte 125")
+        cut = petsc_binary(4, 4, SQUARE)[:-3]
+        self.assert_refuses(cut, 0, f"truncated.*values, .*at byte {len(cut)}")
         self.assert_refuses(pack([MATRIX_CLASS, 100000, 100000, 1000000, 7]), 0, "truncated.*row lengths")
 
     def test_a_corrupt_file_is_refused(self):
@@ -201,9 +217,9 @@ class PetscBinary(SolveCase):
         self.assert_refuses(petsc_binary(4, 3, SQUARE), 0, "column index 3 .*out of range")
         self.assert_refuses(petsc_binary(1, 1, [(1, 1, math.nan)]), 0, "not finite")
 
-    def test_a_vector_or_a_complex_matrix_is_refused(self):
+    def test_a_vector_or_a_matrix_of_wider_scalars_is_refused(self):
         self.assert_refuses(pack([VECTOR_CLASS, 1], [1]), 0, "not a matrix")
-        self.assert_refuses(pack([MATRIX_CLASS, 1, 1, 1, 1, 0], [1, 2]), 0, "complex")
+        self.assert_refuses(pack([MATRIX_CLASS, 1, 1, 1, 1, 0], [1, 2]), 0, "higher precision" if COMPLEX else "complex")
 
 
 class BadFiles(SolveCase):
@@ -217,6 +233,7 @@ class BadFiles(SolveCase):
         self.assert_refuses(coordinate(4, 4, SQUARE).encode("utf-16"), 0, "UTF-16")
         self.assert_refuses(coordinate(4, 4, SQUARE, "real triangular"), 1, "unknown symmetry 'triangular'")
 
+    @unittest.skipIf(COMPLEX, "this PETSc is complex")
     def test_a_complex_field_is_refused(self):
         self.assert_refuses("%%MatrixMarket matrix coordinate complex hermitian\n1 1 1\n1 1 1 0\n", 1, "complex")
 
@@ -251,7 +268,7 @@ class BadFiles(SolveCase):
     def test_values_that_are_not_finite_are_refused(self):
         self.assert_refuses(GENERAL + "2 2 1\n1 1 NaN\n", 3, "'NaN' is not a finite")
         self.assert_refuses(GENERAL + "2 2 1\n1 1 1D999\n", 3, "'1D999' overflows")
-        self.assert_refuses(GENERAL + "2 2 2\n2 1 1e308\n2 1 1e308\n", 0, "row 2, column 1 overflows")
+        self.assert_refuses(GENERAL + "2 2 2\n" + f"2 1 {3e38 if SINGLE else 1e308}\n" * 2, 0, "row 2, column 1 overflows")
 
     def test_a_skew_symmetric_diagonal_is_refused(self):
         self.assert_refuses(coordinate(3, 3, LOWER, "real skew-symmetric"), 3, "diagonal")
@@ -268,9 +285,9 @@ class CommandLine(SolveCase):
         self.assertIn("-ksp_type", run.stdout)
 
     def test_the_grid_is_the_diffusion_stencil_and_cg_solves_it(self):
-        run = solve("-grid", 5, "-ksp_type", "cg", "-ksp_rtol", 1e-10, ranks=2)
+        run = solve("-grid", 5, "-ksp_type", "cg", "-ksp_rtol", RTOL / 100, ranks=2)
         self.assert_summary(run, plain_summary(125, 125, diffusion_entries(5)))
-        self.assertLess(self.outcome(run)[2], 1e-8)
+        self.assertLess(self.outcome(run)[2], RTOL)
 
     def test_an_impossible_grid_is_refused(self):
         self.assert_one_line(solve("-grid", 0), "-grid 0: ", "positive")
@@ -298,14 +315,14 @@ class Collection(SolveCase):
         if not MATRICES or not (MATRICES / "reference.tsv").is_file():
             raise unittest.SkipTest("SKUA_MATRICES does not name a folder with a reference.tsv")
 
-    def test_real_matrices_match_the_reference_and_complex_ones_are_refused(self):
+    def test_matrices_match_the_reference_unless_this_petsc_cannot_hold_them(self):
         with (MATRICES / "reference.tsv").open() as table:
             references = list(csv.DictReader(table, delimiter="\t"))
         self.assertTrue(references)
         for number, reference in enumerate(references):
             path = MATRICES / reference["file"]
             with self.subTest(path.name), path.open() as file:
-                if "complex" in file.readline():
+                if "complex" in file.readline() and not COMPLEX:
                     self.assert_refuses(path, 1, "complex")
                     continue
                 sizes = (int(reference[key]) for key in ("rows", "cols", "nnz"))
@@ -315,7 +332,7 @@ class Collection(SolveCase):
     def test_solvers_converge_as_with_plain_petsc_and_multiply_on_the_device(self):
         for (name, ksp), ranks in itertools.product([("bcsstk18.mtx", "cg"), ("orsirr_1.mtx", "gmres")], [1, 2]):
             with self.subTest(name, ranks=ranks):
-                arguments = [MATRICES / name, "-ksp_type", ksp, "-pc_type", "jacobi", "-ksp_rtol", 1e-8]
+                arguments = [MATRICES / name, "-ksp_type", ksp, "-pc_type", "jacobi", "-ksp_rtol", RTOL]
                 expected, _, _ = self.outcome(solve(*arguments, "-mat_type", "aij", ranks=ranks))
                 run = solve(*arguments, "-skua_view", ranks=ranks)
                 iterations, reason, _ = self.outcome(run)

@@ -5,7 +5,7 @@
 
 extern const SkuaKernel test_decay, test_diffusion;
 
-static const double step = 1e-5;
+static const double step = BY_PRECISION(1e-5, 1e-2);
 
 static Vec RandomLike(Vec v, int seed)
 {

@@ -6,9 +6,13 @@ extern const SkuaKernel test_extremes;
 
 enum { ELEMENTS = 3, UNKNOWNS = ELEMENTS * EXTREMES };
 
+/* Where the square of exp(x) is out of range, and where exp(x) is. */
+enum { FAR = BY_PRECISION(400, 50), BEYOND = BY_PRECISION(720, 95) };
+
 /* Each output's own derivative is added to `weight` times the next unknown of its element. */
-static const PetscScalar extreme[EXTREMES] = {400, 0, 0, 720, 0.4, 0, -720, 400, 720}, slope[EXTREMES] = {-1, 0, 0, 0, 0, 0, 1, -1, 0};
-static const Weights     weights = {3};
+static const PetscScalar extreme[EXTREMES] = {FAR, 0, 0, BEYOND, 0.4, 0, -BEYOND, FAR, BEYOND},
+                         slope[EXTREMES]   = {-1, 0, 0, 0, 0, 0, 1, -1, 0};
+static const Weights weights               = {3};
 
 static SkuaResidual NewExtremes(Vec *u)
 {

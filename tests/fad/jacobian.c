@@ -6,7 +6,7 @@
 
 extern const SkuaKernel test_line, test_lookup, test_spring;
 
-static const double step = 1e-5, shift = 2.5;
+static const double step = BY_PRECISION(1e-5, 1e-2), shift = 2.5;
 
 #define FOR_EACH_PROBLEM(problem, s) \
   for (int number_ = 0, s = PLAIN; number_ < SIDES * PROBLEMS && (problem = NewProblem(number_ / SIDES, s = number_ % SIDES), true); \
@@ -66,7 +66,8 @@ TEST(the_jacobian_equals_finite_differences_in_the_frobenius_norm)
     }
     assert_int_equal(skua_counters.device_multiplies - multiplies, s == SKUA ? J->cmap->N : 0);
     OK(MatNorm(J, NORM_FROBENIUS, &norm));
-    if (!(error <= 1e-6 * norm && norm > 1)) fail_msg("problem %d: an error of %g in a norm of %g", number_ / SIDES, error, norm);
+    if (!(error <= Tolerance(1e-6) * norm && norm > 1))
+      fail_msg("problem %d: an error of %g in a norm of %g", number_ / SIDES, error, norm);
     OK(MatDestroy(&J));
     Vec *const all[] = {&u_dot, &unit, &exact, &differenced};
     FOR_EACH (v, all) OK(VecDestroy(*v));
@@ -116,7 +117,7 @@ TEST(parameter_derivatives_equal_finite_differences)
       }
       OK(VecAXPBY(f[0], 1 / (2 * step), -1 / (2 * step), f[1]));
       OK(SkuaResidualComputeParameterDerivative(problem.residual, problem.u, k, f[1]));
-      ASSERT_SAME_VEC(f[1], f[0], 1e-6);
+      ASSERT_SAME_VEC(f[1], f[0], BY_PRECISION(1e-6, 1e-3));
     }
     FAILS_WITH("parameters, so no number 7", SkuaResidualComputeParameterDerivative(problem.residual, problem.u, 7, f[1]));
     OK(VecDestroy(&u_dot));
@@ -235,7 +236,7 @@ TEST(elements_add_up_and_follow_new_dirichlet_values)
   OK(SkuaResidualSetAuxiliary(r, ones));
   OK(SNESCreate(PETSC_COMM_WORLD, &snes));
   OK(SkuaSNESSetResidual(snes, r));
-  OK(SNESSetTolerances(snes, 1e-13, 1e-13, 0, PETSC_DEFAULT, PETSC_DEFAULT));
+  OK(SNESSetTolerances(snes, Tolerance(1e-13), Tolerance(1e-13), 0, PETSC_DEFAULT, PETSC_DEFAULT));
   for (int round = 0; round < 2; round++) {
     Vec expected = VecOf(VECSTANDARD, 4, solutions[round]);
 
@@ -291,7 +292,8 @@ TEST(a_residual_names_what_does_not_fit)
   FAILS_WITH("Compile it again", SkuaResidualCreateElements(wrong, &later, 0, NULL, 0, NULL, &r));
   FAILS_WITH("is for elements", SkuaResidualCreateDMDA(grid.dm, &test_spring, &r));
   FAILS_WITH("Element 0 has unknown 9", SkuaResidualCreateElements(wrong, &test_spring, 1, (PetscInt[]){1, 9}, 0, NULL, &r));
-  FAILS_WITH("takes a struct of 8 bytes", SkuaResidualSetConstants(grid.residual, grid.p, sizeof(grid.p)));
+  FAILS_WITH(BY_PRECISION("takes a struct of 8 bytes", "takes a struct of 4 bytes"),
+             SkuaResidualSetConstants(grid.residual, grid.p, sizeof(grid.p)));
   FAILS_WITH("takes 3 parameters", SkuaResidualSetParameters(grid.residual, 1, grid.p));
   FAILS_WITH("The vector u has 5 entries", SkuaResidualComputeFunction(grid.residual, wrong, grid.u));
   FAILS_WITH("no whole number", SkuaResidualSetAuxiliary(grid.residual, wrong));

@@ -158,7 +158,7 @@ TEST(plex_points_keep_the_state_that_they_record)
   OK(SkuaSNESSetResidual(snes, problem.residual));
   OK(SNESSetFromOptions(snes));
   for (int k = 0; k < 4; k++) {
-    if (k < 3) OK(SkuaResidualSetConstants(problem.residual, &loads[k], sizeof(Weights)));
+    if (k < 3) OK(SkuaResidualSetConstants(problem.residual, &(Weights){loads[k]}, sizeof(Weights)));
     else end = 0.01;
     OK(VecScale(problem.u, 0.5)); /* off the kink */
     OK(SNESSolve(snes, NULL, problem.u));

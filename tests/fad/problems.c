@@ -97,7 +97,7 @@ Problem NewProblem(ProblemName name, int side)
   const SkuaKernel *const kernels[] = {&cavity_flow, &neo_hookean, &population, &test_line, &test_line,
                                        &test_box,    &test_bratu,  &test_line,  &test_line, &test_diffusion};
   const PetscInt          points[] = {6, 0, 7, 17, 17, 4, 17, 17, 17, 0}, auxiliary[] = {0, 0, 1, 2, 2, 0, 1, 2, 2, 0};
-  const double            constants[] = {0.7, -0.2, 0.4};
+  const PetscReal         constants[] = {0.7, -0.2, 0.4};
   Problem                 problem     = {.parameters = kernels[name]->shape.parameters, .p = {1.5, 1.1, 0.8}};
 
   const bool           is_periodic = name == REACTION || name == PERIODIC_LINE || name == BOX;
@@ -127,7 +127,7 @@ static PetscOptions pushed;
 void PushOptions(const char *options)
 {
   OK(PetscOptionsCreate(&pushed));
-  OK(PetscOptionsInsertString(pushed, options));
+  InsertOptions(pushed, options);
   OK(PetscOptionsPush(pushed));
 }
 

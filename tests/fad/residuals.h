@@ -1,8 +1,10 @@
 /* What the tests' own residuals and the tests share. */
 #pragma once
 
+#include <skua/config.h>
+
 typedef struct {
-  double weight;
+  skua_real weight;
 } Weights;
 
 enum { EXTREMES = 9 }; /* unknowns of test_extremes, which are more than a CPU takes at a time */

@@ -16,23 +16,32 @@ namespace {
 
 constexpr int trapped = FE_INVALID | FE_DIVBYZERO | FE_OVERFLOW; // by -fp_trap
 
+constexpr skua_scalar by_precision(double for_doubles, double for_singles)
+{
+  return skua_scalar(detail::is_single ? for_singles : for_doubles);
+}
+
+// Where exp(x)^2 is out of range, where exp(x) nearly is, and where it is.
+constexpr skua_scalar far = by_precision(400, 50), edge = by_precision(709.5, 88.5), beyond = by_precision(720, 95);
+constexpr skua_scalar tiny = by_precision(0x1p-1060, 0x1p-140), tolerance = by_precision(1e-12, 1e-5);
+
 struct Outcome {
-  double derivative;
-  int    plain_exceptions, extra_exceptions; // of the same expression on plain numbers, and those beyond them
+  skua_scalar derivative;
+  int         plain_exceptions, extra_exceptions; // of the same expression on plain numbers, and those beyond them
 };
 
 struct Seed {
-  double change;
+  skua_scalar change;
 
-  KOKKOS_INLINE_FUNCTION double operator()(int /*k*/) const { return change; }
+  KOKKOS_INLINE_FUNCTION skua_scalar operator()(int /*k*/) const { return change; }
 };
 
 // The volatile variables keep the arithmetic between the calls that clear and read the flags.
 template <class T, class F>
-Outcome differentiate(F f, double x, double dx, double y = 0, double dy = 0)
+Outcome differentiate(F f, skua_scalar x, skua_scalar dx, skua_scalar y = 0, skua_scalar dy = 0)
 {
-  const volatile double in[] = {x, dx, y, dy};
-  volatile double       out[2];
+  const volatile skua_scalar in[] = {x, dx, y, dy};
+  volatile skua_scalar       out[2];
 
   std::feclearexcept(FE_ALL_EXCEPT);
   out[0]          = f(in[0], in[2]);
@@ -45,9 +54,9 @@ Outcome differentiate(F f, double x, double dx, double y = 0, double dy = 0)
 
 #define FUNCTION(expression) []([[maybe_unused]] auto x, [[maybe_unused]] auto y) { return expression; }
 
-void expect(Outcome outcome, double expected, const char *text)
+void expect(Outcome outcome, skua_scalar expected, const char *text)
 {
-  const bool right = outcome.derivative == expected || std::fabs(outcome.derivative / expected - 1) < 1e-12;
+  const bool right = outcome.derivative == expected || std::fabs(outcome.derivative / expected - 1) < tolerance;
   if (!right || outcome.extra_exceptions)
     fail_msg("%s has the derivative %g for %g, and the extra exceptions %#x", text, outcome.derivative, expected, outcome.extra_exceptions);
 }
@@ -67,10 +76,10 @@ void a_factor_of_zero_wins(void ** /*state*/)
   CHECK(floor(sqrt(x)) + cos(y * sqrt(x)), 0, 0);
   CHECK(y / (1 + sqrt(x)) + 0 / (1 + sqrt(x)), 0, 0);
   CHECK(sqrt(x) / HUGE_VAL, 0, 0);
-  CHECK(1 / (1 + exp(x)), 720, 0);
-  CHECK(x / (1 + 2 * exp(x)), 720, 0);
-  CHECK(1 / hypot(exp(x), x), 720, 0);
-  CHECK(atan(exp(x)) + tanh(exp(x)) + erf(exp(x)) + exp(-exp(x)) + pow(exp(x), -2), 720, 0);
+  CHECK(1 / (1 + exp(x)), beyond, 0);
+  CHECK(x / (1 + 2 * exp(x)), beyond, 0);
+  CHECK(1 / hypot(exp(x), x), beyond, 0);
+  CHECK(atan(exp(x)) + tanh(exp(x)) + erf(exp(x)) + exp(-exp(x)) + pow(exp(x), -2), beyond, 0);
   CHECK(exp(-1 / (x * x)), 0, 0);
   CHECK(atan2(x, y), 0, 0);
 }
@@ -78,18 +87,18 @@ void a_factor_of_zero_wins(void ** /*state*/)
 template <class T>
 void a_slope_may_leave_the_range_if_the_derivative_does_not(void ** /*state*/)
 {
-  CHECK(log(1 / (1 + exp(x))), 400, -1);
-  CHECK(log((1 + y) / (1 + exp(x))), 400, -1);
-  CHECK(log(pow(1 + exp(x), -1)), 400, -1);
-  CHECK(log(1 / exp(x)), -400, -1);
-  CHECK(log(pow(exp(x), -1)), -400, -1);
-  CHECK(log(exp(x)), -720, 1);
-  CHECK(log10(exp(x)), 709.5, 1 / std::log(10));
-  CHECK(atan(exp(x)), 400, std::exp(-400));
-  CHECK(atan2(exp(x), 1), 400, std::exp(-400));
-  CHECK(x * 0x1p-1060 / 0x1p-1060, 1, 1);
+  CHECK(log(1 / (1 + exp(x))), far, -1);
+  CHECK(log((1 + y) / (1 + exp(x))), far, -1);
+  CHECK(log(pow(1 + exp(x), -1)), far, -1);
+  CHECK(log(1 / exp(x)), -far, -1);
+  CHECK(log(pow(exp(x), -1)), -far, -1);
+  CHECK(log(exp(x)), -beyond, 1);
+  CHECK(log10(exp(x)), edge, 1 / std::log(10));
+  CHECK(atan(exp(x)), far, std::exp(-far));
+  CHECK(atan2(exp(x), 1), far, std::exp(-far));
+  CHECK(x * tiny / tiny, 1, 1);
   CHECK(tanh(x / 0.001), 0.4, 0);
-  CHECK(tanh(x), 300, 4 * std::exp(-600));
+  CHECK(tanh(x), 0.75 * far, 4 * std::exp(-1.5 * far));
 }
 
 template <class T>
@@ -105,7 +114,7 @@ void an_infinite_derivative_stays_infinite(void ** /*state*/)
 template <class T>
 void special_and_piecewise_functions_have_their_closed_forms(void ** /*state*/)
 {
-  const double euler = 0.577215664901532861, at_half = -euler - 2 * std::log(2);
+  const skua_scalar euler = 0.577215664901532861, at_half = -euler - 2 * std::log(2);
 
   CHECK(lgamma(x), 1, -euler);
   CHECK(lgamma(x), 0.5, at_half);
@@ -133,18 +142,20 @@ void special_and_piecewise_functions_have_their_closed_forms(void ** /*state*/)
   assert_true(isnan(T(NAN)) && isinf(T(-HUGE_VAL)) && !isfinite(T(NAN)));
 }
 
-constexpr double magnitudes[] = {0, 1e-310, 1e-200, 1e-20, 0.5, 1, 2, 30, 400, 709, 720, 1e20, 1e200, 1e308, HUGE_VAL, NAN};
+constexpr skua_scalar some = by_precision(1e20, 1e9), large = by_precision(1e200, 1e25);
+constexpr skua_scalar magnitudes[] = {
+    0, tiny, 1 / large, 1 / some, 0.5, 1, 2, 30, far, edge, beyond, some, large, by_precision(1e308, 2e38), INFINITY, NAN};
 
 // Within its function's domain, a rule may only overflow, and only if the derivative does.
 template <class F>
 void sweep(F f, const char *text)
 {
-  for (const double a : magnitudes)
-    for (const double b : magnitudes)
+  for (const skua_scalar a : magnitudes)
+    for (const skua_scalar b : magnitudes)
       for (int way = 0; way < 12; way++) {
-        const double  x = way & 1 ? -a : a, y = way & 2 ? -b : b;
-        const Outcome outcome = differentiate<Fixed<1>>(f, x, way / 4 == 1, y, way / 4 == 2);
-        const int     allowed = std::isinf(outcome.derivative) ? FE_OVERFLOW : 0;
+        const skua_scalar x = way & 1 ? -a : a, y = way & 2 ? -b : b;
+        const Outcome     outcome = differentiate<Fixed<1>>(f, x, way / 4 == 1, y, way / 4 == 2);
+        const int         allowed = std::isinf(outcome.derivative) ? FE_OVERFLOW : 0;
         if (outcome.plain_exceptions & FE_INVALID) continue;
         if (outcome.extra_exceptions & ~allowed || (way < 4 && outcome.derivative != 0))
           fail_msg("%s at (%g, %g), way %d, has the derivative %g and the extra exceptions %#x", text, x, y, way, outcome.derivative,
@@ -156,7 +167,7 @@ void sweep(F f, const char *text)
 
 void no_rule_raises_an_exception_that_its_function_does_not(void ** /*state*/)
 {
-  SWEEP(x + y), SWEEP(x - y), SWEEP(x * y), SWEEP(x / y), SWEEP(3 / x), SWEEP(x / 1e-310), SWEEP(x * HUGE_VAL);
+  SWEEP(x + y), SWEEP(x - y), SWEEP(x * y), SWEEP(x / y), SWEEP(3 / x), SWEEP(x / tiny), SWEEP(x * HUGE_VAL);
   SWEEP(sqrt(x)), SWEEP(cbrt(x)), SWEEP(exp(x)), SWEEP(exp2(x)), SWEEP(expm1(x));
   SWEEP(log(x)), SWEEP(log2(x)), SWEEP(log10(x)), SWEEP(log1p(x));
   SWEEP(sin(x)), SWEEP(cos(x)), SWEEP(tan(x)), SWEEP(asin(x)), SWEEP(acos(x)), SWEEP(atan(x));

@@ -13,7 +13,8 @@ extern "C" {
 using namespace skua::fad;
 
 #define ASSERT_NEAR(actual, expected) \
-  _assert_true(std::fabs((actual) - (expected)) <= 2e-14 * std::fmax(1, std::fabs(expected)), #actual, __FILE__, __LINE__)
+  _assert_true(std::fabs((actual) - (expected)) <= 90 * PETSC_MACHINE_EPSILON * std::fmax(1, std::fabs(expected)), #actual, __FILE__, \
+               __LINE__)
 
 // The same text is evaluated on plain numbers, for the value.
 #define CHECK(expression, by_x, by_y) \
@@ -28,7 +29,7 @@ using namespace skua::fad;
 template <class T>
 void arithmetic_has_its_closed_form(void ** /*state*/)
 {
-  const double x = 0.6, y = -1.7;
+  const skua_scalar x = 0.6, y = -1.7;
 
   CHECK(+x - y + 3 - (2 - x) + (1 + y) * 2, 2, 1);
   CHECK(-x * y, -y, -x);
@@ -49,7 +50,7 @@ void arithmetic_has_its_closed_form(void ** /*state*/)
 template <class T>
 void functions_have_their_closed_form(void ** /*state*/)
 {
-  const double x = 0.6, y = 1.7, r2 = x * x + y * y;
+  const skua_scalar x = 0.6, y = 1.7, r2 = x * x + y * y;
 
   CHECK(sqrt(x) + cbrt(y), 0.5 * pow(x, -0.5), pow(y, -2.0 / 3) / 3);
   CHECK(exp(x) + exp2(y), exp(x), pow(2, y) * log(2));
@@ -76,7 +77,7 @@ void functions_have_their_closed_form(void ** /*state*/)
 template <class T>
 void kinks_and_roots_of_zero_stay_finite(void ** /*state*/)
 {
-  const double x = 0, y = 0;
+  const skua_scalar x = 0, y = 0;
 
   CHECK(pow(x, 2), 0, 0);
   CHECK(pow(x - 1, 2), -2, 0);
@@ -92,16 +93,16 @@ void kinks_and_roots_of_zero_stay_finite(void ** /*state*/)
 
 static_assert(std::is_same_v<Local<Fixed<24>, 8>, Fixed<3>> && std::is_same_v<Local<Fixed<33>, 8>, Bounded<5>>);
 static_assert(std::is_same_v<Local<const Bounded<32>, 8>, const Bounded<4>> && std::is_same_v<Local<Dynamic, 4>, Bounded<strip_width>>);
-static_assert(std::is_same_v<Local<const double, 8>, const double>);
+static_assert(std::is_same_v<Local<const skua_scalar, 8>, const skua_scalar>);
 
 constexpr int scalars = 70;
 
 // y_i = sin(x_i) x_(i+1) + w_i x_(i+2), where the w are plain numbers.
 template <class T, int Stride>
 struct Mix {
-  Array<const T>      x;
-  Array<const double> w;
-  Array<T>            y;
+  Array<const T>           x;
+  Array<const skua_scalar> w;
+  Array<T>                 y;
 
   KOKKOS_INLINE_FUNCTION void operator()(const Kokkos::TeamPolicy<>::member_type &team) const
   {
@@ -114,19 +115,19 @@ struct Mix {
   }
 };
 
-double value_of(int i)
+skua_scalar value_of(int i)
 {
   return 0.1 * i - 2;
 }
 
 // Gives the values, then the derivatives. Scalar i is variable i mod n.
 template <class T, int Stride>
-std::vector<double> mix(int n)
+std::vector<skua_scalar> mix(int n)
 {
-  std::vector<double>   values(scalars), result(scalars * size_t(n + 1));
-  std::vector<PetscInt> variable(scalars), constant(scalars, -1);
-  SkuaFadArray          arrays[3];
-  double               *numbers[3];
+  std::vector<skua_scalar> values(scalars), result(scalars * size_t(n + 1));
+  std::vector<PetscInt>    variable(scalars), constant(scalars, -1);
+  SkuaFadArray             arrays[3];
+  skua_scalar             *numbers[3];
 
   for (int i = 0; i < scalars; i++) values[i] = value_of(i), variable[i] = i % n;
   for (int k = 0; k < 3; k++) {
@@ -146,7 +147,7 @@ std::vector<double> mix(int n)
 template <class T, int... Strides>
 void check_strides(int n)
 {
-  const std::vector<double> whole = mix<T, 1>(n);
+  const std::vector<skua_scalar> whole = mix<T, 1>(n);
   for (int i = 0; i < scalars; i++) {
     const int j = (i + 1) % scalars, l = (i + 2) % scalars;
     ASSERT_NEAR(whole[i], sin(value_of(i)) * value_of(j) + value_of(i) * value_of(l));
@@ -154,7 +155,7 @@ void check_strides(int n)
       ASSERT_NEAR(whole[scalars + i * n + k],
                   (i % n == k) * cos(value_of(i)) * value_of(j) + (j % n == k) * sin(value_of(i)) + (l % n == k) * value_of(i));
   }
-  for (const std::vector<double> &shared : {mix<T, Strides>(n)...})
+  for (const std::vector<skua_scalar> &shared : {mix<T, Strides>(n)...})
     for (size_t k = 0; k < whole.size(); k++) ASSERT_NEAR(shared[k], whole[k]);
 }
 

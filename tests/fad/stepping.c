@@ -163,7 +163,7 @@ TEST(one_newton_step_with_the_shifted_jacobian_reaches_new_dirichlet_values)
   assert_true(symmetric);
   OK(KSPCreate(PETSC_COMM_WORLD, &ksp));
   OK(KSPSetOperators(ksp, J, J));
-  OK(KSPSetTolerances(ksp, 1e-13, PETSC_DEFAULT, PETSC_DEFAULT, PETSC_DEFAULT));
+  OK(KSPSetTolerances(ksp, Tolerance(1e-13), PETSC_DEFAULT, PETSC_DEFAULT, PETSC_DEFAULT));
   OK(KSPSolve(ksp, f, correction));
   OK(VecAXPY(run.u, -1, correction));
   ASSERT_SAME_VEC(run.u, expected, 1e-10);

@@ -85,7 +85,7 @@ TEST(terms_of_elements_share_one_matrix_and_their_dirichlet_values)
   FOR_EACH (v, all) OK(VecDestroy(*v));
 }
 
-static SkuaResidual NewDecay(Vec u, double weight, PetscScalar rate)
+static SkuaResidual NewDecay(Vec u, PetscReal weight, PetscScalar rate)
 {
   SkuaResidual r;
 

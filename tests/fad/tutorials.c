@@ -281,8 +281,14 @@ static SNES NewSolver(const Case *c, int side, Vec *u)
   return snes;
 }
 
+#if defined(PETSC_USE_REAL_SINGLE)
+  #define ROUNDING "-snes_atol 1e-4 -redundant_pc_svd_zero_sing 1e-5 "
+#else
+  #define ROUNDING ""
+#endif
 #define NEWTON \
-  "-snes_rtol 1e-11 -snes_stol 0 -snes_error_if_not_converged -ksp_type fgmres -ksp_rtol 1e-9 -ksp_atol 1e-14 -pc_type redundant "
+  "-snes_rtol 1e-11 -snes_stol 0 -snes_error_if_not_converged -ksp_type fgmres -ksp_rtol 1e-9 -ksp_atol 1e-14 -pc_type " \
+  "redundant " ROUNDING
 
 static void Compare(const Case *c)
 {
@@ -316,10 +322,10 @@ static void Compare(const Case *c)
   OK(MatNorm(J[PLAIN], NORM_FROBENIUS, &size));
   OK(MatAXPY(J[SKUA], -1, J[PLAIN], DIFFERENT_NONZERO_PATTERN));
   OK(MatNorm(J[SKUA], NORM_FROBENIUS, &difference));
-  if (!(size > 1 && difference < 1e-13 * size)) fail_msg("the Jacobians differ by %g in %g", difference, size);
-  ASSERT_SAME_VEC(u[SKUA], u[PLAIN], 1e-8);
+  if (!(size > 1 && difference < Tolerance(1e-13) * size)) fail_msg("the Jacobians differ by %g in %g", difference, size);
+  ASSERT_SAME_VEC(u[SKUA], u[PLAIN], BY_PRECISION(1e-8, 1e-5));
   if (c->guess_is_solution) ASSERT_SAME_VEC(u[SKUA], exact, 1e-8);
-  assert_in_range(steps[SKUA], 1, steps[PLAIN]);
+  assert_in_range(steps[SKUA], 1, steps[PLAIN] + BY_PRECISION(0, 1));
   ON_BOTH (s) OK(SNESDestroy(&snes[s]));
   DestroyMatTwins(J);
   DestroyTwins(u);

@@ -70,7 +70,7 @@ TEST(unstarted_device_waits_for_solves_that_are_worth_it_and_only_drivers_start_
   int       solves = 0;
 
   OK(PetscOptionsHasName(NULL, NULL, "-unstarted", &unstarted));
-  if (!unstarted || !HasDrivers()) skip();
+  if (!unstarted || !HasDrivers() || SKUA_COMPLEX) skip();
   Mat A = NewMat(MATAIJ, group_grid, 1);
   Switch(SKUA);
   skua_settings.start_seconds = 1e-12;

@@ -57,6 +57,7 @@ TEST(group_reports_a_zero_pivot_on_one_rank_as_petsc_does)
   if (Rank() == 1) OK(MatSetValue(A, A->rmap->rstart, A->rmap->rstart, 0, INSERT_VALUES));
   Assemble(A);
   FOR_EACH (options, solvers) {
+    if (IS_LACKING(*options)) continue;
     ON_BOTH (s) {
       KSP ksp = NewSolver(A, *options);
 
@@ -89,6 +90,7 @@ static void AssertFaultNamesTheRow(void)
 TEST(group_names_a_faulty_row_by_the_programs_number)
 {
   NeedDrivers();
+  NEED_REAL_SCALARS();
   OnRanks(0, Rank() == 1 ? Ranks() : Rank(), AssertFaultNamesTheRow);
 }
 
@@ -106,6 +108,7 @@ TEST(group_hears_of_a_full_device_on_all_ranks_and_can_go_on)
   FOR_EACH (options, solvers) {
     int failures = 0;
 
+    if (IS_LACKING(*options)) continue;
     for (int error = 1; error; failures += !!error) {
       Mat A   = NewMat(MATAIJ, group_grid, 1);
       KSP ksp = NewSolver(A, *options);

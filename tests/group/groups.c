@@ -15,6 +15,7 @@ void AssertDriven(Mat A, const char *options)
   SkuaGroup     group;
   Vec           x;
 
+  if (IS_LACKING(options)) return;
   AssertSameSwitchedSolve(A, options);
   KSP ksp = NewSolver(A, options);
   Solve(ksp, &x);

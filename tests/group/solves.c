@@ -133,7 +133,7 @@ TEST(group_keeps_a_preconditioner_that_is_reused_and_then_lets_it_follow)
 
       Switch(s);
       OK(KSPGMRESSetRestart(ksp, 256)); /* restarts would make the iterations hang on rounding */
-      OK(KSPSetTolerances(ksp, 1e-6, PETSC_DEFAULT, PETSC_DEFAULT, PETSC_DEFAULT));
+      OK(KSPSetTolerances(ksp, BY_PRECISION(1e-6, 1e-4), PETSC_DEFAULT, PETSC_DEFAULT, PETSC_DEFAULT));
       for (int round = 0; round < 3; round++) {
         OK(KSPSetReusePreconditioner(ksp, (PetscBool)(round == 1)));
         if (round) SetDiffusion(A, (Diffusion){.width = 16, .contrast = 30});
@@ -217,10 +217,12 @@ TEST(group_lets_one_rank_alone_watch_an_inner_solver)
 
 static PetscErrorCode BuildResidual(KSP ksp, PetscInt iteration, PETSC_UNUSED PetscReal norm, PETSC_UNUSED void *context)
 {
-  Vec r;
+  PetscReal own;
+  Vec       r;
 
   OK(KSPBuildResidual(ksp, NULL, NULL, &r));
-  if (iteration < 8) OK(VecNorm(r, NORM_2, &watch.seen[watch.side][iteration]));
+  OK(VecNorm(r, NORM_2, &own));
+  if (iteration < 8) watch.seen[watch.side][iteration] = own;
   return VecDestroy(&r);
 }
 

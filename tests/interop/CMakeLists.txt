@@ -1,8 +1,10 @@
 # The kernels' templates for floats, which the library itself does not instantiate.
-add_executable(float_tests floats.cpp)
-target_link_libraries(float_tests PRIVATE skua_interop Kokkos::kokkos PkgConfig::CMOCKA)
-target_compile_options(float_tests PRIVATE $<TARGET_PROPERTY:skua_interop,COMPILE_OPTIONS>)
-skua_add_test(floats float_tests)
+if(PETSC_REAL_TYPE STREQUAL double AND NOT SKUA_COMPLEX)
+  add_executable(float_tests floats.cpp)
+  target_link_libraries(float_tests PRIVATE skua_interop Kokkos::kokkos PkgConfig::CMOCKA)
+  target_compile_options(float_tests PRIVATE $<TARGET_PROPERTY:skua_interop,COMPILE_OPTIONS>)
+  skua_add_test(floats float_tests)
+endif()
 
 # A program with CUDA kernels, streams and contexts of its own. On other back ends it is only listed, for the linter.
 add_executable(cuda_program cuda_program.cpp)
@@ -10,7 +12,7 @@ target_compile_definitions(cuda_program PRIVATE OMPI_SKIP_MPICXX MPICH_SKIP_MPIC
 target_include_directories(cuda_program PRIVATE ${PROJECT_SOURCE_DIR}/examples)
 target_link_libraries(cuda_program PRIVATE Skua::skua reaction_residual Kokkos::kokkos PkgConfig::CMOCKA ${CMAKE_DL_LIBS})
 target_link_options(cuda_program PRIVATE -Wl,--exclude-libs,ALL)
-if("CUDA" IN_LIST Kokkos_DEVICES)
+if("CUDA" IN_LIST Kokkos_DEVICES AND NOT SKUA_COMPLEX) # it has a residual
   skua_add_test(cuda-program cuda_program)
 else()
   set_target_properties(cuda_program PROPERTIES EXCLUDE_FROM_ALL ON)

@@ -17,7 +17,7 @@ PetscErrorCode sum_in_petsc()
   PetscCall(VecSetFromOptions(v));
   PetscCall(VecSet(v, length - 1));
   PetscCall(VecSum(v, &sum));
-  PetscCall(PetscPrintf(PETSC_COMM_WORLD, "%d\n", int(sum)));
+  PetscCall(PetscPrintf(PETSC_COMM_WORLD, "%d\n", int(PetscRealPart(sum))));
   PetscCall(VecDestroy(&v));
   PetscFunctionReturn(0);
 }

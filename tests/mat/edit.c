@@ -19,11 +19,11 @@ static void AssertSameNorms(Mat A[SIDES])
     ON_BOTH (s) OK(MatNorm(A[s], *type, &norm[s]));
     if (norm[PLAIN] > 0 && (Ranks() == 1 || A[PLAIN]->rmap->N > 12))
       assert_true(skua_launches() > launches); /* or a rank may have no entries */
-    ASSERT_CLOSE(norm[SKUA], norm[PLAIN], 1e-12);
+    ASSERT_CLOSE(norm[SKUA], norm[PLAIN], BY_PRECISION(1e-12, 1e-9));
   }
   ON_BOTH (s) OK(MatCreateVecs(A[s], NULL, &sums[s]));
   ON_BOTH (s) OK(MatGetRowSum(A[s], sums[s]));
-  ASSERT_SAME_VEC(sums[SKUA], sums[PLAIN], 1e-9);
+  ASSERT_SAME_VEC(sums[SKUA], sums[PLAIN], BY_PRECISION(1e-9, 1e-6));
   DestroyTwins(sums);
 }
 
@@ -220,9 +220,10 @@ TEST(bad_arguments_are_named_and_change_nothing)
 /* The limit rises until the operation fits, so each of its allocations gets to fail. */
 TEST(a_full_device_is_reported_and_loses_nothing)
 {
-  int failures = 0;
-  Mat A[SIDES];
-  Vec x, y;
+  char words[128];
+  int  failures = 0;
+  Mat  A[SIDES];
+  Vec  x, y;
 
   if (Ranks() > 1 || !skua_settings.separate) skip();
   MatTwins(grid, 1, A);
@@ -230,7 +231,8 @@ TEST(a_full_device_is_reported_and_loses_nothing)
   OK(MatCreateVecs(A[SKUA], &x, &y));
   const size_t before = skua_memory_used().now;
   skua_limit_memory(before + 100);
-  FAILS_WITH("no room for Vec (seqskua): 4800 bytes asked for, 100 bytes free", MatMult(A[SKUA], x, y));
+  OK(PetscSNPrintf(words, sizeof(words), "no room for Vec (seqskua): %zu bytes asked for, 100 bytes free", 600 * sizeof(PetscScalar)));
+  FAILS_WITH(words, MatMult(A[SKUA], x, y));
   FAILS_WITH("no room for Mat stiffness (seqaijskua)", SkuaMatScaleOffDiagonal(A[SKUA], 2));
   for (size_t room = 0;; room += 1000, failures++) {
     skua_limit_memory(before + room);

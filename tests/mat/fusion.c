@@ -6,6 +6,12 @@
 
 enum { VECTORS = 5, STEPS = 400 };
 
+/* With complex scalars, the three differ. */
+static PetscErrorCode AnyDot(int step, Vec x, Vec y, PetscScalar *dot)
+{
+  return step % 3 == 0 ? VecDot(x, y, dot) : step % 3 == 1 ? VecDot(y, x, dot) : VecTDot(x, y, dot);
+}
+
 /* Most steps take the last one's result, as a smoother's do, and the rest any vector. Gives the sum of the reductions. */
 static PetscScalar RunSequence(Mat A, Vec v[VECTORS], int seed)
 {
@@ -28,7 +34,7 @@ static PetscScalar RunSequence(Mat A, Vec v[VECTORS], int seed)
     case 6: OK(VecPointwiseMult(y, x, v[VECTORS])); break;
     case 7:
       OK(MatMult(A, x, y));
-      OK(VecDot(x, y, &dot));
+      OK(AnyDot(step, x, y, &dot));
       total += dot;
       break;
     case 8: /* as in CG, but sometimes with a change between the norm and the dot product */
@@ -36,7 +42,7 @@ static PetscScalar RunSequence(Mat A, Vec v[VECTORS], int seed)
       OK(VecPointwiseMult(y, x, v[VECTORS]));
       OK(VecNorm(y, NORM_2, &norm));
       if (step % 2) OK(VecShift(x, 0.1));
-      OK(VecDot(y, x, &dot));
+      OK(AnyDot(step, x, y, &dot));
       total += dot + norm;
       break;
     default: Randomize(y, step);
@@ -124,7 +130,7 @@ TEST(fused_multiplies_give_the_same_bits_on_every_halo_transport)
     for (int k = 0; k <= VECTORS; k++) v[k] = RandomVec(VECSKUA, shape.rows, k);
     const PetscScalar total = RunSequence(A, v, 1);
     if (wishes == all_wishes) first = total;
-    assert_true(isfinite(total) && total == first);
+    assert_true(isfinite(PetscAbsScalar(total)) && total == first);
     for (int k = 0; k <= VECTORS; k++) OK(VecDestroy(&v[k]));
     OK(MatDestroy(&A));
   }

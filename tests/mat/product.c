@@ -115,7 +115,7 @@ static void AssertOuterProductFails(PetscInt length, const char *words)
   OK(MatProductCreate(A, B, NULL, &C));
   OK(MatProductSetType(C, MATPRODUCT_AB));
   OK(MatProductSetFromOptions(C));
-  skua_limit_memory(skua_memory_used().now + 3000000);
+  skua_limit_memory(skua_memory_used().now + 2200000 + 100000 * sizeof(PetscScalar));
   FAILS_WITH(words, MatProductSymbolic(C));
   skua_limit_memory(SIZE_MAX);
   OK(MatDestroy(&A));

@@ -13,7 +13,9 @@ NOT_IN_FORTRAN: dict[str, str] = {}
 
 def public_functions() -> set[str]:
     text = "".join((ROOT / "include/skua" / header).read_text() for header in HEADERS)
-    return set(re.findall(r"SKUA_EXTERN\s+\w+\s+(Skua\w+)\(", text))
+    names = set(re.findall(r"SKUA_EXTERN_REAL\s+\w+\s+(Skua\w+)\(", text))
+    assert names
+    return names
 
 
 class Bindings(unittest.TestCase):

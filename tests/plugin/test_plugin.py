@@ -81,7 +81,7 @@ class Plugin(unittest.TestCase):
             Path(folder, f"libskua-{other}.so").touch()
             message = self.failure(*TYPES, plugin=loader)
         self.assertIn(f"has a core for {other}", message)
-        self.assertRegex(message, r"this program runs on petsc3\.\d+-real64-int(32|64)-")
+        self.assertRegex(message, rf"this program runs on petsc3\.\d+-{os.environ['SKUA_SCALARS']}-int(32|64)-")
         self.assertIn("scripts/build", message)
 
     def test_under_the_switch_a_program_runs_on_without_a_core_and_is_told_once(self):

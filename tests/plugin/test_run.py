@@ -11,6 +11,8 @@ import unittest
 RUN, SOLVER, PLUGIN = (os.environ[name] for name in ("SKUA_RUN", "SKUA_SOLVER", "SKUA_PLUGIN"))
 CG = ["-ksp_type", "cg", "-pc_type", "jacobi"]
 SEPARATE = ["-skua_memory", "separate"]
+COMPLEX, SINGLE = (os.environ["SKUA_SCALARS"] == name for name in ("complex128", "real32"))
+MULTIGRID = "gamg" if COMPLEX else "skuamg"
 
 
 def run(*words, ranks=1, options=None):
@@ -83,7 +85,7 @@ class Report(unittest.TestCase):
             ([*CG, *SEPARATE], "solver (cg, jacobi): 2 solves of up to 100 rows on the device\n"),
             (CG, "on the host: it has fewer than 10000 rows a rank; try -skua_min_rows 0\n"),
             ([*CG, "-skua_min_rows", "100"], "on the device\n"),
-            (["-pc_type", "eisenstat", *SEPARATE], "on the host: eisenstat runs on the host; try -skua_override -pc_type skuamg\n"),
+            (["-pc_type", "eisenstat", *SEPARATE], f"on the host: eisenstat runs on the host; try -skua_override -pc_type {MULTIGRID}\n"),
             (SEPARATE, "(gmres, ilu): 2 solves of up to 100 rows on the host: ilu has too little parallelism"),
             (["-pc_type", "sor", *SEPARATE], "on the host: sor has too little parallelism"),
             (["-pc_factor_levels", "1", *SEPARATE], "on the host: ilu has too little parallelism"),
@@ -112,17 +114,20 @@ class Report(unittest.TestCase):
             ("gmres bjacobi shared", ["-sub_pc_type", "jacobi", *SEPARATE], 2, 1e-3),
             ("cg icc filled", ["-n", "3", "-format", "baij", *SEPARATE], 1, 1e-3),
         ):
+            if (COMPLEX and re.search("ibcgs|hypre", code)) or (SINGLE and re.search("mumps|hypre", code)):
+                continue  # PETSc lacks them
             with self.subTest(code=code):
                 words = ["-n", "400", "-code", code, "-skua_ranks_per_device", "1", *options, "-skua_view"]
                 advice = re.findall(r"; try (.*)", self.solve(*words, ranks=ranks).stdout)
                 self.assertEqual(len(set(advice)), len(advice))
                 followed = self.solve(*words, *advice[0].split(), ranks=ranks).stdout
                 self.assertRegex(followed, r"skua: solver \(.*\): 2 solves of up to \d+ rows on the device\n")
-                self.assertLess(float(re.search(r"residual (.*)", followed)[1]), limit)
+                self.assertLess(float(re.search(r"residual (.*)", followed)[1]), max(limit, 1e-3) if SINGLE else limit)
 
     def test_a_direct_solve_in_a_block_gets_one_suggestion_which_keeps_it_accurate(self):
         output = self.solve("-pc_type", "bjacobi", "-sub_pc_type", "svd", *SEPARATE, "-skua_view").stdout
-        self.assertEqual(re.findall(r"; try (.*)", output), ["-skua_override -sub_ksp_type gmres -sub_ksp_rtol 1e-10 -sub_pc_type skuamg"])
+        advice = f"-skua_override -sub_ksp_type gmres -sub_ksp_rtol {1e-5 if SINGLE else 1e-10} -sub_pc_type {MULTIGRID}"
+        self.assertEqual(re.findall(r"; try (.*)", output), [advice])
 
     def test_the_view_times_each_solver_and_suggests_nothing_for_a_coarsest_level(self):
         gamg = ["-n", "20000", "-ksp_type", "cg", "-pc_type", "gamg", "-mg_levels_pc_type", "jacobi", "-skua_cudss", "none"]
@@ -130,7 +135,7 @@ class Report(unittest.TestCase):
         solves, set_ups = re.search(r"\(cg, gamg\): .*\nskua:   (\S+) s in its solves, and (\S+) s in set-ups\n", output).groups()
         self.assertGreater(float(solves), 0)
         self.assertGreater(float(set_ups), 0)
-        self.assertEqual(re.findall(r"; try (.*)", output), ["-skua_substitute"])
+        self.assertEqual(re.findall(r"; try (.*)", output), [] if COMPLEX else ["-skua_substitute"])
 
     def test_a_library_that_is_not_cudss_is_refused_by_name(self):
         for path, text in (("/no/such/libcudss.so", "-skua_cudss: /no/such/libcudss.so"), ("libm.so.6", "libm.so.6 is not version 1")):
@@ -138,6 +143,7 @@ class Report(unittest.TestCase):
             self.assertNotEqual(result.returncode, 0)
             self.assertIn(text, result.stderr)
 
+    @unittest.skipIf(COMPLEX, "skuamg needs real scalars")
     def test_the_view_suggests_substitution_and_says_what_became_of_it(self):
         gamg = ["-n", "300", "-ksp_type", "cg", "-pc_type", "gamg", "-skua_view"]
         weak = ["-pc_skuamg_damping", "0.1", "-pc_skuamg_coarse_rows", "4", "-ksp_rtol", "1e-8", "-ksp_max_it", "14"]
@@ -160,6 +166,7 @@ class Report(unittest.TestCase):
                     self.assertIn(line, result.stdout)
                 self.assertEqual(result.stderr, "")
 
+    @unittest.skipIf(COMPLEX, "skuamg needs real scalars")
     def test_the_programs_own_skuamg_is_reported_as_it_runs(self):
         skuamg = ["-ksp_type", "cg", "-pc_type", "skuamg"]
         self.assertIn("(cg, skuamg): 2 solves of up to 100 rows on the device\n", self.solve(*skuamg, "-skua_view").stdout)

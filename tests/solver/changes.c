@@ -38,7 +38,7 @@ static void AssertStaysOnDevice(const char *options, void (*script)(KSP, PC, Mat
     DestroySolver(&ksp);
     OK(MatDestroy(&A));
   }
-  assert_true(iterations[PLAIN] > 2 + more);
+  assert_true(iterations[PLAIN] > BY_PRECISION(2 + more, 2));
   assert_int_equal(iterations[SKUA], iterations[PLAIN]);
   ASSERT_SAME_VEC(x[SKUA], x[PLAIN], 1e-8);
   DestroyTwins(x);

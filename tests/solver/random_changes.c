@@ -282,8 +282,8 @@ static void Compare(const Program *p, Result *ours, Result *petscs)
   OK(VecAXPY(ours->x, -1, petscs->x));
   OK(VecNorm(ours->x, NORM_2, &error));
   /* A substitute takes its own iterations, but must solve whatever the program's choice solves. */
-  const bool same   = ours->iterations == petscs->iterations && ours->reason == petscs->reason && error <= 1e-7 * size;
-  const bool solved = petscs->reason < 0 || (ours->reason > 0 && error <= 1e-5 * size);
+  const bool same   = ours->iterations == petscs->iterations && ours->reason == petscs->reason && error <= Tolerance(1e-7) * size;
+  const bool solved = petscs->reason < 0 || (ours->reason > 0 && error <= Tolerance(1e-5) * size);
   if (skua_settings.substitute ? !solved : !same)
     fail_msg("%d iterations and reason %d, not %d and %d, and an error of %g, after%s", (int)ours->iterations, (int)ours->reason,
              (int)petscs->iterations, (int)petscs->reason, (double)(error / size), p->story);
@@ -342,11 +342,13 @@ TEST(a_solver_that_is_changed_at_random_solves_as_without_the_switch)
 
 TEST(skuamg_that_is_changed_at_random_solves_as_without_the_switch)
 {
+  NEED_REAL_SCALARS();
   RunSeeds(2, PCSKUAMG);
 }
 
 TEST(substitution_solves_whatever_a_solver_that_is_changed_at_random_does)
 {
+  NEED_REAL_SCALARS();
   skua_switch.ran_skuamg = PETSC_FALSE;
   RunSeeds(2, PCGAMG);
   assert_true(skua_switch.ran_skuamg);

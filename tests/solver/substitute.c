@@ -88,7 +88,7 @@ static void AssertSame(Outcome actual, Outcome expected)
 {
   assert_int_equal(actual.reason, expected.reason);
   assert_int_equal(actual.iterations, expected.iterations);
-  ASSERT_SAME_VEC(actual.x, expected.x, 1e-9);
+  ASSERT_SAME_VEC(actual.x, expected.x, BY_PRECISION(1e-9, 1e-8));
   OK(VecDestroy(&actual.x));
 }
 
@@ -273,8 +273,9 @@ TEST(substitution_that_does_not_converge_is_done_again_from_the_guess)
   const char *const format  = "-pc_type %s -ksp_rtol 1e-6 -ksp_error_if_not_converged -ksp_initial_guess_nonzero "
                               "-mg_levels_pc_type jacobi -pc_ml_SpectralNormScheme_Anorm" WEAK;
   const PCType      types[] = {PCGAMG, PCHYPRE, PCML};
-  Mat               A       = NewUnsymmetric();
 
+  NEED_DOUBLES(); /* even a weak substitute reaches what singles can */
+  Mat A = NewUnsymmetric();
   FOR_EACH (type, types)
     if (Exists(*type)) assert_true(AssertEndsWithOwn(A, format, *type, !strcmp(*type, PCGAMG), NULL) > 42);
   OK(MatDestroy(&A));

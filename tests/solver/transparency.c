@@ -52,7 +52,7 @@ static void AssertSameArrays(const char *options, void (*script)(Program *))
   }
   for (PetscInt i = 0; i < ROWS; i++) ExpectClose(p[SKUA].solution[i], p[PLAIN].solution[i], 1e-8, 1, __FILE__, __LINE__);
   for (PetscInt i = 0; i < 20; i++) ExpectClose(p[SKUA].seen[i], p[PLAIN].seen[i], 1e-10, 1, __FILE__, __LINE__);
-  assert_true(p[PLAIN].solution[0] != 0 && isfinite(p[PLAIN].solution[0]));
+  assert_true(p[PLAIN].solution[0] != 0 && isfinite(PetscAbsScalar(p[PLAIN].solution[0])));
   assert_true(skua_counters.device_multiplies > before);
 }
 
@@ -132,6 +132,7 @@ static void EditInPlaceAndSetUpAgain(Program *p)
 
 TEST(skuamg_is_built_from_values_that_were_edited_in_place)
 {
+  NEED_REAL_SCALARS();
   AssertSameArrays("-ksp_type cg -pc_type skuamg", EditInPlaceAndSetUpAgain);
 }
 
@@ -156,9 +157,9 @@ TEST(trusting_the_state_misses_such_an_edit_and_verify_says_so)
   Start(&p, SKUA, cg);
   skua_settings.trust_state = PETSC_TRUE;
   OK(KSPSolve(p.ksp, p.b, p.x));
-  ValuesBehindItsBack(p.A)[0] *= 1.001;
+  ValuesBehindItsBack(p.A)[0] *= BY_PRECISION(1.001, 2);
   FAILS_WITH("without -skua_trust_state", KSPSolve(p.ksp, p.b, p.x));
-  assert_true(p.x->petscnative && (HasDrivers() || isfinite(p.solution[0])));
+  assert_true(p.x->petscnative && (HasDrivers() || isfinite(PetscAbsScalar(p.solution[0]))));
   OK(VecLockReadPop(p.b)); /* PETSc's, which the error skipped */
   Finish(&p);
 }

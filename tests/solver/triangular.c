@@ -478,7 +478,7 @@ TEST(every_sample_is_factored_and_relaxed_as_by_petsc)
   FOR_EACH_SAMPLE (A) {
     OK(MatGetSize(A[PLAIN], &rows, &columns));
     if (rows != columns || rows > 5000) continue;
-    ON_BOTH (s) OK(MatShift(A[s], 1e-300));
+    ON_BOTH (s) OK(MatShift(A[s], BY_PRECISION(1e-300, 1e-37)));
     AssertSameAction(A, BLOCKS "-sub_pc_factor_shift_type none", MAY_COPY, 1e-7);
     AssertSameAction(A, BLOCKS "-sub_pc_type icc", MAY_COPY, 1e-7);
     ON_BOTH (s) OK(MatShift(A[s], 4));

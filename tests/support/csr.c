@@ -94,7 +94,7 @@ void ExpectSameCsr(const skua_csr *actual, const skua_csr *expected, double tole
   for (PetscInt i = 0; i < A.rows; i++) {
     double scale = 0;
 
-    FOR_EACH_ENTRY (p, A, i) scale = fmax(scale, fabs(expected->value[p]));
+    FOR_EACH_ENTRY (p, A, i) scale = fmax(scale, PetscAbsScalar(expected->value[p]));
     FOR_EACH_ENTRY (p, A, i) {
       _assert_int_equal(A.column[p], expected->column[p], file, line);
       ExpectClose(A.value[p], expected->value[p], tolerance, scale, file, line);

@@ -1,5 +1,7 @@
 #include "support/harness.h"
 
+#include <float.h>
+
 static char caught[2048];
 
 void ExpectSuccess(int error, const char *file, int line)
@@ -32,11 +34,37 @@ void ExpectCaught(int error, const char *words, const char *file, int line)
   _fail(file, line);
 }
 
-void ExpectClose(double actual, double expected, double tolerance, double scale, const char *file, int line)
+double Tolerance(double for_doubles)
 {
-  if (actual == expected || (isnan(actual) && isnan(expected))) return;
-  if (isfinite(actual - expected) && fabs(actual - expected) <= tolerance * fmax(scale, fmax(fabs(actual), fabs(expected)))) return;
-  print_error("%.17g is not %.17g\n", actual, expected);
+  return BY_PRECISION(for_doubles, pow(for_doubles, log(FLT_EPSILON) / log(DBL_EPSILON)));
+}
+
+void InsertOptions(PetscOptions database, const char *options)
+{
+  char   name[128], value[32];
+  double given;
+
+  OK(PetscOptionsInsertString(database, options));
+  for (const char *word = options; word && PetscDefined(USE_REAL_SINGLE); word = strchr(word + 1, ' ')) {
+    if (sscanf(word, "%127s %lf", name, &given) != 2 || name[0] != '-' || !strstr(name, "tol") || given >= 1e-4) continue;
+    OK(PetscSNPrintf(value, sizeof(value), "%e", fmin(Tolerance(given), 1e-3)));
+    OK(PetscOptionsSetValue(database, name, value));
+  }
+}
+
+/* Complex arithmetic has more than one right way to carry an infinity or a NaN. */
+static bool AreAlikeUnbounded(double _Complex a, double _Complex b)
+{
+  return SKUA_COMPLEX ? !isfinite(cabs(a)) && !isfinite(cabs(b)) && (cimag(a) || cimag(b) || (isnan(creal(a)) && isnan(creal(b))))
+                      : isnan(creal(a)) && isnan(creal(b));
+}
+
+void ExpectClose(double _Complex actual, double _Complex expected, double tolerance, double scale, const char *file, int line)
+{
+  if (actual == expected || AreAlikeUnbounded(actual, expected)) return;
+  const double error = cabs(actual - expected);
+  if (isfinite(error) && error <= Tolerance(tolerance) * fmax(scale, fmax(cabs(actual), cabs(expected)))) return;
+  print_error("%.17g%+gi is not %.17g%+gi\n", creal(actual), cimag(actual), creal(expected), cimag(expected));
   _fail(file, line);
 }
 
@@ -62,6 +90,11 @@ double Hash(uint64_t seed, uint64_t i)
 
   for (int round = 0; round < 3; round++) bits = (bits ^ bits >> 31) * 0xd6e8feb86659fd93U;
   return ldexp((double)(bits >> 11), -53);
+}
+
+PetscScalar RandomScalar(uint64_t seed, uint64_t i)
+{
+  return SCALAR(2 * Hash(seed, i) - 1, 2 * Hash(~seed, i) - 1);
 }
 
 bool HasDrivers(void)

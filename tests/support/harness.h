@@ -7,6 +7,7 @@
 #include <stdint.h>
 
 #include <cmocka.h>
+#include <complex.h>
 #include <skua.h>
 
 #include "group/group.h"
@@ -30,9 +31,25 @@ void ExpectSuccess(int error, const char *file, int line);
 void CatchErrors(void);
 void ExpectCaught(int error, const char *words, const char *file, int line);
 
-/* Equal to `tolerance` times the larger magnitude. Two NaNs are equal, and so are like infinities. */
+/* A tolerance that is written for doubles. In single precision it asks for the same share of the digits. */
+double Tolerance(double for_doubles);
+
+/* PetscOptionsInsertString(), with each tolerance that singles cannot reach passed through Tolerance(). */
+void InsertOptions(PetscOptions database, const char *options);
+
+/* A value for doubles or for singles. */
+#define BY_PRECISION(for_doubles, for_singles) (PetscDefined(USE_REAL_SINGLE) ? (for_singles) : (for_doubles))
+
+/* The imaginary part is dropped where scalars are real. */
+#if SKUA_COMPLEX
+  #define SCALAR(real, imaginary) ((real) + (imaginary)*I)
+#else
+  #define SCALAR(real, imaginary) ((PetscScalar)(real))
+#endif
+
+/* Equal to Tolerance(tolerance) times the larger magnitude. Two NaNs are equal, and so are like infinities. */
 #define ASSERT_CLOSE(actual, expected, tolerance) ExpectClose(actual, expected, tolerance, 0, __FILE__, __LINE__)
-void ExpectClose(double actual, double expected, double tolerance, double scale, const char *file, int line);
+void ExpectClose(double _Complex actual, double _Complex expected, double tolerance, double scale, const char *file, int line);
 
 #define FOR_EACH(item, array) for (const __typeof__((array)[0]) *item = (array); item < (array) + PETSC_STATIC_ARRAY_LENGTH(array); item++)
 
@@ -43,6 +60,11 @@ void ExpectClose(double actual, double expected, double tolerance, double scale,
   #define SKIP_UNDER_SANITIZERS() (void)0
 #endif
 
+/* For what a complex or a single-precision PETSc, or Skua's core for one, lacks. */
+#define NEED_REAL_SCALARS() (SKUA_COMPLEX ? skip() : (void)0)
+#define NEED_DOUBLES()      (PetscDefined(USE_REAL_SINGLE) ? skip() : (void)0)
+#define IS_LACKING(options) (SKUA_COMPLEX && strstr(options, PCSKUAMG))
+
 int Ranks(void);
 int Rank(void);
 
@@ -52,3 +74,6 @@ bool HandsRowsOver(void);
 
 /* In [0, 1), the same on every rank. */
 double Hash(uint64_t seed, uint64_t i);
+
+/* The same, with each part in [-1, 1). */
+PetscScalar RandomScalar(uint64_t seed, uint64_t i);

@@ -81,9 +81,10 @@ Mat NewMat(MatType type, Shape shape, int seed)
     const PetscInt count = RowColumns(shape, seed, row, column);
 
     for (PetscInt k = 0; k < count; k++) {
-      const double draw = Hash(seed + 7, shape.kind == STENCIL ? (uint64_t)row + column[k] : (uint64_t)row * shape.columns + column[k]);
+      const double draw = Hash(seed + 7, (uint64_t)row + column[k]);
 
-      value[k] = shape.kind != STENCIL ? 2 * draw - 1 : column[k] == row ? 4 + draw / 10 : -0.8 - draw / 5;
+      if (shape.kind == STENCIL) value[k] = column[k] == row ? 4 + draw / 10 : -0.8 - draw / 5;
+      else value[k] = RandomScalar(seed + 7, (uint64_t)row * shape.columns + column[k]);
     }
     OK(MatSetValues(A, 1, &row, count, column, value, INSERT_VALUES));
   }
@@ -103,6 +104,9 @@ void DestroyMatTwins(Mat twins[SIDES])
   ON_BOTH (s) OK(MatDestroy(&twins[s]));
 }
 
+/* PETSc adds a row of thousands of terms one by one, which costs a larger share of a single's digits. */
+static const double long_sum = BY_PRECISION(1e-12, 1e-9);
+
 void ExpectSameAction(Mat actual, Mat expected, bool on_device, const char *file, int line)
 {
   const Mat        A[SIDES]   = {expected, actual};
@@ -112,10 +116,10 @@ void ExpectSameAction(Mat actual, Mat expected, bool on_device, const char *file
   ON_BOTH (s) OK(MatCreateVecs(A[s], &x[s], &y[s]));
   ON_BOTH (s) Randomize(x[s], 91);
   ON_BOTH (s) OK(MatMult(A[s], x[s], y[s]));
-  ExpectSameVec(y[SKUA], y[PLAIN], 1e-12, file, line);
+  ExpectSameVec(y[SKUA], y[PLAIN], long_sum, file, line);
   ON_BOTH (s) Randomize(y[s], 92);
   ON_BOTH (s) OK(MatMultTranspose(A[s], y[s], x[s]));
-  ExpectSameVec(x[SKUA], x[PLAIN], 1e-12, file, line);
+  ExpectSameVec(x[SKUA], x[PLAIN], long_sum, file, line);
   _assert_int_equal(skua_counters.device_multiplies - multiplies, on_device ? 2 : 0, file, line);
   DestroyTwins(x);
   DestroyTwins(y);
@@ -135,7 +139,7 @@ void ExpectSameMat(Mat actual, Mat expected, bool on_device, const char *file, i
     _assert_int_equal(count[SKUA], count[PLAIN], file, line);
     for (PetscInt k = 0; k < count[PLAIN]; k++) {
       _assert_int_equal(column[SKUA][k], column[PLAIN][k], file, line);
-      ExpectClose(value[SKUA][k], value[PLAIN][k], 1e-12, 1, file, line);
+      ExpectClose(value[SKUA][k], value[PLAIN][k], long_sum, 1, file, line);
     }
     ON_BOTH (s) OK(MatRestoreRow(A[s], row, &count[s], &column[s], &value[s]));
   }

@@ -231,7 +231,7 @@ static void WriteThroughArray(Mat A[SIDES], PETSC_UNUSED int seed)
 
 static bool IsLargeOrDiagonal(PetscInt row, PetscInt column, PetscScalar *value)
 {
-  return row == column || fabs(*value) > 0.0123;
+  return row == column || PetscAbsScalar(*value) > 0.0123;
 }
 
 static void DropEntries(Mat A[SIDES], PETSC_UNUSED int seed)

@@ -8,11 +8,11 @@ KSP NewSolver(Mat A, const char *options)
 
   OK(PetscOptionsCreate(&own));
   OK(PetscOptionsInsertString(own, "-mat_partitioning_type current")); /* others give each solver different subdomains */
-  OK(PetscOptionsInsertString(own, options));
+  InsertOptions(own, options);
   OK(PetscOptionsPush(own));
   OK(KSPCreate(PETSC_COMM_WORLD, &ksp));
   if (A) OK(KSPSetOperators(ksp, A, A));
-  OK(KSPSetTolerances(ksp, 1e-10, PETSC_DEFAULT, PETSC_DEFAULT, PETSC_DEFAULT));
+  OK(KSPSetTolerances(ksp, Tolerance(1e-10), PETSC_DEFAULT, PETSC_DEFAULT, PETSC_DEFAULT));
   OK(KSPSetFromOptions(ksp));
   OK(KSPSetApplicationContext(ksp, own));
   return ksp;

@@ -21,7 +21,7 @@ void Randomize(Vec v, int seed)
 
   OK(VecGetOwnershipRange(v, &first, &end));
   OK(VecGetArray(v, &array));
-  for (PetscInt i = first; i < end; i++) array[i - first] = 2 * Hash(seed, i) - 1;
+  for (PetscInt i = first; i < end; i++) array[i - first] = RandomScalar(seed, i);
   OK(VecRestoreArray(v, &array));
 }
 
@@ -78,7 +78,7 @@ void ExpectSameVec(Vec actual, Vec expected, double tolerance, const char *file,
   OK(VecGetArrayRead(actual, &a));
   OK(VecGetArrayRead(expected, &e));
   for (PetscInt i = 0; i < n; i++)
-    if (isfinite(e[i])) scale = fmax(scale, fabs(e[i]));
+    if (isfinite(PetscAbsScalar(e[i]))) scale = fmax(scale, PetscAbsScalar(e[i]));
   OK(MPI_Allreduce(MPI_IN_PLACE, &scale, 1, MPI_DOUBLE, MPI_MAX, PetscObjectComm((PetscObject)expected)));
   for (PetscInt i = 0; i < n; i++) ExpectClose(a[i], e[i], tolerance, scale, file, line);
   OK(VecRestoreArrayRead(expected, &e));

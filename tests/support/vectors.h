@@ -23,7 +23,7 @@ void MoveToDevice(Vec v);
 
 /* Entry by entry, to `tolerance` times the largest finite magnitude. */
 #define ASSERT_SAME_VEC(actual, expected, tolerance) ExpectSameVec(actual, expected, tolerance, __FILE__, __LINE__)
-#define ASSERT_TWINS(twins)                          ASSERT_SAME_VEC((twins)[SKUA], (twins)[PLAIN], 1e-13)
+#define ASSERT_TWINS(twins)                          ASSERT_SAME_VEC((twins)[SKUA], (twins)[PLAIN], BY_PRECISION(1e-13, 1e-10))
 void ExpectSameVec(Vec actual, Vec expected, double tolerance, const char *file, int line);
 
 /* Whether the present test has done that. */

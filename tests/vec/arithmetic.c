@@ -6,20 +6,20 @@ enum { OPERATIONS = 27 };
 static void Operate(int operation, Vec w, Vec x, Vec y)
 {
   switch (operation) {
-  case 0: OK(VecSet(w, 2.5)); break;
+  case 0: OK(VecSet(w, SCALAR(2.5, -1))); break;
   case 1: OK(VecCopy(x, w)); break;
   case 2: OK(VecSwap(w, x)); break;
-  case 3: OK(VecScale(w, -1.5)); break;
+  case 3: OK(VecScale(w, SCALAR(-1.5, 0.5))); break;
   case 4: OK(VecScale(w, 0)); break;
   case 5: OK(VecShift(w, 0.25)); break;
-  case 6: OK(VecAXPY(w, 0.7, x)); break;
+  case 6: OK(VecAXPY(w, SCALAR(0.7, 0.2), x)); break;
   case 7: OK(VecAYPX(w, -0.3, x)); break;
   case 8: OK(VecAYPX(w, 0, x)); break;
   case 9: OK(VecAXPBY(w, 0.5, -2, x)); break;
   case 10: OK(VecAXPBY(w, 0, 3, x)); break;
   case 11: OK(VecWAXPY(w, -1, x, y)); break;
   case 12: OK(VecWAXPY(w, 0, x, y)); break;
-  case 13: OK(VecAXPBYPCZ(w, 0.5, 0.25, -0.75, x, y)); break;
+  case 13: OK(VecAXPBYPCZ(w, 0.5, SCALAR(0.25, 1), -0.75, x, y)); break;
   case 14: OK(VecAXPBYPCZ(w, 0.5, 0.25, 0, x, y)); break;
   case 15: OK(VecPointwiseMult(w, x, y)); break;
   case 16: OK(VecPointwiseMult(w, w, x)); break;
@@ -50,7 +50,7 @@ TEST(each_operation_equals_petscs_and_copies_nothing)
       ON_BOTH (s) Operate(operation, v[0][s], v[1][s], v[2][s]);
       ON_BOTH (s) OK(VecNorm(v[0][s], NORM_2, &norm[s]));
       assert_int_equal(Copies(), copies);
-      ASSERT_CLOSE(norm[SKUA], norm[PLAIN], 1e-11);
+      ASSERT_CLOSE(norm[SKUA], norm[PLAIN], BY_PRECISION(1e-11, 1e-8));
       for (int k = 0; k < 3; k++) ASSERT_TWINS(v[k]);
       for (int k = 0; k < 3; k++) DestroyTwins(v[k]);
     }
@@ -100,7 +100,7 @@ TEST(maxpy_takes_any_number_of_vectors)
 
   RandomTwins(700, 0, y);
   for (int k = 0; k < MOST; k++) {
-    alpha[k] = Hash(3, k) - 0.5;
+    alpha[k] = RandomScalar(3, k) / 2;
     ON_BOTH (s) x[s][k] = RandomVec(s == SKUA ? VECSKUA : VECSTANDARD, 700, k + 1);
   }
   for (int count = 0; count <= MOST; count++) {

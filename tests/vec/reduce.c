@@ -12,12 +12,14 @@ static PetscReal NormOf(NormType type, PetscScalar a, PetscScalar b)
 
 TEST(reductions_equal_petscs_and_copy_nothing)
 {
-  enum { RESULTS = 12 };
+  enum { SCALARS = 4, REALS = 8 };
+  const double long_sum = BY_PRECISION(1e-12, 1e-8); /* BLAS adds the terms one by one */
 
   FOR_EACH (n, lengths) {
-    PetscReal r[SIDES][RESULTS];
-    PetscInt  at[SIDES][2];
-    Vec       x[SIDES], y[SIDES];
+    PetscScalar z[SIDES][SCALARS];
+    PetscReal   r[SIDES][REALS];
+    PetscInt    at[SIDES][2];
+    Vec         x[SIDES], y[SIDES];
 
     RandomTwins(*n, 1, x);
     RandomTwins(*n, 2, y);
@@ -25,19 +27,20 @@ TEST(reductions_equal_petscs_and_copy_nothing)
     ON_BOTH (s) OK(VecShift(y[s], 1.5));
     const PetscInt64 copies = Copies();
     ON_BOTH (s) {
-      OK(VecDot(x[s], y[s], &r[s][0]));
-      OK(VecTDot(x[s], y[s], &r[s][1]));
-      OK(VecDotNorm2(x[s], y[s], &r[s][2], &r[s][3]));
-      OK(VecNorm(x[s], NORM_1, &r[s][4]));
-      OK(VecNorm(x[s], NORM_2, &r[s][5]));
-      OK(VecNorm(x[s], NORM_INFINITY, &r[s][6]));
-      OK(VecNorm(y[s], NORM_1_AND_2, &r[s][7]));
-      OK(VecSum(x[s], &r[s][9]));
-      OK(VecMax(x[s], &at[s][0], &r[s][10]));
-      OK(VecMin(x[s], &at[s][1], &r[s][11]));
+      OK(VecDot(x[s], y[s], &z[s][0]));
+      OK(VecTDot(x[s], y[s], &z[s][1]));
+      OK(VecDotNorm2(x[s], y[s], &z[s][2], &r[s][0]));
+      OK(VecNorm(x[s], NORM_1, &r[s][1]));
+      OK(VecNorm(x[s], NORM_2, &r[s][2]));
+      OK(VecNorm(x[s], NORM_INFINITY, &r[s][3]));
+      OK(VecNorm(y[s], NORM_1_AND_2, &r[s][4]));
+      OK(VecSum(x[s], &z[s][3]));
+      OK(VecMax(x[s], &at[s][0], &r[s][6]));
+      OK(VecMin(x[s], &at[s][1], &r[s][7]));
     }
     assert_int_equal(Copies(), copies);
-    for (int k = 0; k < RESULTS; k++) ASSERT_CLOSE(r[SKUA][k], r[PLAIN][k], 1e-12);
+    for (int k = 0; k < SCALARS; k++) ASSERT_CLOSE(z[SKUA][k], z[PLAIN][k], long_sum);
+    for (int k = 0; k < REALS; k++) ASSERT_CLOSE(r[SKUA][k], r[PLAIN][k], long_sum);
     assert_memory_equal(at[SKUA], at[PLAIN], sizeof(at[SKUA]));
     DestroyTwins(x);
     DestroyTwins(y);
@@ -47,7 +50,7 @@ TEST(reductions_equal_petscs_and_copy_nothing)
 static void CheckMDot(PetscInt n, PetscInt count)
 {
   enum { MOST = 70 };
-  PetscScalar dots[SIDES][MOST];
+  PetscScalar dots[SIDES][MOST], bilinear[SIDES][MOST];
   Vec         x[SIDES], y[SIDES][MOST];
 
   RandomTwins(n, 0, x);
@@ -55,8 +58,10 @@ static void CheckMDot(PetscInt n, PetscInt count)
     ON_BOTH (s) y[s][k] = RandomVec(s == SKUA ? VECSKUA : VECSTANDARD, n, k + 1);
   ON_BOTH (s) OK(VecScale(x[s], 1.1));
   ON_BOTH (s) OK(VecMDot(x[s], count, y[s], dots[s]));
+  ON_BOTH (s) OK(VecMTDot(x[s], count, y[s], bilinear[s]));
   for (int k = 0; k < count; k++) {
-    ASSERT_CLOSE(dots[SKUA][k], dots[PLAIN][k], 1e-10);
+    ExpectClose(dots[SKUA][k], dots[PLAIN][k], 1e-10, 1, __FILE__, __LINE__);
+    ExpectClose(bilinear[SKUA][k], bilinear[PLAIN][k], 1e-10, 1, __FILE__, __LINE__);
     ON_BOTH (s) OK(VecDestroy(&y[s][k]));
   }
   DestroyTwins(x);
@@ -76,7 +81,8 @@ TEST(dots_that_share_a_kernel_keep_their_trees_apart)
 
 TEST(split_phase_reductions_equal_petscs)
 {
-  PetscScalar r[SIDES][5];
+  PetscScalar r[SIDES][4];
+  PetscReal   norm[SIDES][2];
   Vec         x[SIDES], y[SIDES];
 
   RandomTwins(999, 1, x);
@@ -86,16 +92,19 @@ TEST(split_phase_reductions_equal_petscs)
   const PetscInt64 copies = Copies();
   ON_BOTH (s) {
     OK(VecDotBegin(x[s], y[s], &r[s][0]));
-    OK(VecNormBegin(x[s], NORM_2, &r[s][1]));
-    OK(VecNormBegin(y[s], NORM_INFINITY, &r[s][2]));
-    OK(VecMDotBegin(x[s], 2, (Vec[]){x[s], y[s]}, &r[s][3]));
+    OK(VecNormBegin(x[s], NORM_2, &norm[s][0]));
+    OK(VecNormBegin(y[s], NORM_INFINITY, &norm[s][1]));
+    OK(VecTDotBegin(x[s], y[s], &r[s][1]));
+    OK(VecMDotBegin(x[s], 2, (Vec[]){x[s], y[s]}, &r[s][2]));
     OK(VecDotEnd(x[s], y[s], &r[s][0]));
-    OK(VecNormEnd(x[s], NORM_2, &r[s][1]));
-    OK(VecNormEnd(y[s], NORM_INFINITY, &r[s][2]));
-    OK(VecMDotEnd(x[s], 2, (Vec[]){x[s], y[s]}, &r[s][3]));
+    OK(VecNormEnd(x[s], NORM_2, &norm[s][0]));
+    OK(VecNormEnd(y[s], NORM_INFINITY, &norm[s][1]));
+    OK(VecTDotEnd(x[s], y[s], &r[s][1]));
+    OK(VecMDotEnd(x[s], 2, (Vec[]){x[s], y[s]}, &r[s][2]));
   }
   assert_int_equal(Copies(), copies);
-  for (int k = 0; k < 5; k++) ASSERT_CLOSE(r[SKUA][k], r[PLAIN][k], 1e-12);
+  for (int k = 0; k < 2; k++) ASSERT_CLOSE(norm[SKUA][k], norm[PLAIN][k], 1e-12);
+  for (int k = 0; k < 4; k++) ASSERT_CLOSE(r[SKUA][k], r[PLAIN][k], 1e-12);
   DestroyTwins(x);
   DestroyTwins(y);
 }
@@ -117,10 +126,12 @@ TEST(a_dot_has_the_same_bits_whether_or_not_it_shares_a_kernel)
 
 TEST(the_2_norm_neither_overflows_nor_underflows)
 {
-  ASSERT_CLOSE(NormOf(NORM_2, 3e200, 4e200), 5e200, 1e-15);
-  ASSERT_CLOSE(NormOf(NORM_2, 3e-200, -4e-200), 5e-200, 1e-15);
-  ASSERT_CLOSE(NormOf(NORM_2, 0x3p-1074, 0x4p-1074), 0x5p-1074, 0);
-  ASSERT_CLOSE(NormOf(NORM_2, 0x3p1021, 0x4p1021), 0x5p1021, 0);
+  const double large = BY_PRECISION(1e200, 1e30), least = BY_PRECISION(0x1p-1074, 0x1p-149), most = BY_PRECISION(0x1p1021, 0x1p125);
+
+  ASSERT_CLOSE(NormOf(NORM_2, 3 * large, 4 * large), 5 * large, 1e-15);
+  ASSERT_CLOSE(NormOf(NORM_2, 3 / large, -4 / large), 5 / large, 1e-15);
+  ASSERT_CLOSE(NormOf(NORM_2, 3 * least, 4 * least), 5 * least, 0);
+  ASSERT_CLOSE(NormOf(NORM_2, 3 * most, 4 * most), 5 * most, 0);
   ASSERT_CLOSE(NormOf(NORM_2, 0, 0), 0, 0);
 }
 
@@ -153,7 +164,7 @@ TEST(extremes_take_the_lowest_index_on_ties)
     OK(VecMin(v, &at, &value));
     assert_true(at == c->min && value == c->entries[c->min]);
     OK(SkuaVecMaxAbs(v, &at, &value));
-    assert_true(at == c->max_abs && value == fabs(c->entries[c->max_abs]));
+    assert_true(at == c->max_abs && value == PetscAbsScalar(c->entries[c->max_abs]));
     OK(VecDestroy(&v));
   }
 }
@@ -178,7 +189,7 @@ TEST(the_cumulative_sum_runs_across_ranks)
 
       OK(PetscMalloc2(*n, &terms, *n, &sums));
       for (PetscInt i = 0; i < *n; i++) {
-        terms[i] = floor(20 * Hash(4, i)) - 9;
+        terms[i] = SCALAR(floor(20 * Hash(4, i)) - 9, i % 3);
         sums[i]  = type == SKUA_SCAN_INCLUSIVE ? sum + terms[i] : sum;
         sum += terms[i];
       }

@@ -16,6 +16,11 @@ namespace detail {
 constexpr skua_scalar log_2 = 0.693147180559945309, log_10 = 2.30258509299404568, two_by_root_pi = 1.12837916709551257;
 constexpr skua_scalar pi = 3.14159265358979324;
 
+// Bounds that keep a square, a hypot, and the squares of cosh and of exp(-x) in range.
+constexpr bool        is_single      = sizeof(skua_scalar) == sizeof(float);
+constexpr skua_scalar most_to_square = is_single ? 1e15 : 1e100, most_to_add = is_single ? 1e37 : 1e300;
+constexpr skua_scalar most_for_cosh = is_single ? 44 : 355, most_for_bell = is_single ? 11 : 28;
+
 // The slope factor * scale / divisor. It is kept in parts, because it may be out of range where its effect on an argument's
 // derivative is not: log(exp(x)) at -720 has the slope 1 / exp(-720), which overflows, and the derivative 1.
 struct Slope {
@@ -59,21 +64,21 @@ KOKKOS_FORCEINLINE_FUNCTION bool exceeds(skua_scalar a, skua_scalar b)
 // 1 / (1 + x^2). The 1 is lost in rounding long before the square overflows.
 KOKKOS_FORCEINLINE_FUNCTION Slope atan_slope(skua_scalar x)
 {
-  return exceeds(::fabs(x), 1e100) ? Slope{1 / x, x} : Slope{1, 1 + x * x};
+  return exceeds(::fabs(x), most_to_square) ? Slope{1 / x, x} : Slope{1, 1 + x * x};
 }
 
-// 1 / cosh(x)^2. The square overflows from 355.6 on; 1 - tanh(x)^2 would have lost every digit by 19.
+// 1 / cosh(x)^2. 1 - tanh(x)^2 would lose every digit long before that square overflows.
 KOKKOS_FORCEINLINE_FUNCTION Slope tanh_slope(skua_scalar x)
 {
-  if (exceeds(::fabs(x), 355)) return {0};
+  if (exceeds(::fabs(x), most_for_cosh)) return {0};
   const skua_scalar c = ::cosh(x);
   return {1, c * c};
 }
 
-// exp(-x^2), which is zero from 27.3 on.
+// exp(-x^2).
 KOKKOS_FORCEINLINE_FUNCTION skua_scalar bell(skua_scalar x)
 {
-  return exceeds(::fabs(x), 28) ? 0 : ::exp(-x * x);
+  return exceeds(::fabs(x), most_for_bell) ? 0 : ::exp(-x * x);
 }
 
 // y x^(y - 1), where z = x^y. Each form takes only powers that lie between 1 and z, or between 1 and x.
@@ -86,7 +91,7 @@ KOKKOS_FORCEINLINE_FUNCTION Slope pow_slope_by_base(skua_scalar x, skua_scalar y
 // z log(x). A negative x is common with a whole exponent that does not vary, and the NaN then has no effect.
 KOKKOS_FORCEINLINE_FUNCTION Slope pow_slope_by_exponent(skua_scalar x, skua_scalar z)
 {
-  return {z, 1, exceeds(x, 0) ? ::log(x) : x == 0 ? -HUGE_VAL : NAN};
+  return {z, 1, exceeds(x, 0) ? ::log(x) : x == 0 ? -INFINITY : NAN};
 }
 
 // x / z, where z = hypot(x, y).
@@ -98,7 +103,8 @@ KOKKOS_FORCEINLINE_FUNCTION skua_scalar cosine(skua_scalar x, skua_scalar z)
 // x / (x^2 + y^2). Large arguments are halved, or their hypot could overflow.
 KOKKOS_FORCEINLINE_FUNCTION Slope atan2_slope(skua_scalar x, skua_scalar y)
 {
-  const skua_scalar scale = exceeds(::fabs(x), 1e300) || exceeds(::fabs(y), 1e300) ? 0.5 : 1, radius = ::hypot(scale * x, scale * y);
+  const skua_scalar scale  = exceeds(::fabs(x), most_to_add) || exceeds(::fabs(y), most_to_add) ? 0.5 : 1,
+                    radius = ::hypot(scale * x, scale * y);
   return {over(scale * x, radius), radius, scale};
 }
 
@@ -168,7 +174,7 @@ SKUA_FAD_FUNCTION(atan,  detail::atan_slope(x))
 SKUA_FAD_FUNCTION(sinh,  ::cosh(x))
 SKUA_FAD_FUNCTION(cosh,  ::sinh(x))
 SKUA_FAD_FUNCTION(tanh,  detail::tanh_slope(x))
-SKUA_FAD_FUNCTION(asinh, 1,                  ::hypot(x, 1.0))
+SKUA_FAD_FUNCTION(asinh, 1,                  ::hypot(x, skua_scalar(1)))
 SKUA_FAD_FUNCTION(acosh, 1,                  ::sqrt(x - 1) * ::sqrt(x + 1))
 SKUA_FAD_FUNCTION(atanh, 1,                  (1 - x) * (1 + x))
 SKUA_FAD_FUNCTION(erf,   detail::two_by_root_pi * detail::bell(x))
@@ -218,12 +224,12 @@ KOKKOS_FORCEINLINE_FUNCTION Scalar<S> fabs(const Scalar<S> &a)
 SKUA_FAD_FUNCTION(pow,   detail::pow_slope_by_base(x, y, z), detail::pow_slope_by_exponent(x, z))
 SKUA_FAD_FUNCTION(atan2, detail::atan2_slope(y, x),          detail::atan2_slope(-x, y))
 SKUA_FAD_FUNCTION(hypot, detail::cosine(x, z),               detail::cosine(y, z))
-SKUA_FAD_FUNCTION(fmin,  z == x ? 1.0 : 0.0,                 z == x ? 0.0 : 1.0)
-SKUA_FAD_FUNCTION(fmax,  z == x ? 1.0 : 0.0,                 z == x ? 0.0 : 1.0)
-SKUA_FAD_FUNCTION(fdim,  z == 0 ? 0.0 : 1.0,                 z == 0 ? 0.0 : -1.0)
+SKUA_FAD_FUNCTION(fmin,  skua_scalar(z == x),                skua_scalar(z != x))
+SKUA_FAD_FUNCTION(fmax,  skua_scalar(z == x),                skua_scalar(z != x))
+SKUA_FAD_FUNCTION(fdim,  skua_scalar(z != 0),                skua_scalar(-(z != 0)))
 SKUA_FAD_FUNCTION(fmod,  1,                                  detail::remainder_slope(x, y, z))
 SKUA_FAD_FUNCTION(remainder, 1,                              detail::remainder_slope(x, y, z))
-SKUA_FAD_FUNCTION(copysign, ::copysign(1.0, y) * (detail::exceeds(0, x) ? -1 : 1), 0)
+SKUA_FAD_FUNCTION(copysign, ::copysign(skua_scalar(1), y) * (detail::exceeds(0, x) ? -1 : 1), 0)
 // clang-format on
 #undef SKUA_FAD_FUNCTION
 

@@ -1,8 +1,6 @@
 #include "interop/amg/coarse_points.h"
 #include "interop/csr/rows.hpp"
 
-#include <cfloat>
-
 using namespace skua;
 
 namespace {
@@ -61,7 +59,7 @@ skua_status skua_amg_find_strong(const skua_csr *matrix, const skua_index *kind,
           const bool   upright = row.join(diagonal) > 0;
           const Real   largest = row.join(upright ? negative : positive, Largest<Real>());
           const bool   depends = kind[i] != SKUA_AMG_ISOLATED && row.end - row.begin <= hub_length && largest > 0;
-          const Scalar bar     = !depends ? 0 : (upright ? -1 : 1) * greater(threshold * largest, DBL_MIN);
+          const Scalar bar     = !depends ? 0 : (upright ? -1 : 1) * greater(threshold * largest, least_normal);
           const Index  count   = row.count([&](Index p) { return strength.passes(i, p, bar); });
           sum                  = row.join(sum);
           if (!row.leads) return;

@@ -1,8 +1,6 @@
 #include "interop/amg/interpolation.h"
 #include "interop/csr/rows.hpp"
 
-#include <cfloat>
-
 using namespace skua;
 
 namespace {
@@ -30,7 +28,7 @@ struct Truncate {
     Scalar whole       = 0;
     for (Real &unset : size) unset = -1;
     for (Index p = W.start[i]; p < W.start[i + 1]; p++) {
-      const Real own = fabs(W.value[p]);
+      const Real own = magnitude(W.value[p]);
       whole -= W.value[p];
       SKUA_UNROLL
       for (int k = Most - 1; k >= 0; k--) {
@@ -155,7 +153,7 @@ skua_status skua_amg_round_weights(const skua_csr *weights)
           Real        size = FLT_MIN / FLT_EPSILON;
           for (Index p = first; p < end; p++) {
             sum += P.value[p];
-            size += fabs(P.value[p]);
+            size += magnitude(P.value[p]);
           }
           const Real step = ldexp(2 * FLT_EPSILON, ilogb(size)), steps = 1 / step;
           Scalar     rest = rint(sum * steps) * step;

@@ -47,11 +47,11 @@ struct Eliminate {
     const Real    pivot_mass = diagonal[k].mass;
     const Scalar  pivot      = is_noise(found, pivot_mass) ? sign[k] * pivot_mass : found;
     const Scalar  factor     = (i == k ? 1 : -M[i * n + k]) / pivot;
-    const Real    mass       = diagonal[i].mass + fabs(factor) * pivot_mass;
+    const Real    mass       = diagonal[i].mass + magnitude(factor) * pivot_mass;
     for (int64_t j = warp.thread; j < n; j += warp_threads) {
       const Scalar entry = j == k ? factor : (i == k ? 0 : M[i * n + j]) + factor * M[k * n + j];
       next[i * n + j]    = entry;
-      if (j == i) next_diagonal[i] = {mass, i == k || diagonal[i].merit == eliminated ? eliminated : fabs(entry) / mass};
+      if (j == i) next_diagonal[i] = {mass, i == k || diagonal[i].merit == eliminated ? eliminated : magnitude(entry) / mass};
     }
   }
 };
@@ -77,8 +77,8 @@ skua_status skua_amg_invert(const skua_csr *matrix, const skua_real *given_mass,
           if (p <= n) X.start[p] = Index(p * n);
           if (p >= n) return;
           sign[p]         = M[p * n + p] < 0 ? -1 : 1;
-          const Real mass = given_mass[p] == 0 ? 1 : fabs(given_mass[p]);
-          diagonal[p]     = {mass, fabs(M[p * n + p]) / mass};
+          const Real mass = given_mass[p] == 0 ? 1 : magnitude(given_mass[p]);
+          diagonal[p]     = {mass, magnitude(M[p * n + p]) / mass};
         });
     for (int64_t step = 0; step < n; step++) {
       for_each_warp(n, Eliminate{n, present.data(), diagonals.data(), result.value.data(), next_diagonals.data(), sign});

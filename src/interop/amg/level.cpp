@@ -21,7 +21,7 @@ SKUA_INLINE RowSums sum_row(const skua_csr &A, const Row &row)
     const bool   on_diagonal = A.column[p] == row.index;
     const Scalar value       = A.value[p];
     sums.diagonal += on_diagonal ? value : 0;
-    sums.others += on_diagonal ? 0 : fabs(value);
+    sums.others += on_diagonal ? 0 : magnitude(value);
   });
   return {row.join(sums.diagonal), row.join(sums.others)};
 }
@@ -33,11 +33,11 @@ SKUA_INLINE Real choose_cut(const skua_csr &A, const Row &row, RowSums sums, Rea
   constexpr int  cuts    = 6;
   constexpr Real highest = 1.37, ratio = 0.7;
 
-  const Real others = Real(greater<Index>(row.end - row.begin - 1, 1)), allowed = share * lesser(fabs(sums.diagonal), sums.others);
-  const Real top = highest * sums.others / others, inverse = top >= DBL_MIN && top <= DBL_MAX ? 1 / top : 0;
+  const Real others = Real(greater<Index>(row.end - row.begin - 1, 1)), allowed = share * lesser(magnitude(sums.diagonal), sums.others);
+  const Real top = highest * sums.others / others, inverse = top >= least_normal && top <= most_finite ? 1 / top : 0;
   float      taken[cuts] = {}; // over `top`
   row.each([&](Index p) {
-    const float size = A.column[p] == row.index ? 0 : float(fabs(A.value[p]) * inverse);
+    const float size = A.column[p] == row.index ? 0 : float(magnitude(A.value[p]) * inverse);
     float       cut  = 1;
     SKUA_UNROLL
     for (int c = 0; c < cuts; c++, cut *= float(ratio)) taken[c] += size <= cut ? size : 0;
@@ -71,14 +71,14 @@ skua_amg_survey summarize(Index n, const RowSums *sums, const Index *kind)
 {
   const Extremes found = reduce<Extremes>(
       n, KOKKOS_LAMBDA(int64_t i) {
-        const Real diagonal = fabs(sums[i].diagonal), others = sums[i].others;
-        if (!(diagonal + others <= DBL_MAX)) return Extremes{0, 0, 0, 0, n - i, 0};
+        const Real diagonal = magnitude(sums[i].diagonal), others = sums[i].others;
+        if (!(diagonal + others <= most_finite)) return Extremes{0, 0, 0, 0, n - i, 0};
         const Real most = greater(diagonal, others), inverse = diagonal > 0 ? 1 / diagonal : 0;
         const bool coupled = kind[i] != SKUA_AMG_ISOLATED;
         return Extremes{most, inverse, coupled ? most : 0, coupled ? inverse : 0, 0, diagonal == 0 && others > 0 ? n - i : 0};
       });
   const auto row   = [&](int64_t from_end) { return from_end ? Index(n - from_end) : -1; };
-  const auto least = [](Real inverse) { return inverse > 0 ? 1 / inverse : HUGE_VAL; }; // which -fp_trap lets pass
+  const auto least = [](Real inverse) { return inverse > 0 ? 1 / inverse : infinity; }; // which -fp_trap lets pass
   return {least(found.inverse_least), found.most, least(found.inverse_least_coupled), found.most_coupled, row(found.not_finite),
           row(found.zero_diagonal)};
 }
@@ -90,7 +90,7 @@ struct Thinning {
   SKUA_INLINE bool keeps(Index i, Index p) const
   {
     const Index j    = A.column[p];
-    const Real  size = fabs(A.value[p]);
+    const Real  size = magnitude(A.value[p]);
     return j == i || size > cut[i] || size > cut[j];
   }
 };
@@ -128,7 +128,7 @@ skua_status skua_amg_survey_rows(const skua_csr *matrix, bool finest, skua_real 
           const Real    cut = share > 0 ? choose_cut(A, row, own, share) : 0;
           if (!row.leads) return;
           const Index i    = row.index;
-          const Real  size = fabs(own.diagonal);
+          const Real  size = magnitude(own.diagonal);
           sums[i]          = own;
           rows.cut[i]      = cut;
           if (finest) rows.mass[i] = size;
@@ -177,7 +177,7 @@ skua_status skua_amg_smoother_weights(const skua_csr *matrix, skua_real factor, 
         A, KOKKOS_LAMBDA(const Row &row) {
           const RowSums own = sum_row(A, row);
           if (!row.leads) return;
-          const Real size = fabs(own.diagonal), own_mass = fabs(mass[row.index]);
+          const Real size = magnitude(own.diagonal), own_mass = magnitude(mass[row.index]);
           const Real divisor = is_noise(size, own_mass) ? own_mass + own.others : greater(size, (size + own.others) / factor);
           weight[row.index]  = divisor == 0 ? 1 : (own.diagonal < 0 ? -1 : 1) / divisor; // a row of zeros gets 1, as in PCJACOBI
         });

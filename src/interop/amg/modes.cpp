@@ -9,7 +9,7 @@ namespace {
 constexpr int most = SKUA_AMG_MOST_WEIGHTS;
 
 // A mode that is this close to those before it, on a row's coarse points, asks for nothing new.
-constexpr Real dependent = 1e-9;
+constexpr Real dependent = sizeof(Real) == sizeof(float) ? 1e-4 : 1e-9;
 
 // Points that are nearly in line could fit a mode only by huge weights. A change fades out beyond this size.
 constexpr Real largest_change = 0.7;
@@ -43,7 +43,7 @@ struct FitRow {
       for (int k = 0; k < n; k++) {
         v[k] = coarse.value[int64_t(m) * coarse.stride + column[k]];
         sum += weight[k];
-        is_constant &= fabs(v[k] - own) <= dependent * fabs(own);
+        is_constant &= magnitude(v[k] - own) <= dependent * magnitude(own);
       }
       // Near a Dirichlet boundary the weights sum to less than 1. All modes then fall off by as much.
       if (met == 0) share = is_constant ? sum : 1;

@@ -14,7 +14,7 @@ skua_entries create(int64_t count)
 SKUA_INLINE bool keeps(const skua_keep &keep, int64_t row, int64_t column, Scalar value)
 {
   if (keep.kind == SKUA_KEEP_BAND) return keep.lowest <= column - row && column - row <= keep.highest;
-  if (keep.kind == SKUA_KEEP_LARGE) return row == column || !(fabs(value) <= keep.tolerance);
+  if (keep.kind == SKUA_KEEP_LARGE) return row == column || !(magnitude(value) <= keep.tolerance);
   return column != keep.column;
 }
 

@@ -16,8 +16,8 @@ skua_status skua_csr_residual(const skua_csr *matrix, const skua_scalar *x, skua
           row.each([&](Index p) {
             const Scalar term = A.value[p] * x[A.column[p]];
             sum += term;
-            size += fabs(term);
-            norm += fabs(A.value[p]);
+            size += magnitude(term);
+            norm += magnitude(A.value[p]);
           });
           sum  = row.join(sum);
           size = row.join(size);
@@ -25,7 +25,7 @@ skua_status skua_csr_residual(const skua_csr *matrix, const skua_scalar *x, skua
           if (!row.leads) return;
           const Scalar rest = b[row.index] - sum;
           r[row.index]      = rest;
-          share[row.index]  = rest == 0 ? 0 : fabs(rest) / lesser(norm * x_max + fabs(b[row.index]), 4 * (size + b_max));
+          share[row.index]  = rest == 0 ? 0 : magnitude(rest) / lesser(norm * x_max + magnitude(b[row.index]), 4 * (size + b_max));
         });
   });
 }
@@ -37,10 +37,10 @@ skua_status skua_csr_probe(const skua_csr *matrix, skua_scalar *b)
     for_each_row(
         A, KOKKOS_LAMBDA(const Row &row) {
           Real norm = 0;
-          row.each([&](Index p) { norm += fabs(A.value[p]); });
+          row.each([&](Index p) { norm += magnitude(A.value[p]); });
           norm = row.join(norm);
           // The sine's last digits are noise. They give magnitudes up to 1, of either sign.
-          if (row.leads) b[row.index] = (norm == 0 ? 1 : norm) * fmod(1e6 * sin(Real(row.index) + 1), Real(1));
+          if (row.leads) b[row.index] = (norm == 0 ? 1 : norm) * Real(fmod(1e6 * sin(double(row.index) + 1), 1.0));
         });
   });
 }

@@ -139,7 +139,7 @@ void start_waiting()
   waiting.known_dot   = {};
   const Batch   batch = take_batch();
   const int64_t n     = waiting.length;
-  if (waiting.A && waiting.of_floats) start_waiting_multiply<float>();
+  if (waiting.A && waiting.of_floats) start_waiting_multiply<Narrow>();
   else if (waiting.A) start_waiting_multiply<Scalar>();
   if (batch.count == 0) return;
   for_each_warp(
@@ -167,7 +167,7 @@ void defer(const Layout<Value> &A, const Multiply<Scalar> &multiply, const Ghost
   if (!A.finishes_every_row() && z != multiply.y) defer(A.rows, {z ? SKUA_COPY : SKUA_SET, multiply.y, {z}, {0}});
   flush();
   waiting.A              = &A;
-  waiting.of_floats      = std::is_same_v<Value, float>;
+  waiting.of_floats      = !std::is_same_v<Value, Scalar>;
   waiting.multiply       = multiply;
   waiting.ghost_part     = ghost_part;
   runtime.start_deferred = start_waiting;
@@ -182,7 +182,7 @@ Batch skua::take_waiting(Index n, const Scalar *const *arrays, int count)
   return take_batch();
 }
 
-bool skua::start_waiting_multiply_and_dot(Index n, const Scalar *a, const Scalar *b)
+bool skua::start_waiting_multiply_and_dot(Index n, const Scalar *a, const Scalar *b, bool &swapped)
 {
   const Multiply<Scalar> &m = waiting.multiply;
   if (!waiting.A || waiting.of_floats || waiting.batch.count || n != waiting.A->rows ||
@@ -198,6 +198,7 @@ bool skua::start_waiting_multiply_and_dot(Index n, const Scalar *a, const Scalar
     start_multiply_and_shares(static_cast<const Layout<Scalar> &>(*part.B), correction_of(m, part.ghosts.x), m.x);
     start_adding_shares(A, part.B);
   }
+  swapped = b == m.x;
   return true;
 }
 
@@ -217,10 +218,11 @@ void skua::remember_dot(Index n, const Scalar *a, const Scalar *b, Scalar value)
   runtime.start_deferred = start_waiting;
 }
 
-const Scalar *skua::recall_dot(Index n, const Scalar *a, const Scalar *b)
+std::optional<Scalar> skua::recall_dot(Index n, const Scalar *a, const Scalar *b)
 {
   const KnownDot &known = waiting.known_dot;
-  return n == known.n && std::minmax(a, b) == std::minmax(known.a, known.b) ? &known.value : nullptr;
+  if (n != known.n || std::minmax(a, b) != std::minmax(known.a, known.b)) return std::nullopt;
+  return a == known.a ? known.value : conjugate(known.value);
 }
 
 void skua_allow_fusion(bool allow) { waiting.fusion_allowed = allow; }

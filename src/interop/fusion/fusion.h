@@ -33,8 +33,9 @@ SKUA_C skua_status skua_packed_multiply_with_ghosts(const skua_packed *A, const 
 /* Y = alpha X + beta Y, where both were made from the same pattern. */
 SKUA_C skua_status skua_layout_combine(skua_layout *Y, skua_scalar alpha, skua_scalar beta, const skua_layout *X);
 
-/* result[k] = x . y[k] for k < count. The same input gives the same bits. */
-SKUA_C skua_status skua_dots(skua_index n, const skua_scalar *x, skua_index count, const skua_scalar *const y[], skua_scalar result[]);
+/* result[k] = x . y[k] for k < count, with the conjugate of y[k] unless `bilinear`. The same input gives the same bits. */
+SKUA_C skua_status skua_dots(skua_index n, bool bilinear, const skua_scalar *x, skua_index count, const skua_scalar *const y[],
+                             skua_scalar result[]);
 
 /* These neither overflow nor underflow. A NaN gives NaN. */
 SKUA_C skua_status skua_norm_2(skua_index n, const skua_scalar *x, skua_real *result);

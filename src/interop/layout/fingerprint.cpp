@@ -9,14 +9,16 @@ using namespace skua;
 
 namespace {
 
-// One to one in the value's bits, so a single changed value always shows.
-SKUA_INLINE uint64_t hash(int64_t i, Scalar value)
+// One to one in the value's bits, so a single changed real always shows.
+SKUA_INLINE uint64_t hash(int64_t i, Real value)
 {
-  uint64_t bits;
-  memcpy(&bits, &value, sizeof bits);
+  uint64_t bits = 0;
+  memcpy(&bits, &value, sizeof value);
   bits = (bits ^ bits >> 32 ^ uint64_t(i + 1) * 0x9e3779b97f4a7c15U) * 0xd6e8feb86659fd93U;
   return bits ^ bits >> 29;
 }
+
+[[maybe_unused]] SKUA_INLINE uint64_t hash(int64_t i, skua_complex value) { return hash(2 * i, value.re) + hash(2 * i + 1, value.im); }
 
 // The sum of work() over `count` threads, which start each other in a tree. Where no thread can be had, the work is deferred to this one.
 template <class Work>

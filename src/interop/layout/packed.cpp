@@ -10,8 +10,9 @@ template <class Value>
 skua_packed *pack(const skua_csr &csr, skua_packing packing, Real unit)
 {
   Layout<Value> A(Slicing(csr, packing.encoding, packing.may_be_plain));
-  const Scalar *given = csr.value, inverse = 1 / unit;
-  Value        *value = A.value.data();
+  const Scalar *given   = csr.value;
+  const Real    inverse = 1 / unit;
+  Value        *value   = A.value.data();
   if (A.is_plain)
     for_each(
         csr.entries, KOKKOS_LAMBDA(int64_t p) { value[p] = Value(given[p] * inverse); });
@@ -74,7 +75,7 @@ skua_csr unpack(const Layout<Value> &A, Real unit)
 
 skua_status skua_packed_create(const skua_csr *csr, skua_packing packing, skua_packed **packed)
 {
-  return guarded([&] { *packed = packing.unit ? pack<float>(*csr, packing, packing.unit) : pack<Scalar>(*csr, packing, 1); });
+  return guarded([&] { *packed = packing.unit ? pack<Narrow>(*csr, packing, packing.unit) : pack<Scalar>(*csr, packing, 1); });
 }
 
 // A multiply may still be waiting for it.

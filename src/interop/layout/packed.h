@@ -1,4 +1,4 @@
-/* A matrix that is only multiplied with. It is a layout whose values may be floats; fusion/fusion.h has its multiply, in doubles. */
+/* A matrix that is only multiplied with. It is a layout whose values may be floats; fusion/fusion.h has its multiply, in scalars. */
 #pragma once
 
 #include "interop/layout/layout.h"
@@ -9,7 +9,7 @@ typedef struct skua_packed skua_packed;
 
 typedef struct {
   skua_encoding encoding;
-  skua_real     unit;         /* 0 to store doubles; else a power of two, in multiples of which the values are stored as floats */
+  skua_real     unit;         /* 0 to store scalars; else a power of two, in multiples of which the values are stored as floats */
   bool          may_be_plain; /* whether the rows may stay as they are, without slices, where that is faster */
 } skua_packing;
 

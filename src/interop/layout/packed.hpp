@@ -7,6 +7,10 @@
 #include <variant>
 
 struct skua_packed {
-  std::variant<skua::Layout<float>, skua::Layout<skua_scalar>> layout;
-  skua_real                                                    unit; // 1 for doubles
+  using Whole  = skua::Layout<skua::Scalar>;
+  using Narrow = skua::Layout<skua::Narrow>;
+
+  std::conditional_t<std::is_same_v<Narrow, Whole>, std::variant<Whole>, std::variant<Narrow, Whole>> layout;
+
+  skua_real unit; // 1 for values that are stored as given
 };

@@ -14,7 +14,7 @@ struct SumMagnitudes : multiplying::Plain<Scalar> {
   static constexpr bool gathers = false;
 
   SKUA_INLINE static Scalar factor(int64_t /*row*/, int64_t /*column*/) { return 1; }
-  SKUA_INLINE static Real   term(Scalar value, Scalar /*factor*/) { return fabs(value); }
+  SKUA_INLINE static Real   term(Scalar value, Scalar /*factor*/) { return magnitude(value); }
 };
 
 struct Pick {

@@ -103,12 +103,12 @@ struct WithDot : Plain<T> {
 
   SKUA_INLINE void finish(int64_t row, T sum) const
   {
-    *dot += Scalar(other[row]) * sum;
+    *dot += conjugate(Scalar(other[row])) * sum;
     this->y[row] = this->z ? this->z[row] + sum : sum;
   }
 };
 
-// Each warp leaves its share of other . A x, for a second kernel to add.
+// Each warp leaves its share of conj(other) . A x, for a second kernel to add.
 template <class Value, class Number>
 struct MultiplyAndDot {
   SlicesOf<Value> A;
@@ -141,7 +141,7 @@ template <class Number>
 struct DotTerm {
   const Number *x, *y;
 
-  SKUA_INLINE Scalar operator()(int64_t i) const { return Scalar(x[i]) * y[i]; }
+  SKUA_INLINE Scalar operator()(int64_t i) const { return conjugate(Scalar(x[i])) * y[i]; }
 };
 
 } // namespace multiplying
@@ -165,7 +165,7 @@ bool can_add_dot(const Slicing &A, const Multiply<Number> &m)
   return !m.steps && !m.z && m.alpha == 1 && A.rows == A.columns && A.finishes_every_row() && can_share_dot(A);
 }
 
-// Starts y = z + A x, and leaves the shares of other . A x in the layout.
+// Starts y = z + A x, and leaves the shares of conj(other) . A x in the layout.
 template <class Value, class Number>
 void start_multiply_and_shares(const Layout<Value> &layout, const Multiply<Number> &m, const Number *other)
 {
@@ -177,7 +177,7 @@ void start_multiply_and_shares(const Layout<Value> &layout, const Multiply<Numbe
 // Starts the reduction of A's shares, and B's unless it is null, to a Scalar in slot 0.
 void start_adding_shares(const Slicing &A, const Slicing *B);
 
-// Starts y = A x, and the reduction of x . y to a Scalar in slot 0.
+// Starts y = A x, and the reduction of conj(x) . y to a Scalar in slot 0.
 template <class Value, class Number>
 void start_multiply_and_dot(const Layout<Value> &layout, const Number *x, Number *y)
 {
@@ -192,7 +192,7 @@ void start_multiply_and_dot(const Layout<Value> &layout, const Number *x, Number
 }
 
 // These kernels are slow to compile, so multiply.cpp and multiply_floats.cpp do it once for vectors of PETSc's own type.
-extern template void start_multiply(const Layout<float> &, const Multiply<Scalar> &);
+extern template void start_multiply(const Layout<Narrow> &, const Multiply<Scalar> &);
 extern template void start_multiply(const Layout<Scalar> &, const Multiply<Scalar> &);
 extern template void start_multiply_and_shares(const Layout<Scalar> &, const Multiply<Scalar> &, const Scalar *);
 extern template void start_multiply_and_dot(const Layout<Scalar> &, const Scalar *, Scalar *);

@@ -45,13 +45,13 @@ Workspace   prepare(int slot, int words);
 const Word *await(int slot);
 
 template <class Value>
-constexpr int words_in = sizeof(Value) / sizeof(Word);
+constexpr int words_in = (sizeof(Value) + sizeof(Word) - 1) / sizeof(Word);
 
 // Volatile, to get past the caches of the multiprocessors.
 template <class Value>
 SKUA_INLINE void publish(volatile Word *to, const Value &value)
 {
-  Word words[words_in<Value>];
+  Word words[words_in<Value>] = {};
   memcpy(words, &value, sizeof value);
   for (int w = 0; w < words_in<Value>; w++) to[w] = words[w];
 }
@@ -83,7 +83,7 @@ struct Kernel {
   static constexpr int words  = words_in<Value>;
   static constexpr int depth  = words <= 2 ? stream_depth : 2;
   static constexpr int chains = vendor::gpu && words > 2 ? 1 : depth; // a wide Value has independent sums enough
-  static_assert(sizeof(Value) % sizeof(Word) == 0 && words <= value_words);
+  static_assert(words <= value_words);
 
   int64_t   n, span, warps;
   Workspace space;

@@ -10,12 +10,6 @@ namespace scanning {
 // A GPU wants many short chunks, because a warp takes its steps one after another.
 constexpr int64_t chunk_length = vendor::gpu ? 8 * warp_lanes : 2048;
 
-// A total reaches the host as a reduction's result does, in whole words.
-template <class T>
-struct Padded {
-  std::conditional_t<std::is_integral_v<T>, int64_t, T> value;
-};
-
 template <class T>
 struct Stored {
   T *array;
@@ -61,7 +55,7 @@ struct ScanChunk {
       });
       offset += sum;
     }
-    if (total && end == n && warp.thread == 0) reduction::publish(total, Padded<T>{offset});
+    if (total && end == n && warp.thread == 0) reduction::publish(total, offset);
   }
 };
 
@@ -85,8 +79,8 @@ template <class T, class Term, class Store>
 T scan(int64_t n, const Term &term, const Store &store)
 {
   if (n == 0) return 0;
-  scanning::run<T>(n, term, store, reduction::prepare(0, reduction::words_in<scanning::Padded<T>>).result);
-  return T(reduction::fetch<scanning::Padded<T>>(reduction::await(0)).value);
+  scanning::run<T>(n, term, store, reduction::prepare(0, reduction::words_in<T>).result);
+  return reduction::fetch<T>(reduction::await(0));
 }
 
 // Turns the counts in start[0..n) into offsets, with their total in start[n]. The second fails if that does not fit an index.

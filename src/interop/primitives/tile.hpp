@@ -5,8 +5,8 @@
 
 namespace skua {
 
-// Loads in flight for each thread and array: four fill a GPU's memory pipeline, and eight a CPU's vector units.
-constexpr int stream_depth = vendor::gpu ? 4 : 8;
+// Entries in flight for each thread and array: 32 bytes fill a GPU's memory pipeline, and 64 a CPU's vector units.
+constexpr int stream_depth = (vendor::gpu ? 32 : 64) / sizeof(Scalar);
 
 // One sweep of a warp on a GPU. On a CPU, enough to pay for choosing each operation's formula, while a batch's arrays still fit the L1
 // cache.

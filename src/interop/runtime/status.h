@@ -5,6 +5,7 @@
 #include <skua/config.h>
 
 #ifdef __cplusplus
+  #include "interop/runtime/number.hpp"
   #define SKUA_C extern "C"
 #else
   #define SKUA_C extern

@@ -49,10 +49,7 @@
 
 namespace skua {
 
-using Index  = skua_index;
-using Scalar = skua_scalar;
-using Real   = skua_real;
-using Space  = Kokkos::DefaultExecutionSpace;
+using Space = Kokkos::DefaultExecutionSpace;
 
 namespace vendor {
 
@@ -130,27 +127,40 @@ SKUA_INLINE T read_passing(const T *address)
 #endif
 }
 
-static_assert(std::is_same_v<Scalar, double>, "the next two functions name the type in their assembly");
+SKUA_INLINE skua_complex read_passing(const skua_complex *address) { return {read_passing(&address->re), read_passing(&address->im)}; }
 
 // For a number that one warp writes while others read it: these go past the multiprocessor's own cache.
-SKUA_INLINE Scalar read_shared(const Scalar *address)
+template <class T>
+SKUA_INLINE T read_shared(const T *address)
 {
 #ifdef __CUDA_ARCH__
-  Scalar value;
-  asm volatile("ld.relaxed.gpu.global.f64 %0, [%1];" : "=d"(value) : "l"(address) : "memory");
+  T value;
+  if constexpr (sizeof(T) == 8) asm volatile("ld.relaxed.gpu.global.f64 %0, [%1];" : "=d"(value) : "l"(address) : "memory");
+  else asm volatile("ld.relaxed.gpu.global.f32 %0, [%1];" : "=f"(value) : "l"(address) : "memory");
   return value;
 #else
-  return *static_cast<const volatile Scalar *>(address);
+  return *static_cast<const volatile T *>(address);
 #endif
 }
 
-SKUA_INLINE void write_shared(Scalar *address, Scalar value)
+template <class T>
+SKUA_INLINE void write_shared(T *address, T value)
 {
 #ifdef __CUDA_ARCH__
-  asm volatile("st.relaxed.gpu.global.f64 [%0], %1;" ::"l"(address), "d"(value) : "memory");
+  if constexpr (sizeof(T) == 8) asm volatile("st.relaxed.gpu.global.f64 [%0], %1;" ::"l"(address), "d"(value) : "memory");
+  else asm volatile("st.relaxed.gpu.global.f32 [%0], %1;" ::"l"(address), "f"(value) : "memory");
 #else
-  *static_cast<volatile Scalar *>(address) = value;
+  *static_cast<volatile T *>(address) = value;
 #endif
+}
+
+// A reader may see one part before the other.
+SKUA_INLINE skua_complex read_shared(const skua_complex *address) { return {read_shared(&address->re), read_shared(&address->im)}; }
+
+SKUA_INLINE void write_shared(skua_complex *address, skua_complex value)
+{
+  write_shared(&address->re, value.re);
+  write_shared(&address->im, value.im);
 }
 
 // Orders the warp's reads and writes. An AMD wavefront is always in step.

@@ -7,12 +7,10 @@ using namespace skua;
 
 namespace {
 
-constexpr skua_real infinity = INFINITY;
-
 SKUA_INLINE bool is_bad(const skua_pivoting &pivoting, skua_scalar pivot, skua_real rest)
 {
   const skua_real zero = pivoting.zero * (pivoting.rule >= SKUA_PIVOTS_RELATIVE ? rest : 1);
-  return (pivoting.rule == SKUA_PIVOTS_POSITIVE ? pivot : fabs(pivot)) <= zero;
+  return (pivoting.rule == SKUA_PIVOTS_POSITIVE ? real_part(pivot) : magnitude(pivot)) <= zero;
 }
 
 // Eliminates one row. Its inverse pivot is written last, and is what the rows that need this one wait for.
@@ -20,7 +18,7 @@ struct EliminateRow {
   PlacedView    A;
   skua_pivoting pivoting;
   bool          rest_is_upper;
-  skua_scalar  *inverse, *rest;
+  skua_scalar  *inverse, *rest; // the second are reals in an array of results
 
   // Where among the entries [begin, end) entry q of row k falls; -1 if nowhere, or if q is past that row.
   SKUA_INLINE Index match(Index k, Index q, Index begin, Index end) const
@@ -61,7 +59,7 @@ struct EliminateRow {
     vendor::sync_warp();
     skua_real sum = 0;
     for (Index p = (rest_is_upper ? diagonal : begin) + lane; p < end; p += lanes)
-      sum += p == diagonal ? 0 : fabs(vendor::read_shared(A.value + p));
+      sum += p == diagonal ? 0 : magnitude(vendor::read_shared(A.value + p));
     sum = join_row(warp, sum, lanes);
     if (lane > 0 || begin == end) return;
     const skua_scalar pivot = vendor::read_shared(A.value + diagonal);
@@ -102,9 +100,9 @@ skua_bad_pivot find_bad_pivot(const skua_triangles &T, skua_pivoting pivoting, c
       T.places, KOKKOS_LAMBDA(int64_t place) {
              if (number[place] < 0) return int64_t(0);
         const skua_scalar pivot = A.value[A.diagonal[place]];
-             if (pivoting.rule != SKUA_PIVOTS_MENDED && is_bad(pivoting, pivot, rest[place]))
+             if (pivoting.rule != SKUA_PIVOTS_MENDED && is_bad(pivoting, pivot, real_part(rest[place])))
           return rows + (pivoting.report_last ? number[place] + 1 : rows - number[place]);
-        return pivot != pivot || !(rest[place] < infinity) ? rows - number[place] : int64_t(0);
+        return pivot != pivot || !(real_part(rest[place]) < infinity) ? rows - number[place] : int64_t(0);
       });
   if (rank == 0) return {-1, 0, 0, false};
 

@@ -50,9 +50,9 @@ struct Invert {
       for (int j = 0; j < 2 * n; j++) a[i][j] = j < n ? values[blocks.column[row + i] + j] : j - n == i;
     for (int k = 0; k < n; k++) {
       int best = k;
-      for (int i = k + 1; i < n; i++) best = fabs(a[i][k]) > fabs(a[best][k]) ? i : best;
+      for (int i = k + 1; i < n; i++) best = magnitude(a[i][k]) > magnitude(a[best][k]) ? i : best;
       const skua_scalar pivot = a[best][k];
-      if (fabs(pivot) < least_pivot) return true;
+      if (magnitude(pivot) < least_pivot) return true;
       for (int j = 0; j < 2 * n; j++) {
         const skua_scalar scaled = a[best][j] / pivot;
         a[best][j]               = a[k][j];
@@ -66,7 +66,7 @@ struct Invert {
     return false;
   }
 
-  static constexpr skua_real least_pivot = 100 * 0x1p-52; // below which PETSc reports a block of one row
+  static constexpr skua_real least_pivot = 100 * epsilon; // below which PETSc reports a block of one row
 };
 
 bool prepare_blocks(const skua_triangles &T, const skua_scalar *values)

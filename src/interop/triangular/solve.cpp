@@ -37,8 +37,8 @@ void solve_half(const skua_triangles &T, bool second, const skua_scalar *b, skua
   for_each(
       T.places, KOKKOS_LAMBDA(int64_t place) {
         if (number[place] < 0) return;
-        if (second) inner[place] = b[number[place]] / sqrt(scale[place]);
-        else x[number[place]] = inner[place] * sqrt(scale[place]);
+        if (second) inner[place] = b[number[place]] / square_root(scale[place]);
+        else x[number[place]] = inner[place] * square_root(scale[place]);
       });
   if (second) T.in_order(1, true, Sweep{A, true, {inner}, scale, T.result(1), {x, T.column_at()}});
 }

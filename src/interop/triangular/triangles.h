@@ -34,9 +34,9 @@ SKUA_C skua_status skua_triangles_create(const skua_schedule *schedule, skua_ent
 SKUA_C void        skua_triangles_destroy(skua_triangles **triangles);
 SKUA_C skua_index  skua_triangles_entries(const skua_triangles *triangles);
 
-/* A pivot p is bad if |p| <= zero, or for SKUA_PIVOTS_RELATIVE |p| <= zero r, or for SKUA_PIVOTS_POSITIVE p <= zero r, where r is the sum
-   of the magnitudes of the rest of its row (of U, if upper_only). SKUA_PIVOTS_STABLE is the relative rule with r always that of U, so that
-   scaling a row changes nothing. SKUA_PIVOTS_MENDED adds `mend` to a bad one, and goes on. */
+/* A pivot p is bad if |p| <= zero, or for SKUA_PIVOTS_RELATIVE |p| <= zero r, or for SKUA_PIVOTS_POSITIVE Re p <= zero r, where r is the
+   sum of the magnitudes of the rest of its row (of U, if upper_only). SKUA_PIVOTS_STABLE is the relative rule with r always that of U, so
+   that scaling a row changes nothing. SKUA_PIVOTS_MENDED adds `mend` to a bad one, and goes on. */
 typedef enum { SKUA_PIVOTS_ABSOLUTE, SKUA_PIVOTS_MENDED, SKUA_PIVOTS_RELATIVE, SKUA_PIVOTS_POSITIVE, SKUA_PIVOTS_STABLE } skua_pivot_rule;
 
 typedef struct {

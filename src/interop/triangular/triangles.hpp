@@ -34,16 +34,21 @@ struct PlacedView {
 
 constexpr int unset_byte = 0xff;
 
-SKUA_INLINE bool is_unset(skua_scalar value)
+SKUA_INLINE bool is_unset(Real value)
 {
-  int64_t bits;
-  static_assert(sizeof bits == sizeof value);
+  std::conditional_t<sizeof value == 8, int64_t, int32_t> bits;
   memcpy(&bits, &value, sizeof bits);
   return bits == -1;
 }
 
 // Input can hold the NaN that means "not ready", and arithmetic passes it on. So another NaN is written in its place.
-SKUA_INLINE void publish(skua_scalar *to, skua_scalar value) { vendor::write_shared(to, is_unset(value) ? skua_scalar(NAN) : value); }
+SKUA_INLINE Real as_set(Real value) { return is_unset(value) ? Real(NAN) : value; }
+
+// The parts of a complex result arrive one by one, so each is its own signal.
+SKUA_INLINE bool         is_unset(skua_complex value) { return is_unset(value.re) || is_unset(value.im); }
+SKUA_INLINE skua_complex as_set(skua_complex value) { return {as_set(value.re), as_set(value.im)}; }
+
+SKUA_INLINE void publish(skua_scalar *to, skua_scalar value) { vendor::write_shared(to, as_set(value)); }
 
 // Calls work(warp, place, lane, lanes) for every place, where `lane` counts the threads that share it.
 template <class Work>
@@ -66,7 +71,8 @@ struct InOrder {
 };
 
 // The sum over the threads that share a row.
-SKUA_INLINE skua_scalar join_row(Warp warp, skua_scalar value, int row_threads)
+template <class T>
+SKUA_INLINE T join_row(Warp warp, T value, int row_threads)
 {
   for (int distance = row_threads / 2; distance > 0; distance /= 2) value += warp.shuffle(value, warp.thread ^ distance);
   return value;

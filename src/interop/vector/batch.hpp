@@ -69,12 +69,13 @@ struct Batch {
     case SKUA_ADD_3: return store([&](int64_t i) { return a * x[i] + b * y[i] + c * z[i] + w[i]; });
     case SKUA_MULTIPLY: return store([&](int64_t i) { return x[i] * y[i]; });
     case SKUA_DIVIDE: return store([&](int64_t i) { return quotient(x[i], y[i], a); });
-    case SKUA_MAX: return store([&](int64_t i) { return greater(x[i], y[i]); });
-    case SKUA_MIN: return store([&](int64_t i) { return x[i] < y[i] ? x[i] : y[i]; });
-    case SKUA_MAX_ABS: return store([&](int64_t i) { return greater(fabs(x[i]), fabs(y[i])); });
+    case SKUA_MAX: return store([&](int64_t i) { return greater(real_part(x[i]), real_part(y[i])); });
+    case SKUA_MIN: return store([&](int64_t i) { return lesser(real_part(y[i]), real_part(x[i])); });
+    case SKUA_MAX_ABS: return store([&](int64_t i) { return greater(magnitude(x[i]), magnitude(y[i])); });
     case SKUA_RECIPROCAL: return store([&](int64_t i) { return x[i] == 0 ? x[i] : 1 / x[i]; });
-    case SKUA_ABS: return store([&](int64_t i) { return fabs(x[i]); });
-    case SKUA_SQRT_ABS: return store([&](int64_t i) { return sqrt(fabs(x[i])); });
+    case SKUA_ABS: return store([&](int64_t i) { return magnitude(x[i]); });
+    case SKUA_SQRT_ABS: return store([&](int64_t i) { return square_root(magnitude(x[i])); });
+    case SKUA_CONJUGATE: return store([&](int64_t i) { return conjugate(x[i]); });
     }
   }
 

@@ -16,12 +16,13 @@ typedef enum {
   SKUA_ADD_3,      /* a x + b y + c z + w */
   SKUA_MULTIPLY,   /* x y */
   SKUA_DIVIDE,     /* x / y; where y = 0, a if x = 0 and 0 if not */
-  SKUA_MAX,        /* max(x, y) */
-  SKUA_MIN,        /* min(x, y) */
+  SKUA_MAX,        /* max(x, y), of the real parts */
+  SKUA_MIN,        /* min(x, y), of the real parts */
   SKUA_MAX_ABS,    /* max(|x|, |y|) */
   SKUA_RECIPROCAL, /* 1 / x, and x where x = 0 */
   SKUA_ABS,        /* |x| */
   SKUA_SQRT_ABS,   /* sqrt |x| */
+  SKUA_CONJUGATE,  /* the complex conjugate of x */
 } skua_formula;
 
 enum { SKUA_MOST_INPUTS = 4 };

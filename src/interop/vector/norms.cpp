@@ -9,7 +9,7 @@ namespace {
 Real norm_max(Index n, const Scalar *x)
 {
   return reduce<Largest<Real>>(
-      n, KOKKOS_LAMBDA(int64_t i) { return fabs(x[i]); });
+      n, KOKKOS_LAMBDA(int64_t i) { return magnitude(x[i]); });
 }
 
 struct KeyedIndex {
@@ -19,7 +19,7 @@ struct KeyedIndex {
 
 struct FirstLargest {
   using Value = KeyedIndex;
-  SKUA_INLINE static KeyedIndex identity() { return {-HUGE_VAL, INT64_MAX}; }
+  SKUA_INLINE static KeyedIndex identity() { return {-infinity, INT64_MAX}; }
   SKUA_INLINE KeyedIndex        operator()(KeyedIndex a, KeyedIndex b) const
   {
     return b.key > a.key || (b.key == a.key && b.index < a.index) || b.key != b.key ? b : a;
@@ -40,7 +40,7 @@ skua_status skua_norm_1(skua_index n, const skua_scalar *x, skua_real *result)
 {
   return guarded([&] {
     *result = reduce<Sum<Real>>(
-        n, KOKKOS_LAMBDA(int64_t i) { return fabs(x[i]); });
+        n, KOKKOS_LAMBDA(int64_t i) { return magnitude(x[i]); });
   });
 }
 
@@ -50,12 +50,9 @@ Real skua::scaled_norm_2(Index n, const Scalar *x)
   const Real largest = norm_max(n, x);
   if (largest == 0 || !std::isfinite(largest)) return largest;
   const int  exponent = std::ilogb(largest);
-  const Real half = std::ldexp(1.0, -exponent / 2), rest = std::ldexp(1.0, -exponent + exponent / 2);
+  const Real half = std::ldexp(Real(1), -exponent / 2), rest = std::ldexp(Real(1), -exponent + exponent / 2);
   const Real sum = reduce<Sum<Real>>(
-      n, KOKKOS_LAMBDA(int64_t i) {
-        const Scalar scaled = x[i] * half * rest;
-        return scaled * scaled;
-      });
+      n, KOKKOS_LAMBDA(int64_t i) { return squared_magnitude(x[i] * half * rest); });
   return std::ldexp(std::sqrt(sum), exponent);
 }
 
@@ -68,7 +65,7 @@ skua_status skua_largest_quotient(skua_index n, const skua_scalar *x, const skua
 {
   return guarded([&] {
     *result = reduce<Largest<Real>>(
-        n, KOKKOS_LAMBDA(int64_t i) { return fabs(y[i] == 0 ? x[i] : x[i] / y[i]); });
+        n, KOKKOS_LAMBDA(int64_t i) { return magnitude(y[i] == 0 ? x[i] : x[i] / y[i]); });
   });
 }
 
@@ -86,7 +83,7 @@ skua_status skua_locate(skua_extreme extreme, skua_index n, const skua_scalar *x
     const Real       sign = extreme == SKUA_SMALLEST ? -1 : 1;
     const KeyedIndex best = reduce<FirstLargest>(
         n, KOKKOS_LAMBDA(int64_t i) {
-          const Real key = extreme == SKUA_LARGEST_MAGNITUDE ? fabs(x[i]) : sign * x[i];
+          const Real key = extreme == SKUA_LARGEST_MAGNITUDE ? magnitude(x[i]) : sign * real_part(x[i]);
           return key == key || i == 0 ? KeyedIndex{key, i} : FirstLargest::identity();
         });
     *index  = Index(best.index);

@@ -18,5 +18,5 @@ SKUA_C skua_status skua_find_zero(skua_index n, const skua_scalar *x, skua_index
 
 typedef enum { SKUA_LARGEST, SKUA_SMALLEST, SKUA_LARGEST_MAGNITUDE } skua_extreme;
 
-/* The extreme value (or magnitude) and its lowest index, for n > 0. As in a plain loop, a NaN counts only at index 0. */
+/* The extreme real part (or magnitude) and its lowest index, for n > 0. As in a plain loop, a NaN counts only at index 0. */
 SKUA_C skua_status skua_locate(skua_extreme extreme, skua_index n, const skua_scalar *x, skua_index *index, skua_real *result);

@@ -161,6 +161,9 @@ PetscErrorCode SkuaMatBeginStandIn(SkuaGroup group, Mat A)
   data->suspect = PETSC_TRUE;
   data->on_host = *A->ops;
   SkuaOverride(A->ops, &StandInOps, sizeof(StandInOps));
+  /* baij has these of its own. Without them, PETSc conjugates around the transposed multiply. */
+  A->ops->multhermitiantranspose    = NULL;
+  A->ops->multhermitiantransposeadd = NULL;
   if (data->is_aij) SkuaOverride(A->ops, &AijOps, sizeof(AijOps));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -169,4 +172,6 @@ void SkuaMatEndStandIn(Mat A, const struct _MatOps *original)
 {
   SkuaRevert(A->ops, &StandInOps, original, sizeof(StandInOps));
   SkuaRevert(A->ops, &AijOps, original, sizeof(AijOps));
+  A->ops->multhermitiantranspose    = original->multhermitiantranspose;
+  A->ops->multhermitiantransposeadd = original->multhermitiantransposeadd;
 }

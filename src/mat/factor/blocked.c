@@ -4,11 +4,11 @@
 #include "mat/factor/triangles.h"
 
 /* PETSc exchanges a block's rows, and the device does not. It goes on only while each pivot is above this part of the rest of its row of
-   U, which limits a step's loss to 6 digits. */
-static const PetscReal least_pivot = 1e-6;
+   U, which limits a step's loss to 6 of a double's digits, or 3 of a single's. */
+static const PetscReal least_pivot = PetscDefined(USE_REAL_SINGLE) ? 1e-3 : 1e-6;
 
 /* How far two mirrored entries of a diagonal block may differ, for a unit diagonal, and still be the same but for rounding. */
-static const PetscReal most_asymmetry = 1e-13;
+static const PetscReal most_asymmetry = 500 * PETSC_MACHINE_EPSILON;
 
 /* By the start of the name, as PETSc finds a solver for a derived type. */
 SkuaFormat SkuaMatGetFormat(Mat A)
@@ -113,9 +113,9 @@ static PetscErrorCode HasSymmetricDiagonalBlocks(Mat points, PetscInt size, Pets
       const PetscScalar *const block = stamp.host.value + start + offset; /* its rows are `length` apart */
 
       for (PetscInt j = 0; j < i; j++) {
-        const PetscReal scale = sqrt(fabs(block[i * length + i])) * sqrt(fabs(block[j * length + j]));
+        const PetscReal scale = sqrt(PetscAbsScalar(block[i * length + i])) * sqrt(PetscAbsScalar(block[j * length + j]));
 
-        if (!(fabs(block[i * length + j] - block[j * length + i]) <= most_asymmetry * scale)) *symmetric = PETSC_FALSE;
+        if (!(PetscAbsScalar(block[i * length + j] - block[j * length + i]) <= most_asymmetry * scale)) *symmetric = PETSC_FALSE;
       }
     }
   }

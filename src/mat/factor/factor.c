@@ -386,6 +386,7 @@ static PetscErrorCode Create(Mat A, MatFactorType type, PetscBool asked_for, Mat
 
   PetscFunctionBegin;
   PetscCall((type == MAT_FACTOR_ICC ? standard[format].icc : standard[format].ilu)(A, type, F));
+  if (!*F) PetscFunctionReturn(PETSC_SUCCESS); /* how a newer PETSc refuses a Hermitian matrix */
   PetscCall(SkuaObjectCreateData((PetscObject)*F, FACTOR, sizeof(*factor), ClearFactor, &factor));
   *factor = (Factor){.asked_for = asked_for, .is_skuas = asked_for, .format = format, .on_host = *(*F)->ops};
   PetscCall(PetscObjectComposeFunction((PetscObject)*F, "MatFactorGetSolverType_C", MatFactorGetSolverType_Skua));

@@ -14,7 +14,7 @@ static PetscErrorCode LargestShift(Mat A, const MatFactorInfo *info, PetscReal *
     PetscReal lack = 0;
 
     for (PetscInt p = stamp.host.start[i]; p < stamp.host.start[i + 1]; p++)
-      lack += stamp.host.column[p] == i ? -stamp.host.value[p] : fabs(stamp.host.value[p]);
+      lack += stamp.host.column[p] == i ? -PetscRealPart(stamp.host.value[p]) : PetscAbsScalar(stamp.host.value[p]);
     if (lack > *shift || isnan(lack)) *shift = lack;
   }
   *shift *= 1.1;
@@ -41,7 +41,7 @@ static PetscErrorCode GiveUp(Mat F, Mat A, skua_bad_pivot bad, PetscReal shift)
     PetscCall(PetscSNPrintf(cause, sizeof(cause), "The matrix or its factor has an Inf or NaN, seen in row %" PetscInt_FMT, bad.row));
   else
     PetscCall(PetscSNPrintf(cause, sizeof(cause), "No shift mends the pivot %g of row %" PetscInt_FMT "; the last was %g",
-                            (double)bad.pivot, bad.row, (double)shift));
+                            (double)PetscRealPart(bad.pivot), bad.row, (double)shift));
   PetscCheck(!A->erroriffailure, PETSC_COMM_SELF, PETSC_ERR_MAT_LU_ZRPVT, "%s", cause);
   PetscCall(PetscInfo(A, "%s\n", cause));
   F->factorerrortype             = bad.not_finite ? MAT_FACTOR_OTHER : MAT_FACTOR_NUMERIC_ZEROPIVOT;

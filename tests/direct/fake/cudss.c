@@ -35,6 +35,12 @@ static int Create(void **object, size_t bytes)
   return (*object = calloc(1, bytes)) ? SUCCESS : ALLOC_FAILED;
 }
 
+/* As CUDA numbers them. */
+static int ScalarType(void)
+{
+  return sizeof(PetscScalar) == 4 ? 0 : sizeof(PetscScalar) == 8 ? 1 : 5;
+}
+
 static int Destroy(void *object)
 {
   free(object);
@@ -82,8 +88,8 @@ int cudssMatrixCreateCsr(Matrix **matrix, int64_t rows, int64_t columns, int64_t
 {
   const int index = sizeof(PetscInt) == 4 ? 10 : 24;
 
-  if (rows != columns || start[rows] != entries || end || offset_type != index || index_type != index || value_type != 1 || kind || view ||
-      base || Create((void **)matrix, sizeof(**matrix)))
+  if (rows != columns || start[rows] != entries || end || offset_type != index || index_type != index || value_type != ScalarType() ||
+      kind || view || base || Create((void **)matrix, sizeof(**matrix)))
     return INVALID_VALUE;
   **matrix = (Matrix){(PetscInt)rows, start, column, value};
   return SUCCESS;
@@ -91,7 +97,8 @@ int cudssMatrixCreateCsr(Matrix **matrix, int64_t rows, int64_t columns, int64_t
 
 int cudssMatrixCreateDn(Matrix **matrix, int64_t rows, int64_t columns, int64_t stride, PetscScalar *value, int type, int layout)
 {
-  if (columns != 1 || stride < rows || !value || type != 1 || layout || Create((void **)matrix, sizeof(**matrix))) return INVALID_VALUE;
+  if (columns != 1 || stride < rows || !value || type != ScalarType() || layout || Create((void **)matrix, sizeof(**matrix)))
+    return INVALID_VALUE;
   **matrix = (Matrix){.rows = (PetscInt)rows, .value = value};
   return SUCCESS;
 }
@@ -151,7 +158,8 @@ static PetscErrorCode Factor(const Matrix *matrix, Data *data)
   PetscFunctionBegin;
   fake_cudss.factorizations++;
   PetscCall(Copy(matrix, fake_cudss.error + (data->uses++ ? fake_cudss.error_with_old_analysis : 0), &A, &largest));
-  const MatFactorInfo info = {.shifttype = MAT_SHIFT_INBLOCKS, .zeropivot = 1e-14 * largest, .shiftamount = 1e-13 * largest};
+  const PetscReal     rounding = PETSC_MACHINE_EPSILON * largest;
+  const MatFactorInfo info     = {.shifttype = MAT_SHIFT_INBLOCKS, .zeropivot = 45 * rounding, .shiftamount = 450 * rounding};
   PetscCall(MatLUFactorNumeric(data->factor, A, &info));
   PetscCall(MatDestroy(&A));
   PetscFunctionReturn(PETSC_SUCCESS);
