@@ -27,6 +27,8 @@ endif()
 # The kernels are vectorised across lanes, which are unrolled. Vectorising the short loops around those is slower,
 # and with AVX2, GCC 12 gets their masked loads wrong.
 target_compile_options(skua_interop PRIVATE $<$<CXX_COMPILER_ID:GNU>:-fno-tree-loop-vectorize>)
+# GCC 13 and 14 give some lambdas a second name, for older compilers' sake. 14.2 crashes where such a function has variants for each CPU.
+target_compile_options(skua_interop PRIVATE $<$<CXX_COMPILER_ID:GNU>:-fabi-compat-version=0>)
 # A CPU's loop along a row is under 32 bytes of code. Where it happens to cross a cache line, a multiply takes a third longer.
 if(NOT Kokkos_DEVICES MATCHES "CUDA|HIP" AND CMAKE_CXX_COMPILER_ID STREQUAL GNU)
   set_source_files_properties(interop/multiply/multiply.cpp interop/multiply/multiply_floats.cpp PROPERTIES COMPILE_OPTIONS -falign-loops=32)
