@@ -23,6 +23,7 @@ set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
 set(skua_describe_root ${PROJECT_SOURCE_DIR}/src)
 include(cmake/Petsc.cmake)
+include(cmake/PetscFeatures.cmake)
 include(cmake/Kokkos.cmake)
 include(cmake/Residual.cmake)
 include(cmake/Recipe.cmake)

@@ -21,7 +21,7 @@ static int OnlyHIP(int kind, int *supported)
 static int Fails(PETSC_UNUSED int kind, int *supported)
 {
   *supported = 1;
-  return MPI_ERR_ARG;
+  return MPI_ERR_OTHER;
 }
 
 typedef struct {
