@@ -24,15 +24,20 @@ endif()
 get_target_property(kokkos_kind Kokkos::kokkoscore TYPE)
 if(kokkos_kind STREQUAL SHARED_LIBRARY)
   get_target_property(kokkos_library Kokkos::kokkoscore LOCATION)
+  set(static_kokkos "Build Kokkos with -DBUILD_SHARED_LIBS=OFF -DCMAKE_POSITION_INDEPENDENT_CODE=ON.")
+  if(petsc_macros MATCHES "PETSC_HAVE_KOKKOS ")
+    message(FATAL_ERROR "The PETSc in ${PETSC_PREFIX} starts and ends a Kokkos, so Skua cannot use the shared ${kokkos_library}. ${static_kokkos}")
+  endif()
   execute_process(COMMAND ldd ${PETSC_LIBRARY} OUTPUT_VARIABLE petsc_needs)
   if(petsc_needs MATCHES "kokkoscore[^ ]* => ([^ ]+)")
     file(REAL_PATH ${CMAKE_MATCH_1} theirs)
     file(REAL_PATH ${kokkos_library} ours)
     if(NOT theirs STREQUAL ours)
-      message(FATAL_ERROR "PETSc loads ${theirs}, which would clash with the shared ${ours}. "
-                          "Build Kokkos with -DBUILD_SHARED_LIBS=OFF -DCMAKE_POSITION_INDEPENDENT_CODE=ON.")
+      message(FATAL_ERROR "PETSc loads ${theirs}, which would clash with the shared ${ours}. ${static_kokkos}")
     endif()
   endif()
+  message(WARNING "${kokkos_library} is shared, so a program that uses it too must start it before Skua's first work, "
+                  "and end it after the last. A static Kokkos has no such rule.")
 endif()
 
 # A private Kokkos gets a private CUDA runtime, so the core needs only the driver, and can say so itself if there is none.

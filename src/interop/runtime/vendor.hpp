@@ -252,7 +252,11 @@ inline bool identify(int device, char *identity)
   return get_uuid && get_uuid(identity, device) == 0;
 }
 #elif defined(KOKKOS_ENABLE_HIP)
-constexpr int  warp_threads  = 64;
+  #if KOKKOS_VERSION >= 40000
+constexpr int  warp_threads  = Kokkos::Impl::HIPTraits::WarpSize; // 32 on a Radeon from gfx1030 on
+  #else
+constexpr int warp_threads = 64; // on every card that this Kokkos knows
+  #endif
 constexpr auto out_of_memory = hipErrorOutOfMemory;
 using Properties             = hipDeviceProp_t;
 inline hipStream_t legacy_stream() { return nullptr; }
