@@ -94,6 +94,7 @@ target_compile_options(without_cmake PRIVATE -Wno-unused-parameter)
 target_link_libraries(without_cmake PRIVATE Skua::skua)
 
 skua_add_test(layers ${Python3_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/scripts/test_layers.py)
+skua_add_test(setup ${Python3_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/scripts/test_setup.py)
 
 skua_add_tutorial(ksp/ksp 45)
 skua_add_test(tutorial ${Python3_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/clients/test_tutorial.py)

@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Installs packages from Debian and conda-forge, and says so first.
+# Installs packages from Debian, conda-forge and PyPI, and says so first.
 
 # Downloads and private builds outlive a checkout here.
 SKUA_CACHE=${SKUA_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/skua}
@@ -43,12 +43,21 @@ debian_packages() {
     apt-get install -y --no-install-recommends "${missing[@]}"
 }
 
+# An activated shell may know its tool only as a function, and name the program in a variable.
+conda_tool() { type -P micromamba mamba conda "${MAMBA_EXE:-}" "${CONDA_EXE:-}" | head -n 1 || true; }
+
+# conda_packages SPEC...: adds to the active environment, and changes none of the packages that it has.
+conda_packages() {
+  say "Installing from conda-forge into $CONDA_PREFIX: $*"
+  quietly "$SKUA_CACHE/conda.log" "$(conda_tool)" install -y -p "$CONDA_PREFIX" --freeze-installed --override-channels -c conda-forge "$@"
+}
+
 # conda_prefix PREFIX SPEC...: makes an environment of conda-forge's packages, unless it is there.
 conda_prefix() {
   local prefix=$1 tool
   shift
   [[ $(cat "$prefix/.specs" 2>/dev/null) != "$*" ]] || return 0
-  tool=$(type -P micromamba mamba conda | head -n 1) || true
+  tool=$(conda_tool)
   [[ $tool ]] || die "these come from conda-forge, which needs micromamba, mamba or conda on the PATH: $*"
   say "Installing from conda-forge into $prefix: $*"
   rm -rf "$prefix"
@@ -56,26 +65,12 @@ conda_prefix() {
   echo "$*" >"$prefix/.specs"
 }
 
-# debian_source NAME DIR: downloads a source package, through lists of its own that leave the system's alone.
-debian_source() {
-  local name=$1 dir=$2 file
-  mkdir -p "$dir/sources" "$dir/lists/partial"
-  for file in /etc/apt/sources.list /etc/apt/sources.list.d/*.{list,sources}; do
-    [[ -f $file ]] || continue
-    sed -E '/^deb-src /d; s/^deb /deb-src /; s/^Types:.*/Types: deb-src/' "$file" >"$dir/sources/${file##*/}"
-  done
-  local apt=(apt-get "-oDir::Etc::SourceParts=$dir/sources" -oDir::Etc::SourceList=/dev/null
-    "-oDir::State::Lists=$dir/lists" "-oDir::Cache=$dir")
-  quietly "$dir/apt.log" "${apt[@]}" update
-  (cd "$dir" && quietly "$dir/apt.log" "${apt[@]}" source --download-only "$name")
-}
-
 # python_environment PREFIX REQUIREMENT...: makes a virtual environment of PyPI's packages, unless it is there.
 python_environment() {
   local prefix=$1
   shift
   [[ $(cat "$prefix/.specs" 2>/dev/null) != "$*" ]] || return 0
-  debian_packages python3-venv
+  python3 -c 'import ensurepip' 2>/dev/null || debian_packages python3-venv
   say "Installing from PyPI into $prefix: $*"
   rm -rf "$prefix"
   quietly "$prefix.log" python3 -m venv "$prefix"
