@@ -10,11 +10,24 @@ install(TARGETS skua_run skua_compile RUNTIME DESTINATION bin)
 install(TARGETS skua_check RUNTIME DESTINATION ${core_home})
 install(DIRECTORY include/ DESTINATION include PATTERN *.in EXCLUDE)
 install(FILES ${PROJECT_BINARY_DIR}/include/skua/config.h DESTINATION ${core_home}/include/skua)
-install(FILES README.md DESTINATION share/doc/skua)
-install(FILES LICENSE DESTINATION share/doc/skua RENAME copyright)
+install(FILES README.md LICENSE DESTINATION share/doc/skua)
+install(FILES LICENSE DESTINATION share/doc/skua RENAME copyright) # Debian's name for it
 install(DIRECTORY docs DESTINATION share/doc/skua)
 install(DIRECTORY examples/python/ DESTINATION share/doc/skua/examples FILES_MATCHING PATTERN *.py PATTERN __pycache__ EXCLUDE)
-install(DIRECTORY examples/bratu DESTINATION share/doc/skua/examples)
+install(DIRECTORY examples DESTINATION share/doc/skua PATTERN python EXCLUDE PATTERN __pycache__ EXCLUDE)
+
+# skua-demo runs the example `solve`, in the build folder and in a prefix. The core installed last is the one that it shows.
+if(TARGET solve)
+  set(solve_from_demo examples/solve)
+  configure_file(scripts/lib/skua-demo.in skua-demo @ONLY)
+  set(solve_from_demo ../${core_home}/solve)
+  configure_file(scripts/lib/skua-demo.in package/skua-demo @ONLY)
+  set_target_properties(solve PROPERTIES INSTALL_RPATH $ORIGIN/../.. INSTALL_RPATH_USE_LINK_PATH ON)
+  install(TARGETS solve RUNTIME DESTINATION ${core_home})
+  install(PROGRAMS ${PROJECT_BINARY_DIR}/package/skua-demo DESTINATION bin)
+  add_custom_target(demo) # all that is installed
+  add_dependencies(demo solve skua_loader skua_run skua_check)
+endif()
 
 # A compiled Fortran module would suit one compiler and one PETSc only, so it is source.
 install(FILES fortran/skua.F90 DESTINATION share/skua)

@@ -1,3 +1,10 @@
+# This folder is installed, and then builds by itself.
+cmake_minimum_required(VERSION 3.21)
+if(NOT TARGET Skua::skua)
+  project(SkuaExamples LANGUAGES C)
+  find_package(Skua REQUIRED)
+  add_compile_definitions($<$<COMPILE_LANGUAGE:C>:_GNU_SOURCE>)
+endif()
 find_package(ZLIB REQUIRED)
 
 add_library(size_limit STATIC size_limit.c)

@@ -12,6 +12,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ["SKUA_BUILD"])
+SYSTEM_PETSC = bool(re.search(r"(?m)^PETSC_DIR:\w+=$", (BUILD / "CMakeCache.txt").read_text()))
 CG = ["-ksp_type", "cg", "-pc_type", "jacobi", "-skua_min_rows", "0", "-skua_view"]
 
 
@@ -29,6 +30,10 @@ class Package(unittest.TestCase):
     def use(self, prefix: Path) -> None:
         self.assertIn("rows on the device", run(prefix / "bin/skua-run", os.environ["SKUA_SOLVER"], *CG))
         self.assertIn(": ok", run(prefix / "bin/skua-run", "--check"))
+        demo = run(prefix / "bin/skua-demo", "-grid", "10", cwd=self.folder)
+        plain, skua = re.findall(r"(?m)^(?:plain PETSc|Skua) +(\d+) +CONVERGED_RTOL", demo)
+        self.assertEqual(plain, skua)
+        self.assertEqual((prefix / "share/doc/skua/LICENSE").read_text(), (ROOT / "LICENSE").read_text())
 
         project = shutil.copytree(ROOT / "tests/package/project", self.folder / "project")
         for source in [*ROOT.glob("examples/reaction*"), *ROOT.glob("examples/size_limit.*")]:
@@ -45,6 +50,13 @@ class Package(unittest.TestCase):
         for text in [*prefix.rglob("*.cmake"), *prefix.rglob("*.pc"), *prefix.rglob("recipe")]:
             self.assertNotIn(str(BUILD), text.read_text(), text)
 
+    def test_the_installed_examples_build_by_themselves(self) -> None:
+        run("cmake", "--install", BUILD, "--prefix", self.folder)
+        build = self.folder / "build"
+        run("cmake", "-S", self.folder / "share/doc/skua/examples", "-B", build, "-G", "Ninja", f"-DCMAKE_PREFIX_PATH={self.folder}")
+        run("cmake", "--build", build, "--target", "solve")
+        self.assertIn("CONVERGED_RTOL", run(build / "solve", "-grid", "10"))
+
     def test_pkg_config_gives_the_flags_for_the_c_api(self) -> None:
         run("cmake", "--install", BUILD, "--prefix", self.folder)
         source = self.folder / "main.c"
@@ -56,7 +68,7 @@ class Package(unittest.TestCase):
         run("cc", source, "-o", self.folder / "main", *shlex.split(flags))
         self.assertIn("skua: version", run(self.folder / "main", "-skua_view"))
 
-    @unittest.skipUnless(shutil.which("dpkg-shlibdeps") and not os.environ.get("PETSC_DIR"), "a .deb needs dpkg-dev and Debian's PETSc")
+    @unittest.skipUnless(shutil.which("dpkg-shlibdeps") and SYSTEM_PETSC, "a .deb needs dpkg-dev and Debian's PETSc")
     def test_the_deb_depends_on_petsc_and_works_unpacked(self) -> None:
         run("cpack", "--config", BUILD / "CPackConfig.cmake", "-B", self.folder, cwd=self.folder)
         (package,) = self.folder.glob("skua_*.deb")
