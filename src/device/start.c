@@ -59,8 +59,8 @@ static int ChooseThreads(void)
   return (int)PetscMax(share, 1);
 }
 
-static const char use_another_build[] =
-    "Run on a GPU that this build is for, or build again here with scripts/build (for the CPU, SKUA_BACKEND=serial)";
+static const char use_another_build[] = "Run on a GPU that this build is for, or take another package, or build again here with "
+                                        "scripts/build (for the CPU, SKUA_BACKEND=serial)";
 
 static PetscErrorCode Start(int device, int threads)
 {
