@@ -3,18 +3,18 @@
 #include "mat/assembly/assembly.h"
 
 /* The lowest rank that has a bad coordinate tells the others, so that all fail alike. */
-static PetscErrorCode CheckPoints(SkuaGrid grid, Vec v, const skua_points *points)
+PetscErrorCode SkuaGridCheckPoints(SkuaGrid grid, skua_points points, PetscInt start)
 {
   const MPI_Comm comm = grid->hdr.comm;
   PetscInt       own  = -1, first;
   PetscReal      x    = 0;
 
   PetscFunctionBegin;
-  SkuaCallDevice(grid, skua_points_find_outside(*points, &own));
-  first = own < 0 ? PETSC_MAX_INT : v->map->rstart + own;
+  SkuaCallDevice(grid, skua_points_find_outside(points, &own));
+  first = own < 0 ? PETSC_MAX_INT : start + own;
   PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &first, 1, MPIU_INT, MPI_MIN, comm));
   if (first == PETSC_MAX_INT) PetscFunctionReturn(PETSC_SUCCESS);
-  if (own >= 0 && first == v->map->rstart + own) PetscCall(SkuaCopyToHost(&x, points->coordinate + own, sizeof(x)));
+  if (own >= 0 && first == start + own) PetscCall(SkuaCopyToHost(&x, points.coordinate + own, sizeof(x)));
   PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &x, 1, MPIU_REAL, MPI_SUM, comm));
 
   const PetscInt  point = first / grid->dimension, j = first % grid->dimension;
@@ -23,24 +23,7 @@ static PetscErrorCode CheckPoints(SkuaGrid grid, Vec v, const skua_points *point
              isnan(x) ? "NaN" : "infinite");
   SETERRQ(comm, PETSC_ERR_ARG_OUTOFRANGE,
           "Coordinate %" PetscInt_FMT " of point %" PetscInt_FMT " is %.17g, outside the domain of %s, [%.17g, %.17g]", j, point, (double)x,
-          grid->hdr.type_name, axis.lowest, axis.highest);
-}
-
-PetscErrorCode SkuaGridCountRows(SkuaGrid grid, Vec v, const char *name, PetscInt width, PetscInt *local)
-{
-  PetscFunctionBegin;
-  PetscCheck(v && v->hdr.classid == VEC_CLASSID && v->hdr.type_name, PETSC_COMM_SELF, PETSC_ERR_ARG_WRONG,
-             "The %s are no vector with a type", name);
-  for (int rank = 0; rank < v->map->size; rank++) {
-    const PetscInt n = v->map->range[rank + 1] - v->map->range[rank];
-
-    PetscCheck(n % width == 0, grid->hdr.comm, PETSC_ERR_ARG_SIZ,
-               "The %s have %" PetscInt_FMT " entries on rank %d, which is no multiple of %" PetscInt_FMT
-               ". Give their vector that block size",
-               name, n, rank, width);
-  }
-  *local = v->map->n / width;
-  PetscFunctionReturn(PETSC_SUCCESS);
+          grid->hdr.type_name, (double)axis.lowest, (double)axis.highest);
 }
 
 PetscErrorCode SkuaGridOpenPoints(SkuaGrid grid, Vec v, PetscBool with_box, SkuaOpenPoints *open)
@@ -51,7 +34,7 @@ PetscErrorCode SkuaGridOpenPoints(SkuaGrid grid, Vec v, PetscBool with_box, Skua
   PetscCall(SkuaGridCountRows(grid, v, "points", grid->dimension, &open->points.count));
   PetscCall(SkuaVecOpen(v, SKUA_READ, (PetscScalar **)&open->points.coordinate));
   open->vector = v;
-  PetscCall(CheckPoints(grid, v, &open->points));
+  PetscCall(SkuaGridCheckPoints(grid, open->points, v->map->rstart));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -120,7 +103,7 @@ static PetscErrorCode ListEntries(SkuaGrid grid, skua_points points, skua_entrie
   } else {
     SkuaCallDevice(grid, skua_entries_create((int64_t)points.count * SkuaGridColumns(grid), entries));
     PetscCall(SkuaMalloc(grid, entries->count, values));
-    SkuaCallDevice(grid, skua_dense_basis_fill(&grid->dense, points, false, *values, NULL));
+    SkuaCallDevice(grid, skua_dense_basis_fill(&grid->dense, points, sizeof(**values) == sizeof(float), *values, NULL));
     SkuaCallDevice(grid, skua_entries_of_dense(*entries, SkuaGridColumns(grid), *values));
   }
   PetscFunctionReturn(PETSC_SUCCESS);

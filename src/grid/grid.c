@@ -42,6 +42,8 @@ PetscErrorCode SkuaGridDestroy(SkuaGrid *address)
   *address = NULL;
   if (--grid->hdr.refct > 0) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(SkuaGridSetBox(grid, NULL, NULL));
+  PetscCall(PetscFree(grid->axis_weights));
+  PetscCall(PetscFree(grid->level_limits));
   PetscCall(PetscFree(grid->given.index));
   PetscCall(PetscHeaderDestroy(&grid));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -60,9 +62,8 @@ PetscErrorCode SkuaGridSetRule(SkuaGrid grid, const char name[], PetscInt order)
   }
   PetscCheck(rule.kind < SKUA_RULE_COUNT, grid->hdr.comm, PETSC_ERR_ARG_UNKNOWN_TYPE, "There is no rule '%s'. The rules are: %s",
              name ? name : "", known);
-  PetscCheck(SkuaRuleIsLocal(rule) ? order >= 0 && order <= 2 : rule.kind != SKUA_WAVELETS || order == 1, grid->hdr.comm,
-             PETSC_ERR_ARG_OUTOFRANGE, "%s has no order %" PetscInt_FMT ", only %s", name, order,
-             SkuaRuleIsLocal(rule) ? "0, 1 and 2" : "1");
+  PetscCheck(SkuaRuleIsLocal(rule) ? order >= 0 && order <= 3 : rule.kind != SKUA_WAVELETS || order == 1, grid->hdr.comm,
+             PETSC_ERR_ARG_OUTOFRANGE, "%s has no order %" PetscInt_FMT ", only %s", name, order, SkuaRuleIsLocal(rule) ? "0 to 3" : "1");
   PetscCall(SkuaGridReset(grid));
   PetscCall(PetscObjectChangeTypeName((PetscObject)grid, SkuaRuleNames[rule.kind]));
   grid->rule = rule;
@@ -77,6 +78,9 @@ static PetscErrorCode CheckDimension(SkuaGrid grid, PetscInt dimension)
   PetscCall(SkuaGridCheckDimension(grid, dimension));
   PetscCheck(!grid->lower || dimension == grid->dimension, grid->hdr.comm, PETSC_ERR_ARG_INCOMP,
              "The box has %" PetscInt_FMT " axes, not %" PetscInt_FMT ". Set the dimension before the box", grid->dimension, dimension);
+  PetscCheck((!grid->axis_weights && !grid->level_limits) || dimension == grid->dimension, grid->hdr.comm, PETSC_ERR_ARG_INCOMP,
+             "There are weights or limits for %" PetscInt_FMT " axes, not %" PetscInt_FMT ". Set the dimension before them",
+             grid->dimension, dimension);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -116,58 +120,9 @@ PetscErrorCode SkuaGridSetIndices(SkuaGrid grid, PetscInt dimension, PetscInt co
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode SkuaGridSetBox(SkuaGrid grid, const PetscReal lower[], const PetscReal upper[])
-{
-  PetscFunctionBegin;
-  PetscCall(SkuaGridCheck(grid));
-  PetscCheck(!lower == !upper, grid->hdr.comm, PETSC_ERR_ARG_NULL, "A box needs both its lower and its upper corner");
-  PetscCheck(!lower || grid->dimension, grid->hdr.comm, PETSC_ERR_ORDER, "Set the dimension before the box");
-  for (PetscInt j = 0; lower && j < grid->dimension; j++) {
-    const PetscReal width = upper[j] - lower[j];
-
-    PetscCheck(width > 0 && isfinite(width) && isfinite(2 / width) && isfinite(upper[j] + lower[j]), grid->hdr.comm,
-               PETSC_ERR_ARG_OUTOFRANGE, "The box is empty or not finite: axis %" PetscInt_FMT " goes from %g to %g", j, (double)lower[j],
-               (double)upper[j]);
-  }
-  PetscCall(SkuaGridReset(grid));
-  PetscCall(PetscFree2(grid->lower, grid->upper));
-  grid->lower = grid->upper = NULL;
-  if (!lower) PetscFunctionReturn(PETSC_SUCCESS);
-  PetscCall(PetscMalloc2(grid->dimension, &grid->lower, grid->dimension, &grid->upper));
-  PetscCall(PetscArraycpy(grid->lower, lower, grid->dimension));
-  PetscCall(PetscArraycpy(grid->upper, upper, grid->dimension));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-/* One number stands for all axes. A corner that is not given stays as it is. */
-static PetscErrorCode ReadBox(SkuaGrid grid)
-{
-  const char *const           names[] = {"-skua_grid_lower", "-skua_grid_upper"};
-  const PetscInt              d       = grid->dimension;
-  SKUA_HOST_SCOPED PetscReal *corners = NULL;
-  PetscBool                   given[2];
-
-  PetscFunctionBegin;
-  for (int c = 0; c < 2; c++) PetscCall(PetscOptionsHasName(grid->hdr.options, grid->hdr.prefix, names[c], &given[c]));
-  if (!given[0] && !given[1]) PetscFunctionReturn(PETSC_SUCCESS);
-  PetscCall(PetscMalloc1(2 * ((size_t)d + 1), &corners));
-  for (int c = 0; c < 2; c++) {
-    const PetscReal *before = c ? grid->upper : grid->lower, usual = c ? 1 : grid->rule.kind == SKUA_FOURIER ? 0 : -1;
-    PetscReal       *corner = corners + c * (d + 1);
-    PetscInt         count  = d + 1;
-
-    PetscCall(PetscOptionsGetRealArray(grid->hdr.options, grid->hdr.prefix, names[c], corner, &count, NULL));
-    PetscCheck(!given[c] || count == 1 || count == d, grid->hdr.comm, PETSC_ERR_ARG_SIZ,
-               "%s takes one number, or one for each of the %" PetscInt_FMT " axes", names[c], d);
-    for (PetscInt j = given[c] ? count : 0; j < d; j++) corner[j] = given[c] ? corner[0] : before ? before[j] : usual;
-  }
-  PetscCall(SkuaGridSetBox(grid, corners, corners + d + 1));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
 PetscErrorCode SkuaGridSetFromOptions(SkuaGrid grid)
 {
-  char      rule[64], corner[2];
+  char      rule[64];
   PetscBool resized[2];
 
   PetscFunctionBegin;
@@ -179,35 +134,50 @@ PetscErrorCode SkuaGridSetFromOptions(SkuaGrid grid)
   PetscCall(PetscOptionsInt("-skua_grid_order", "The order of local polynomials", "SkuaGridSetRule", order, &order, NULL));
   PetscCall(PetscOptionsInt("-skua_grid_dim", "The number of axes", "SkuaGridSetDepth", dimension, &dimension, &resized[0]));
   PetscCall(PetscOptionsInt("-skua_grid_depth", "The highest sum of a node's levels", "SkuaGridSetDepth", depth, &depth, &resized[1]));
-  PetscCall(PetscOptionsString("-skua_grid_lower", "The box's lower corner", "SkuaGridSetBox", "", corner, sizeof(corner), NULL));
-  PetscCall(PetscOptionsString("-skua_grid_upper", "The box's upper corner", "SkuaGridSetBox", "", corner, sizeof(corner), NULL));
   PetscOptionsEnd();
   PetscCall(SkuaGridSetRule(grid, rule, order));
   if (resized[0] || resized[1]) PetscCall(SkuaGridSetDepth(grid, dimension, depth));
-  PetscCall(ReadBox(grid));
+  PetscCall(SkuaGridSetAxesFromOptions(grid));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode ViewAxis(SkuaGrid grid, PetscInt j, PetscViewer viewer)
+{
+  const double a = grid->lower ? grid->lower[j] : 0, b = grid->lower ? grid->upper[j] : 0;
+
+  PetscFunctionBegin;
+  if (grid->lower && grid->rule.kind == SKUA_GAUSS_HERMITE)
+    PetscCall(PetscViewerASCIIPrintf(viewer, "  axis %" PetscInt_FMT " has mean %g and deviation %g\n", j, (a + b) / 2, (b - a) / sqrt(8)));
+  else if (grid->lower) PetscCall(PetscViewerASCIIPrintf(viewer, "  axis %" PetscInt_FMT " from %g to %g\n", j, a, b));
+  if (grid->axis_weights)
+    PetscCall(PetscViewerASCIIPrintf(viewer, "  axis %" PetscInt_FMT " has weight %" PetscInt_FMT "\n", j, grid->axis_weights[j]));
+  if (SkuaGridLevelLimit(grid, j) < PETSC_MAX_INT)
+    PetscCall(PetscViewerASCIIPrintf(viewer, "  axis %" PetscInt_FMT " ends at level %" PetscInt_FMT "\n", j, grid->level_limits[j]));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 PetscErrorCode SkuaGridView(SkuaGrid grid, PetscViewer viewer)
 {
-  PetscBool ascii;
+  PetscBool ascii, binary;
 
   PetscFunctionBegin;
   PetscCall(SkuaGridCheck(grid));
   if (!viewer) PetscCall(PetscViewerASCIIGetStdout(grid->hdr.comm, &viewer));
   PetscCall(PetscObjectTypeCompare((PetscObject)viewer, PETSCVIEWERASCII, &ascii));
+  PetscCall(PetscObjectTypeCompare((PetscObject)viewer, PETSCVIEWERBINARY, &binary));
+  if (binary) {
+    PetscCall(SkuaGridSave(grid, NULL, viewer));
+    PetscFunctionReturn(PETSC_SUCCESS);
+  }
   PetscCheck(ascii, grid->hdr.comm, PETSC_ERR_SUP,
-             "A grid cannot be written to a viewer of type %s, only described on an ASCII one. To keep a grid, store its rule, its box and "
-             "its depth or multi-indices",
+             "A grid cannot be written to a viewer of type %s, only described on an ASCII one or saved to a binary one",
              ((PetscObject)viewer)->type_name ? ((PetscObject)viewer)->type_name : "(not set)");
   PetscCall(SkuaGridSetUp(grid));
   PetscCall(PetscObjectPrintClassNamePrefixType((PetscObject)grid, viewer));
-  if (grid->rule.kind <= SKUA_WAVELETS) PetscCall(PetscViewerASCIIPrintf(viewer, "  order %" PetscInt_FMT "\n", grid->rule.order));
+  if (SkuaRuleIsPiecewise(grid->rule)) PetscCall(PetscViewerASCIIPrintf(viewer, "  order %" PetscInt_FMT "\n", grid->rule.order));
   PetscCall(
       PetscViewerASCIIPrintf(viewer, "  %" PetscInt_FMT " nodes in dimension %" PetscInt_FMT "\n", grid->nodes.count, grid->dimension));
   if (!grid->given.count) PetscCall(PetscViewerASCIIPrintf(viewer, "  depth %" PetscInt_FMT "\n", grid->depth));
-  for (PetscInt j = 0; grid->lower && j < grid->dimension; j++)
-    PetscCall(
-        PetscViewerASCIIPrintf(viewer, "  axis %" PetscInt_FMT " from %g to %g\n", j, (double)grid->lower[j], (double)grid->upper[j]));
+  for (PetscInt j = 0; j < grid->dimension; j++) PetscCall(ViewAxis(grid, j, viewer));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

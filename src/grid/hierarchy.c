@@ -3,37 +3,39 @@
 #include "grid/impl.h"
 
 /* Each node number that occurs on an axis gets a slot, and a group of that one function. */
-static PetscErrorCode DescribePieces(SkuaGrid grid, SkuaIndices *slots, skua_group groups[])
+static PetscErrorCode DescribeAxis(SkuaGrid grid, PetscInt j, SkuaIndices *slots, skua_group groups[])
 {
-  const SkuaIndices         *nodes = &grid->nodes;
-  SKUA_HOST_SCOPED PetscInt *used  = NULL;
+  const SkuaIndices         *nodes    = &grid->nodes;
+  SKUA_HOST_SCOPED PetscInt *order    = NULL;
+  PetscInt                   slot     = -1;
+  PetscReal                  position = 0;
+  SKUA_INDICES(numbers);
 
   PetscFunctionBegin;
-  PetscCall(PetscMalloc1(nodes->count, &used));
-  for (PetscInt j = 0; j < nodes->dimension; j++) {
-    PetscInt count = nodes->count, place;
+  PetscCall(SkuaIndicesCreate(1, nodes->count, &numbers));
+  for (PetscInt i = 0; i < nodes->count; i++) numbers.index[i] = SkuaIndexAt(nodes, i)[j];
+  PetscCall(SkuaIndicesOrder(&numbers, &order));
+  for (PetscInt i = 0; i < nodes->count; i++) {
+    if (i == 0 || numbers.index[order[i]] != numbers.index[order[i - 1]]) {
+      SkuaPiece piece = SkuaRulePiece(grid->rule, numbers.index[order[i]]);
 
-    for (PetscInt i = 0; i < count; i++) used[i] = SkuaIndexAt(nodes, i)[j];
-    PetscCall(PetscSortRemoveDupsInt(&count, used));
-    const PetscInt constant = SkuaRulePiece(grid->rule, used[0]).group.shape == SKUA_ONE, first = grid->dense.slots - constant;
-    for (PetscInt u = constant; u < count; u++) {
-      const SkuaPiece piece = SkuaRulePiece(grid->rule, used[u]);
-      skua_group     *group = &groups[grid->dense.groups++];
-
-      *group       = piece.group;
-      group->axis  = j;
-      group->slot  = grid->dense.slots++;
-      group->count = 1;
-      group->first += group->stride * (PetscReal)piece.k;
+      position         = piece.position;
+      piece.group.axis = j;
+      piece.group.slot = slot = piece.group.shape == SKUA_ONE ? -1 : grid->dense.slots++;
+      piece.group.count       = 1;
+      piece.group.first += piece.group.stride * (PetscReal)piece.k;
+      if (slot >= 0) groups[grid->dense.groups++] = piece.group;
     }
-    for (PetscInt i = 0; i < nodes->count; i++) {
-      const PetscInt number = SkuaIndexAt(nodes, i)[j];
-
-      PetscCall(PetscFindInt(number, count, used, &place));
-      SkuaIndexAt(slots, i)[j]                  = place < constant ? -1 : first + place;
-      grid->positions[i * nodes->dimension + j] = SkuaRulePiece(grid->rule, number).position;
-    }
+    SkuaIndexAt(slots, order[i])[j]                  = slot;
+    grid->positions[order[i] * nodes->dimension + j] = position;
   }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode DescribePieces(SkuaGrid grid, SkuaIndices *slots, skua_group groups[])
+{
+  PetscFunctionBegin;
+  for (PetscInt j = 0; j < grid->dimension; j++) PetscCall(DescribeAxis(grid, j, slots, groups));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -49,11 +51,12 @@ static PetscErrorCode DescribeNewton(SkuaGrid grid, SkuaIndices *slots, skua_gro
   PetscCall(PetscMalloc1(highest + 1, &weight));
   PetscCall(SkuaRulePositions(grid->rule, highest, z, NULL));
   for (PetscInt p = 1; p <= highest; p++) {
-    PetscReal at_node = 1;
+    double at_node = 1;
 
     for (PetscInt q = 0; q < p; q++) at_node *= 2 * (z[p] - z[q]);
     weight[p - 1] = 1 / at_node;
   }
+  grid->dense.nodes = highest;
   PetscCall(SkuaMallocCopy(grid, highest, z, &grid->dense.node));
   PetscCall(SkuaMallocCopy(grid, highest, weight, &grid->dense.weight));
   for (PetscInt j = 0; j < nodes->dimension; j++) {

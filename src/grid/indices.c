@@ -24,48 +24,33 @@ PetscErrorCode SkuaIndicesCreate(PetscInt dimension, PetscInt count, SkuaIndices
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* Each multi-index is the one before with its last number raised. Where that passes the depth, the number becomes 0 and the one before it
-   is raised instead. */
-PetscErrorCode SkuaIndicesCreateFull(SkuaRule rule, PetscInt dimension, PetscInt depth, SkuaIndices *list)
+/* Each multi-index is the one before with its last number raised. Where that passes the depth or a limit, the number becomes 0 and the one
+   before it is raised instead. */
+PetscErrorCode SkuaIndicesCreateFull(SkuaGrid grid, SkuaRule rule, SkuaIndices *list)
 {
-  PetscInt  levels = 0;
-  SkuaCount count  = 0;
+  const PetscInt dimension = grid->dimension;
+  PetscInt64     spare     = (PetscInt64)grid->depth * SkuaGridLeastWeight(grid);
+  SkuaCount      count     = 0;
 
   PetscFunctionBegin;
-  PetscCall(SkuaGridCountFull(rule, dimension, depth, SKUA_COUNT_NODES, &count));
+  PetscCall(SkuaGridCountFull(grid, rule, SKUA_COUNT_NODES, &count));
   PetscCall(SkuaIndicesCreate(dimension, (PetscInt)count, list));
   for (PetscInt i = 1; i < list->count; i++) {
     PetscInt *index = SkuaIndexAt(list, i);
 
     PetscCall(PetscArraycpy(index, index - dimension, dimension));
     for (PetscInt j = dimension - 1;; j--) {
-      levels -= SkuaRuleLevel(rule, index[j]++);
+      const PetscInt64 weight = SkuaGridAxisWeight(grid, j);
+
+      spare += weight * SkuaRuleLevel(rule, index[j]++);
       const PetscInt level = SkuaRuleLevel(rule, index[j]);
-      if (levels + level <= depth) {
-        levels += level;
+      if (weight * level <= spare && level <= SkuaGridLevelLimit(grid, j)) {
+        spare -= weight * level;
         break;
       }
       index[j] = 0;
     }
   }
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-static int ComparePlaces(const void *a, const void *b, void *context)
-{
-  const SkuaIndices *list = context;
-  const PetscInt     i = *(const PetscInt *)a, k = *(const PetscInt *)b;
-  const int          sign = SkuaIndexCompare(list->dimension, SkuaIndexAt(list, i), SkuaIndexAt(list, k));
-
-  return sign ? sign : (i > k) - (i < k);
-}
-
-PetscErrorCode SkuaIndicesOrder(const SkuaIndices *list, PetscInt **order)
-{
-  PetscFunctionBegin;
-  PetscCall(PetscMalloc1(list->count + 1, order));
-  for (PetscInt i = 0; i < list->count; i++) (*order)[i] = i;
-  qsort_r(*order, (size_t)list->count, sizeof(**order), ComparePlaces, (void *)list);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -102,10 +87,13 @@ PetscErrorCode SkuaIndicesCreateDistinct(const SkuaIndices *list, SkuaIndices *d
 
 PetscInt SkuaIndicesHighest(const SkuaIndices *list, PetscInt axis)
 {
-  PetscInt highest = 0;
+  const size_t numbers = (size_t)list->count * list->dimension;
+  PetscInt     highest = 0;
 
-  for (PetscInt64 i = PetscMax(axis, 0); i < (PetscInt64)list->count * list->dimension; i += axis < 0 ? 1 : list->dimension)
-    highest = PetscMax(highest, list->index[i]);
+  if (axis < 0)
+    for (size_t i = 0; i < numbers; i++) highest = PetscMax(highest, list->index[i]);
+  else
+    for (size_t i = (size_t)axis; i < numbers; i += (size_t)list->dimension) highest = PetscMax(highest, list->index[i]);
   return highest;
 }
 

@@ -20,37 +20,27 @@ PetscErrorCode SkuaGridGetIndices(SkuaGrid grid, const PetscInt *indices[])
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode SkuaGridCreateVector(SkuaGrid grid, PetscInt local_rows, PetscInt rows, PetscInt width, Vec *v)
-{
-  PetscInt size;
-
-  PetscFunctionBegin;
-  PetscCheck(v, PETSC_COMM_SELF, PETSC_ERR_ARG_NULL, "The new vector's address is NULL");
-  PetscCall(PetscIntMultError(rows, width, &size));
-  PetscCall(VecCreate(grid->hdr.comm, v));
-  PetscCall(VecSetBlockSize(*v, width));
-  PetscCall(VecSetSizes(*v, local_rows == PETSC_DECIDE ? PETSC_DECIDE : local_rows * width, size));
-  PetscCall(VecSetType(*v, VECSKUA));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-/* The ends of the box come out exactly, and rounding takes no node outside it. */
+/* The ends of the box come out exactly, and rounding takes no node outside it. Those of gauss-hermite lie beyond it. */
 static PetscReal InBox(SkuaGrid grid, PetscInt j, PetscReal x)
 {
   const PetscReal a = grid->lower[j], b = grid->upper[j], share = grid->rule.kind == SKUA_FOURIER ? x : (x + 1) / 2;
 
+  if (grid->rule.kind == SKUA_GAUSS_HERMITE) return (a + b) / 2 + x * (b - a) / 2;
   return PetscClipInterval((1 - share) * a + share * b, a, b);
 }
 
-PetscErrorCode SkuaGridMakeNodes(SkuaGrid grid, PetscInt local, PetscBool with_box, Vec *nodes)
+PetscErrorCode SkuaGridMakeNodes(SkuaGrid grid, PetscInt local, PetscInt count, const PetscReal positions[], PetscBool with_box, Vec *nodes)
 {
   PetscScalar *x;
 
   PetscFunctionBegin;
-  PetscCall(SkuaGridCreateVector(grid, local, grid->nodes.count, grid->dimension, nodes));
+  PetscCall(SkuaGridCreateVector(grid, local, count, grid->dimension, nodes));
   PetscCall(VecGetArrayWrite(*nodes, &x));
-  PetscCall(PetscArraycpy(x, grid->positions + (*nodes)->map->rstart, (*nodes)->map->n));
-  for (PetscInt i = 0; i < (*nodes)->map->n && with_box && grid->lower; i++) x[i] = InBox(grid, i % grid->dimension, x[i]);
+  for (PetscInt i = 0; i < (*nodes)->map->n; i++) {
+    const PetscReal position = positions[(*nodes)->map->rstart + i];
+
+    x[i] = with_box && grid->lower ? InBox(grid, i % grid->dimension, position) : position;
+  }
   PetscCall(VecRestoreArrayWrite(*nodes, &x));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -59,6 +49,6 @@ PetscErrorCode SkuaGridCreateNodes(SkuaGrid grid, Vec *nodes)
 {
   PetscFunctionBegin;
   PetscCall(SkuaGridSetUp(grid));
-  PetscCall(SkuaGridMakeNodes(grid, PETSC_DECIDE, PETSC_TRUE, nodes));
+  PetscCall(SkuaGridMakeNodes(grid, PETSC_DECIDE, grid->nodes.count, grid->positions, PETSC_TRUE, nodes));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

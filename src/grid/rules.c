@@ -2,12 +2,15 @@
 #include "grid/impl.h"
 
 const char *const SkuaRuleNames[SKUA_RULE_COUNT] = {
-    "localp", "localp-zero", "localp-boundary", "semi-localp",          "wavelet",       "fourier",
-    "leja",   "rleja",       "clenshaw-curtis", "clenshaw-curtis-zero", "gauss-legendre"};
+    "localp", "localp-zero",     "localp-boundary",      "semi-localp",     "wavelet",        "fourier",      "leja",
+    "rleja",  "clenshaw-curtis", "clenshaw-curtis-zero", "gauss-patterson", "gauss-legendre", "gauss-hermite"};
 
-static PetscBool IsTernary(SkuaRule rule)
+PetscBool SkuaRuleHasConstant(SkuaRule rule)
 {
-  return (PetscBool)(rule.kind == SKUA_FOURIER || (SkuaRuleIsLocal(rule) && rule.order == 0));
+  const SkuaRuleKind kind = rule.kind;
+
+  return (PetscBool)(SkuaRuleIsTernary(rule) || (kind != SKUA_LOCALP_ZERO && kind != SKUA_LOCALP_BOUNDARY && kind != SKUA_WAVELETS &&
+                                                 kind != SKUA_CLENSHAW_CURTIS_ZERO));
 }
 
 SkuaCount SkuaRuleNodes(SkuaRule rule, PetscInt level)
@@ -15,12 +18,13 @@ SkuaCount SkuaRuleNodes(SkuaRule rule, PetscInt level)
   const SkuaCount two = pow(2, (SkuaCount)level);
 
   if (level < 0) return 0;
-  if (IsTernary(rule)) return round(pow(3, (SkuaCount)level));
+  if (SkuaRuleIsTernary(rule)) return round(pow(3, (SkuaCount)level));
   switch (rule.kind) {
   case SKUA_LOCALP:
   case SKUA_SEMI_LOCALP:
   case SKUA_CLENSHAW_CURTIS: return level ? two + 1 : 1;
   case SKUA_LOCALP_ZERO:
+  case SKUA_GAUSS_PATTERSON:
   case SKUA_CLENSHAW_CURTIS_ZERO: return 2 * two - 1;
   case SKUA_LOCALP_BOUNDARY: return two + 1;
   case SKUA_WAVELETS: return 2 * two + 1;
@@ -28,20 +32,41 @@ SkuaCount SkuaRuleNodes(SkuaRule rule, PetscInt level)
   }
 }
 
-/* The polynomials' nodes and weights take the host seconds at these sizes, and grow with their square or cube. */
+/* The polynomials' nodes and weights take the host seconds at these sizes, and grow with their square or cube. The products
+   of Hermite's, whose nodes spread out, would leave the range of PetscReal. */
 SkuaCount SkuaRuleMostNodes(SkuaRule rule)
 {
+  if (rule.kind == SKUA_GAUSS_PATTERSON) return SKUA_PATTERSON_NODES;
+  if (rule.kind == SKUA_GAUSS_HERMITE) return sizeof(PetscReal) < sizeof(double) ? 24 : 128;
   if (rule.kind == SKUA_LEJA || rule.kind == SKUA_GAUSS_LEGENDRE) return 512;
   return SkuaRuleIsSequence(rule) || SkuaRuleIsGlobal(rule) ? 16385 : INT32_MAX;
 }
 
+/* floor(log2(n)), for n > 0. */
+static int Log2(PetscInt64 n)
+{
+  return 63 - __builtin_clzll((unsigned long long)n);
+}
+
 PetscInt SkuaRuleLevel(SkuaRule rule, PetscInt node)
 {
-  PetscInt level = 0;
+  PetscInt digits = 0;
 
-  if (SkuaRuleIsSequence(rule) || rule.kind == SKUA_GAUSS_LEGENDRE) return node;
-  while ((SkuaCount)node >= SkuaRuleNodes(rule, level)) level++;
-  return level;
+  if (SkuaRuleIsTernary(rule)) {
+    for (; node; node /= 3) digits++;
+    return digits;
+  }
+  switch (rule.kind) {
+  case SKUA_LOCALP:
+  case SKUA_SEMI_LOCALP:
+  case SKUA_CLENSHAW_CURTIS: return node < 2 ? node : Log2(node - 1) + 1;
+  case SKUA_LOCALP_ZERO:
+  case SKUA_GAUSS_PATTERSON:
+  case SKUA_CLENSHAW_CURTIS_ZERO: return Log2((PetscInt64)node + 1);
+  case SKUA_LOCALP_BOUNDARY: return node < 2 ? 0 : Log2(node - 1) + 1;
+  case SKUA_WAVELETS: return node < 3 ? 0 : Log2(node - 1);
+  default: return node;
+  }
 }
 
 static SkuaPiece Single(skua_shape shape, PetscInt tier, PetscReal z, PetscReal h)
@@ -50,13 +75,14 @@ static SkuaPiece Single(skua_shape shape, PetscInt tier, PetscReal z, PetscReal 
 }
 
 /* Point q >= 1 of the sequence 0; -1/2, 1/2; -3/4, -1/4, ..., in which each halving of the spacing is a tier. Tiers 0 to 2 are left for the
-   functions that a rule has at 0, -1 and 1. */
-static SkuaPiece Dyadic(skua_shape shape, PetscInt64 q)
+   functions that a rule has at 0, -1 and 1. A cubic vanishes at three of the coarser nodes, and is a parabola until there are three. */
+static SkuaPiece Dyadic(skua_shape shape, PetscInt64 q, int first_cubic)
 {
-  const int       m     = ilogb((PetscReal)q);
+  const int       m     = Log2(q);
   const PetscInt  count = (PetscInt)1 << m, k = (PetscInt)(q - count);
-  const PetscReal h = ldexp(1, -m);
+  const PetscReal h = 1 / (PetscReal)count;
 
+  if (shape == SKUA_CUBIC && m < first_cubic) shape = SKUA_BUBBLE;
   return (SkuaPiece){{.shape = shape, .count = count, .origin = -1, .h = h, .first = 1, .stride = 2}, 3 + m, k, -1 + (2.0 * k + 1) * h};
 }
 
@@ -86,7 +112,7 @@ static SkuaPiece Wave(SkuaRule rule, PetscInt node)
 static SkuaPiece Wavelet(PetscInt node)
 {
   if (node < 3) return Single(SKUA_HAT, node, node == 2 ? 1 : -node, 1);
-  SkuaPiece piece = Dyadic(SKUA_WAVELET, node - 1);
+  SkuaPiece piece = Dyadic(SKUA_WAVELET, node - 1, 0);
   if (piece.k == 0) piece.group.shape = SKUA_FIRST_WAVELET;
   if (piece.k == piece.group.count - 1) piece.group.shape = SKUA_LAST_WAVELET;
   return piece;
@@ -94,15 +120,16 @@ static SkuaPiece Wavelet(PetscInt node)
 
 SkuaPiece SkuaRulePiece(SkuaRule rule, PetscInt node)
 {
-  const skua_shape standard = rule.order == 2 ? SKUA_BUBBLE : SKUA_HAT;
+  const skua_shape standard = rule.order == 3 ? SKUA_CUBIC : rule.order == 2 ? SKUA_BUBBLE : SKUA_HAT;
 
-  if (IsTernary(rule)) return node == 0 ? Single(SKUA_ONE, 0, 0, 1) : rule.kind == SKUA_FOURIER ? Wave(rule, node) : Cell(rule, node);
+  if (SkuaRuleIsTernary(rule))
+    return node == 0 ? Single(SKUA_ONE, 0, 0, 1) : rule.kind == SKUA_FOURIER ? Wave(rule, node) : Cell(rule, node);
   if (rule.kind == SKUA_WAVELETS) return Wavelet(node);
-  if (rule.kind == SKUA_LOCALP_ZERO) return Dyadic(standard, (PetscInt64)node + 1);
-  if (rule.kind == SKUA_LOCALP_BOUNDARY) return node < 2 ? Single(SKUA_HAT, node, 2 * node - 1, 2) : Dyadic(standard, node - 1);
+  if (rule.kind == SKUA_LOCALP_ZERO) return Dyadic(standard, (PetscInt64)node + 1, 1);
+  if (rule.kind == SKUA_LOCALP_BOUNDARY) return node < 2 ? Single(SKUA_HAT, node, 2 * node - 1, 2) : Dyadic(standard, node - 1, 1);
   if (node == 0) return Single(SKUA_ONE, 0, 0, 1);
-  if (node > 2) return Dyadic(standard, node - 1);
-  if (rule.kind == SKUA_SEMI_LOCALP && rule.order == 2) return Single(SKUA_END_PARABOLA, node, 2 * node - 3, 1);
+  if (node > 2) return Dyadic(standard, node - 1, rule.kind == SKUA_LOCALP ? 2 : 1);
+  if (rule.kind == SKUA_SEMI_LOCALP && rule.order >= 2) return Single(SKUA_END_PARABOLA, node, 2 * node - 3, 1);
   return (SkuaPiece){{.shape = SKUA_HAT, .count = 2, .origin = -1, .h = 1, .stride = 2}, 1, node - 1, 2 * node - 3};
 }
 

@@ -12,17 +12,21 @@ PetscErrorCode SkuaGridReset(SkuaGrid grid)
   for (size_t k = 0; k < PETSC_STATIC_ARRAY_LENGTH(on_device); k++) SkuaCallDevice(grid, skua_free(on_device[k]));
   PetscCall(PetscFree(grid->nodes.index));
   PetscCall(PetscFree(grid->positions));
-  grid->axes      = NULL;
-  grid->dense     = (skua_dense_basis){.group = NULL};
-  grid->sparse    = (skua_sparse_basis){.tier = NULL};
-  grid->is_set_up = PETSC_FALSE;
+  PetscCall(PetscFree(grid->tiers.index));
+  PetscCall(PetscFree(grid->term));
+  PetscCall(PetscFree(grid->proposed.index));
+  grid->is_refined = PETSC_FALSE;
+  grid->axes       = NULL;
+  grid->dense      = (skua_dense_basis){.group = NULL};
+  grid->sparse     = (skua_sparse_basis){.tier = NULL};
+  grid->is_set_up  = PETSC_FALSE;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 /* Only local polynomials and wavelets refuse a point outside their domain. The other rules extrapolate. */
 skua_axis SkuaGridAxis(SkuaGrid grid, PetscInt j, PetscBool with_box)
 {
-  const PetscBool bounded = (PetscBool)(SkuaRuleIsLocal(grid->rule) || grid->rule.kind == SKUA_WAVELETS);
+  const PetscBool bounded = SkuaRuleIsPiecewise(grid->rule);
   skua_axis       axis    = {-1, 1, 1, 0, 1};
 
   if (with_box && grid->lower) {
@@ -57,7 +61,7 @@ static PetscErrorCode Build(SkuaGrid grid)
     if (given->count) {
       PetscCall(SkuaIndicesCreate(given->dimension, given->count, &grid->nodes));
       PetscCall(PetscArraycpy(grid->nodes.index, given->index, given->count * given->dimension));
-    } else PetscCall(SkuaIndicesCreateFull(grid->rule, grid->dimension, grid->depth, &grid->nodes));
+    } else PetscCall(SkuaIndicesCreateFull(grid, grid->rule, &grid->nodes));
     PetscCall(SkuaGridSetUpHierarchy(grid));
   }
   if (SkuaRuleIsLocal(grid->rule)) PetscCall(SkuaGridSetUpTiers(grid));

@@ -25,11 +25,11 @@ static PetscInt EndNodes(SkuaRule rule)
 /* 1 / prod_(q != a) 2 (z_a - z_q). It can overflow halfway, so the exponent is kept apart. */
 static PetscReal LagrangeWeight(PetscInt count, const PetscReal z[], PetscInt a)
 {
-  PetscReal mantissa = 1;
-  int       exponent = 0, more;
+  double mantissa = 1;
+  int    exponent = 0, more;
 
   for (PetscInt q = 0; q < count; q++) {
-    mantissa = frexp(q == a ? mantissa : mantissa * 2 * (z[a] - z[q]), &more);
+    mantissa = frexp(q == a ? mantissa : mantissa * 2 * ((double)z[a] - z[q]), &more);
     exponent += more;
   }
   return ldexp(1 / mantissa, -exponent);
@@ -62,6 +62,7 @@ static PetscErrorCode UploadLevels(SkuaGrid grid, const Levels *axis)
   PetscFunctionBegin;
   PetscCall(PetscIntMultError(grid->dimension, axis->total, &basis->slots));
   basis->groups = grid->dimension * axis->levels;
+  basis->nodes  = axis->total;
   PetscCall(PetscMalloc1(basis->groups, &group));
   for (PetscInt g = 0; g < basis->groups; g++) {
     const PetscInt j = g / axis->levels, first = axis->first[g % axis->levels], nodes = axis->first[g % axis->levels + 1] - first;
@@ -87,7 +88,7 @@ static PetscErrorCode FindTensors(SkuaGrid grid, SkuaIndices *tensors)
 
   PetscFunctionBegin;
   if (!given->count) {
-    PetscCall(SkuaIndicesCreateFull(node_is_level, grid->dimension, grid->depth, tensors));
+    PetscCall(SkuaIndicesCreateFull(grid, node_is_level, tensors));
     PetscFunctionReturn(PETSC_SUCCESS);
   }
   PetscCall(SkuaIndicesCreate(given->dimension, given->count, &levels));
@@ -119,6 +120,15 @@ static PetscErrorCode WeighTensors(SkuaGrid grid, const SkuaIndices *tensors, Pe
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+PetscErrorCode SkuaGridFindTensors(SkuaGrid grid, SkuaIndices *tensors, PetscReal **weight)
+{
+  PetscFunctionBegin;
+  PetscCall(FindTensors(grid, tensors));
+  PetscCall(PetscMalloc1(tensors->count, weight));
+  PetscCall(WeighTensors(grid, tensors, *weight));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 static SkuaCount TensorSize(SkuaRule rule, const SkuaIndices *tensors, PetscInt t)
 {
   SkuaCount size = 1;
@@ -142,11 +152,12 @@ static void FreeTerms(Terms *terms)
 
 static PetscErrorCode CreateTerms(SkuaGrid grid, const SkuaIndices *tensors, const PetscReal weight[], Terms *terms)
 {
-  SkuaCount count = 0;
+  SkuaCount count = 0, nodes = (SkuaCount)grid->given.count;
 
   PetscFunctionBegin;
+  if (!grid->given.count) PetscCall(SkuaGridCountFull(grid, grid->rule, SKUA_COUNT_NODES, &nodes));
   for (PetscInt t = 0; t < tensors->count; t++) count += weight[t] != 0 ? TensorSize(grid->rule, tensors, t) : 0;
-  PetscCall(SkuaGridCheckTerms(grid, (SkuaCount)tensors->count, count));
+  PetscCall(SkuaGridCheckTerms(grid, nodes, count));
   PetscCall(SkuaIndicesCreate(grid->dimension, (PetscInt)count, &terms->places));
   PetscCall(SkuaIndicesCreate(grid->dimension, (PetscInt)count, &terms->numbers));
   PetscCall(PetscMalloc1(terms->places.count, &terms->weight));
@@ -177,7 +188,7 @@ static PetscErrorCode FindNodes(SkuaGrid grid, const Terms *terms)
 {
   PetscFunctionBegin;
   PetscCall(SkuaIndicesCreateDistinct(&terms->numbers, &grid->nodes));
-  if (!grid->given.count || grid->rule.kind == SKUA_GAUSS_LEGENDRE) PetscFunctionReturn(PETSC_SUCCESS);
+  if (!grid->given.count || SkuaRuleIsGauss(grid->rule)) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCheck(grid->nodes.count == grid->given.count, grid->hdr.comm, PETSC_ERR_ARG_WRONG,
              "The multi-indices of %s must fill their levels, which have %" PetscInt_FMT " nodes, and there are %" PetscInt_FMT,
              SkuaRuleNames[grid->rule.kind], grid->nodes.count, grid->given.count);
@@ -227,9 +238,7 @@ PetscErrorCode SkuaGridSetUpTensors(SkuaGrid grid)
   SKUA_INDICES(tensors);
 
   PetscFunctionBegin;
-  PetscCall(FindTensors(grid, &tensors));
-  PetscCall(PetscMalloc1(tensors.count, &weight));
-  PetscCall(WeighTensors(grid, &tensors, weight));
+  PetscCall(SkuaGridFindTensors(grid, &tensors, &weight));
   PetscCall(CreateTerms(grid, &tensors, weight, &terms));
   PetscCall(CreateLevels(grid->rule, SkuaIndicesHighest(&tensors, -1) + 1, &axis));
   ListTerms(grid, &tensors, weight, &axis, &terms);

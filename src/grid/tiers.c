@@ -41,26 +41,33 @@ PetscErrorCode SkuaGridSetUpTiers(SkuaGrid grid)
   PetscCall(PetscMalloc1((size_t)d * tiers, &group));
   PetscCall(Locate(grid, &places, tiers, slot, group));
   PetscCall(SkuaIndicesOrder(&places, &order));
-  PetscCall(SkuaIndicesCreate(d, count, &terms));
+  PetscCall(PetscMalloc1(count, &grid->term));
   PetscCall(PetscMalloc1(count + 1, &first));
   PetscCall(PetscCalloc1(count, &key));
-  terms.count = 0;
   for (PetscInt i = 0; i < count; i++) {
     const PetscInt *place = SkuaIndexAt(&places, order[i]);
-    SkuaCount       keys  = 1;
 
     if (i == 0 || SkuaIndexCompare(d, place, SkuaIndexAt(&places, order[i - 1]))) first[terms.count++] = i;
+    grid->term[order[i]] = terms.count - 1;
+  }
+  first[terms.count] = count;
+  PetscCall(SkuaIndicesCreate(d, terms.count, &grid->tiers));
+  PetscCall(SkuaIndicesCreate(d, terms.count, &terms));
+  for (PetscInt t = 0; t < terms.count; t++) {
+    const PetscInt *own  = SkuaIndexAt(&places, order[first[t]]);
+    SkuaCount       keys = 1;
+
     for (PetscInt j = 0; j < d; j++) {
-      const PetscInt tier = slot[j * tiers + place[j]], of = tier < 0 ? 1 : group[tier].count;
+      const PetscInt tier = slot[j * tiers + own[j]], of = tier < 0 ? 1 : group[tier].count;
 
       keys *= (SkuaCount)of;
       PetscCheck(keys <= 0x1p62, grid->hdr.comm, PETSC_ERR_ARG_OUTOFRANGE,
-                 "Multi-index %" PetscInt_FMT " is too deep: its levels have more than 2^62 cells together", order[i]);
-      SkuaIndexAt(&terms, terms.count - 1)[j] = tier;
-      key[i]                                  = key[i] * of + place[d + j];
+                 "Multi-index %" PetscInt_FMT " is too deep: its levels have more than 2^62 cells together", order[first[t]]);
+      SkuaIndexAt(&grid->tiers, t)[j] = own[j];
+      SkuaIndexAt(&terms, t)[j]       = tier;
+      for (PetscInt i = first[t]; i < first[t + 1] && of > 1; i++) key[i] = key[i] * of + SkuaIndexAt(&places, order[i])[d + j];
     }
   }
-  first[terms.count] = count;
   PetscCall(SkuaIndicesToTerms(&terms, &basis->terms));
   PetscCall(SkuaMallocCopy(grid, basis->tiers, group, &basis->tier));
   PetscCall(SkuaMallocCopy(grid, terms.count + 1, first, &basis->first));

@@ -1,5 +1,5 @@
 /* Residuals that use what the examples do not: one and three dimensions, boxes, wide stencils, time, and auxiliary neighbours. */
-#include <skua/residual.h>
+#include <skua/surrogate.h>
 
 #include "residuals.h"
 
@@ -116,3 +116,14 @@ SKUA_FN void PointLoad(const SkuaSite *at, const Weights *c, const Fad u[], cons
 
 SKUA_ELEMENT_RESIDUAL(test_load, PointLoad, Weights, 1, 1);
 SKUA_ELEMENT_RESIDUAL(test_load_on_plex, PointLoad, Weights, 1, 2);
+
+/* Two outputs of a surrogate of three inputs, of which one is a product and one a parameter. */
+SKUA_FN void Tabulated(const SkuaSite *at, const Material *c, const Fad u[], const Fad u_dot[], const Fad p[], Fad f[])
+{
+  const Fad x[3] = {u[0], u[0] * u[1], p[0]};
+
+  (void)at, (void)u_dot;
+  for (int o = 0; o < 2; o++) f[o] = SkuaSurrogateAt(c->law, o, x);
+}
+
+SKUA_ELEMENT_RESIDUAL(test_tabulated, Tabulated, Material, 2, 1);

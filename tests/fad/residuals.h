@@ -5,4 +5,8 @@ typedef struct {
   double weight;
 } Weights;
 
+typedef struct {
+  struct SkuaSurrogateData *law; /* a SkuaSurrogate, for the files that know none */
+} Material;
+
 enum { EXTREMES = 9 }; /* unknowns of test_extremes, which are more than a CPU takes at a time */

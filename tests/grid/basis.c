@@ -107,7 +107,7 @@ TEST(every_form_of_the_basis_agrees)
 /* Two thirds of a full grid's multi-indices, backwards; or all of them, where the rule needs whole levels. */
 TEST(a_users_multi_indices_get_their_own_columns)
 {
-  for (int r = 0; r < RULES - 1; r++) {
+  for (int r = 0; r < NESTED_RULES; r++) {
     SkuaGrid        full = NewGrid(rules[r], 2, 4), part = NewGrid(rules[r], 2, 0);
     Vec             points = RandomPoints(rules[r], 2, 30, 2);
     const PetscInt *all;
@@ -117,7 +117,7 @@ TEST(a_users_multi_indices_get_their_own_columns)
     OK(SkuaGridGetIndices(full, &all));
     OK(PetscMalloc2(2 * nodes, &chosen, nodes, &source));
     for (PetscInt i = nodes - 1; i >= 0; i--) {
-      if (Hash(r, i) < 0.33 && !strstr(rules[r].name, "clenshaw")) continue;
+      if (Hash(r, i) < 0.33 && !strstr(rules[r].name, "clenshaw") && !strstr(rules[r].name, "patterson")) continue;
       OK(PetscArraycpy(chosen + 2 * count, all + 2 * i, 2));
       source[count++] = i;
     }
@@ -162,7 +162,7 @@ TEST(a_bad_setting_is_named_and_changes_nothing)
   PetscInt     nodes;
 
   FAILS_WITH("no rule 'chebyshev'. The rules are: localp, localp-zero", SkuaGridSetRule(grid, "chebyshev", 1));
-  FAILS_WITH("no order 3, only 0, 1 and 2", SkuaGridSetRule(grid, "localp", 3));
+  FAILS_WITH("no order 4, only 0 to 3", SkuaGridSetRule(grid, "localp", 4));
   FAILS_WITH("no order 3, only 1", SkuaGridSetRule(grid, "wavelet", 3));
   FAILS_WITH("dimension, 0, is not positive", SkuaGridSetDepth(grid, 0, 1));
   FAILS_WITH("depth, -1, is negative", SkuaGridSetDepth(grid, 2, -1));
@@ -182,9 +182,9 @@ TEST(a_bad_setting_is_named_and_changes_nothing)
   assert_int_equal(skua_memory_used().now, before);
 }
 
-TEST(a_grid_is_described_in_text_and_any_other_viewer_is_refused)
+TEST(a_grid_is_described_in_text_and_a_viewer_that_cannot_take_it_is_refused)
 {
-  const PetscViewerType others[]  = {PETSCVIEWERBINARY, PETSCVIEWERSTRING};
+  const PetscViewerType others[]  = {PETSCVIEWERVTK, PETSCVIEWERSTRING};
   SkuaGrid              grid      = NewGrid(hats, 2, 1);
   char                  text[512] = "";
   FILE                 *file      = fmemopen(text, sizeof(text), "w");

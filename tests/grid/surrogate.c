@@ -46,6 +46,11 @@ static PetscReal BubbleTimesCubic(const PetscReal x[])
   return Bubble(x) * Cubic(x);
 }
 
+static PetscReal BubbleTimesBilinear(const PetscReal x[])
+{
+  return Bubble(x) * Bilinear(x);
+}
+
 static PetscReal Waves(const PetscReal x[])
 {
   return 2 + sin(PETSC_PI * (x[0] - x[2]) + 1) + cos(4 * PETSC_PI * x[1]);
@@ -110,16 +115,32 @@ static void AssertReproduces(SkuaGrid grid, Function f, Vec samples, Vec points)
   for (size_t k = 0; k < PETSC_STATIC_ARRAY_LENGTH(all); k++) OK(VecDestroy(all[k]));
 }
 
-/* Not gauss-legendre, whose levels share no nodes. */
+/* Not the Gauss rules, whose levels share no nodes. */
 TEST(the_interpolant_is_exact_at_the_nodes)
 {
-  for (int r = 0; r < RULES - 1; r++)
+  for (int r = 0; r < NESTED_RULES; r++)
     for (PetscInt depth = 0; depth <= 2; depth += 2) {
       SkuaGrid grid = NewBoxedGrid(rules[r], depth);
 
       AssertReproduces(grid, Smooth, NULL, NULL);
       OK(SkuaGridDestroy(&grid));
     }
+}
+
+TEST(an_interpolant_is_kept_if_its_solve_stalls_at_rounding_and_refused_if_it_stops_early)
+{
+  SkuaGrid grid   = NewBoxedGrid((Rule){"wavelet", 1}, 1);
+  Vec      values = RandomCoefficients(grid, 1, 1), coefficients;
+
+  OK(PetscOptionsInsertString(NULL, "-skua_grid_ksp_rtol 0 -skua_grid_ksp_atol 0 -skua_grid_ksp_max_it 60"));
+  AssertReproduces(grid, Smooth, NULL, NULL);
+  OK(PetscOptionsSetValue(NULL, "-skua_grid_ksp_max_it", "2"));
+  FAILS_WITH("The fit of output 0 ended with DIVERGED_", SkuaGridInterpolate(grid, values, &coefficients));
+  OK(PetscOptionsClearValue(NULL, "-skua_grid_ksp_rtol"));
+  OK(PetscOptionsClearValue(NULL, "-skua_grid_ksp_atol"));
+  OK(PetscOptionsClearValue(NULL, "-skua_grid_ksp_max_it"));
+  OK(VecDestroy(&values));
+  OK(SkuaGridDestroy(&grid));
 }
 
 TEST(each_family_reproduces_its_functions_by_interpolation_and_by_least_squares)
@@ -136,12 +157,16 @@ TEST(each_family_reproduces_its_functions_by_interpolation_and_by_least_squares)
                 {{"localp-boundary", 2}, 1, Cubic},
                 {{"localp-zero", 1}, 1, Tent},
                 {{"localp-zero", 2}, 1, Bubble},
+                {{"localp-boundary", 3}, 2, Cubic},
+                {{"localp-zero", 3}, 2, BubbleTimesBilinear},
                 {{"wavelet", 1}, 0, Tent},
                 {{"leja", 0}, 3, Cubic},
                 {{"rleja", 0}, 3, Cubic},
                 {{"fourier", 0}, 2, Waves},
                 {{"clenshaw-curtis", 0}, 2, Cubic},
                 {{"clenshaw-curtis-zero", 0}, 2, BubbleTimesCubic},
+                {{"gauss-patterson", 0}, 2, Cubic},
+                {{"gauss-hermite", 0}, 3, Cubic},
                 {{"gauss-legendre", 0}, 3, Cubic}};
   Vec points = PointsInBox(50, 1), samples = PointsInBox(400, 2);
 

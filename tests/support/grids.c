@@ -1,15 +1,14 @@
 #include "support/grids.h"
 
-const Rule rules[RULES] = {{"localp", 0},          {"localp", 1},
-                           {"localp", 2},          {"localp-zero", 0},
-                           {"localp-zero", 1},     {"localp-zero", 2},
-                           {"localp-boundary", 0}, {"localp-boundary", 1},
-                           {"localp-boundary", 2}, {"semi-localp", 0},
-                           {"semi-localp", 1},     {"semi-localp", 2},
-                           {"wavelet", 1},         {"leja", 0},
-                           {"rleja", 0},           {"fourier", 0},
-                           {"clenshaw-curtis", 0}, {"clenshaw-curtis-zero", 0},
-                           {"gauss-legendre", 0}};
+// clang-format off
+const Rule rules[RULES] = {
+    {"localp", 0},          {"localp", 1},          {"localp", 2},          {"localp", 3},
+    {"localp-zero", 0},     {"localp-zero", 1},     {"localp-zero", 2},     {"localp-zero", 3},
+    {"localp-boundary", 0}, {"localp-boundary", 1}, {"localp-boundary", 2}, {"localp-boundary", 3},
+    {"semi-localp", 0},     {"semi-localp", 1},     {"semi-localp", 2},     {"semi-localp", 3},
+    {"wavelet", 1}, {"leja", 0}, {"rleja", 0}, {"fourier", 0}, {"clenshaw-curtis", 0}, {"clenshaw-curtis-zero", 0}, {"gauss-patterson", 0},
+    {"gauss-legendre", 0}, {"gauss-hermite", 0}};
+// clang-format on
 
 SkuaGrid NewGrid(Rule rule, PetscInt dimension, PetscInt depth)
 {
@@ -19,6 +18,23 @@ SkuaGrid NewGrid(Rule rule, PetscInt dimension, PetscInt depth)
   OK(SkuaGridSetRule(grid, rule.name, rule.order));
   OK(SkuaGridSetDepth(grid, dimension, depth));
   return grid;
+}
+
+void KeepSomeNodes(SkuaGrid grid, int seed)
+{
+  const PetscInt *all;
+  PetscInt        dimension, nodes, count = 0, *kept;
+
+  OK(SkuaGridGetSizes(grid, &dimension, &nodes, NULL));
+  OK(SkuaGridGetIndices(grid, &all));
+  OK(PetscMalloc1(nodes * dimension, &kept));
+  for (PetscInt i = nodes - 1; i >= 0; i--) {
+    if (Hash(seed, i) < 0.33) continue;
+    OK(PetscArraycpy(kept + count * dimension, all + i * dimension, dimension));
+    count++;
+  }
+  OK(SkuaGridSetIndices(grid, dimension, count, kept));
+  OK(PetscFree(kept));
 }
 
 Vec RowsOf(PetscInt count, PetscInt width, const PetscScalar entries[])
@@ -45,6 +61,79 @@ Vec RandomPoints(Rule rule, PetscInt dimension, PetscInt count, int seed)
   Randomize(points, seed);
   if (!strcmp(rule.name, "fourier")) OK(VecAbs(points));
   return points;
+}
+
+Vec SampleModel(Model f, Vec points, PetscInt outputs)
+{
+  const PetscScalar *x;
+  PetscScalar       *value;
+  PetscInt           n, dimension;
+  Vec                values;
+
+  OK(VecGetLocalSize(points, &n));
+  OK(VecGetBlockSize(points, &dimension));
+  OK(VecCreateMPI(PETSC_COMM_WORLD, n / dimension * outputs, PETSC_DETERMINE, &values));
+  OK(VecGetArrayRead(points, &x));
+  OK(VecGetArray(values, &value));
+  for (PetscInt i = 0; i < n / dimension * outputs; i++) value[i] = (double)(i % outputs + 1) * f(x + i / outputs * dimension);
+  OK(VecRestoreArray(values, &value));
+  OK(VecRestoreArrayRead(points, &x));
+  return values;
+}
+
+Vec InterpolateModel(SkuaGrid grid, Model f, PetscInt outputs)
+{
+  Vec nodes, coefficients;
+
+  OK(SkuaGridCreateNodes(grid, &nodes));
+  Vec values = SampleModel(f, nodes, outputs);
+  OK(SkuaGridInterpolate(grid, values, &coefficients));
+  DESTROY_VECTORS(&nodes, &values);
+  return coefficients;
+}
+
+Vec RandomCoefficients(SkuaGrid grid, PetscInt outputs, int seed)
+{
+  PetscInt columns;
+
+  OK(SkuaGridGetSizes(grid, NULL, NULL, &columns));
+  Vec coefficients = RowsOf(columns, outputs, NULL);
+  Randomize(coefficients, seed);
+  return coefficients;
+}
+
+Vec Evaluated(SkuaGrid grid, Vec coefficients, Vec points, PetscBool gradient)
+{
+  PetscInt dimension, columns, entries, coordinates;
+  Vec      result;
+
+  OK(SkuaGridGetSizes(grid, &dimension, NULL, &columns));
+  OK(VecGetSize(coefficients, &entries));
+  OK(VecGetLocalSize(points, &coordinates));
+  OK(VecCreateMPI(PETSC_COMM_WORLD, coordinates / (gradient ? 1 : dimension) * (entries / columns), PETSC_DETERMINE, &result));
+  OK((gradient ? SkuaGridEvaluateGradient : SkuaGridEvaluate)(grid, coefficients, points, result));
+  return result;
+}
+
+PetscScalar *AllEntries(Vec v)
+{
+  const PetscScalar *own;
+  PetscScalar       *all;
+  PetscInt           first, end, size;
+
+  OK(VecGetSize(v, &size));
+  OK(VecGetOwnershipRange(v, &first, &end));
+  OK(PetscCalloc1(size + 1, &all));
+  OK(VecGetArrayRead(v, &own));
+  OK(PetscArraycpy(all + first, own, end - first));
+  OK(VecRestoreArrayRead(v, &own));
+  OK(MPI_Allreduce(MPI_IN_PLACE, all, (int)size, MPIU_SCALAR, MPIU_SUM, PetscObjectComm((PetscObject)v)));
+  return all;
+}
+
+void DestroyVectors(Vec *vectors[])
+{
+  for (; *vectors; vectors++) OK(VecDestroy(*vectors));
 }
 
 PetscScalar *DenseBasis(SkuaGrid grid, Vec points, Form form)

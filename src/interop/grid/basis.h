@@ -1,75 +1,16 @@
-/* Basis functions of sparse grids. Each is a sum of terms, and a term's factors are functions of one coordinate. The kernels first compute
-   those factors, into a table for each point, where a factor's place is its slot. All arrays are on the device. */
+/* The kernels of sparse grids, on the descriptions of skua/basis.h. They first compute the factors of the terms, into a table for each
+   point, where a factor's place is its slot. All arrays are on the device. */
 #pragma once
 
 #include "interop/csr/csr.h"
 
-#include <stdbool.h>
-
-/* A coordinate X must lie in [lowest, highest]. It stands for x = scale X - shift, which is then kept within [-limit, limit]. */
-typedef struct {
-  skua_real lowest, highest, scale, shift, limit;
-} skua_axis;
+#include <skua/basis.h>
 
 typedef struct {
   skua_index       dimension, count;
   const skua_axis *axis;
   const skua_real *coordinate; /* point by point */
 } skua_points;
-
-/* With t = (x - z) / h for a function at z: */
-typedef enum {
-  SKUA_ONE,
-  SKUA_CELL,          /* 1 where |t| <= 1 */
-  SKUA_HAT,           /* max(0, 1 - |t|) */
-  SKUA_BUBBLE,        /* max(0, 1 - t^2) */
-  SKUA_END_PARABOLA,  /* x (x + z) / 2, for z = -1 or 1 */
-  SKUA_WAVELET,       /* piecewise linear on |t| <= 3 */
-  SKUA_FIRST_WAVELET, /* the same, next to the lower end */
-  SKUA_LAST_WAVELET,
-  SKUA_WAVE,     /* exp(2 pi i z x) */
-  SKUA_NEWTON,   /* function k is weight[k] prod_(q <= k) 2 (x - node[q]) */
-  SKUA_LAGRANGE, /* function k is weight[k] prod_(q != k) 2 (x - node[q]), over all the group's nodes */
-} skua_shape;
-
-/* Functions of one coordinate that are computed together. */
-typedef struct {
-  skua_shape shape;
-  skua_index axis, count;
-  skua_real  origin, h, first, stride; /* function k lies at z = origin + h (first + stride k) */
-  skua_index slot;                     /* of function 0, in a point's table */
-  skua_index first_node, nodes;        /* of a polynomial */
-} skua_group;
-
-/* The factors of term t are in the slots slot[t], slot[count + t], ...: `width` of them, or those before the first that is negative. */
-typedef struct {
-  skua_index  count, width;
-  skua_index *slot;
-} skua_terms;
-
-/* Any basis, function by function. */
-typedef struct {
-  skua_index   functions, slots, groups;
-  bool         is_complex;
-  skua_group  *group;
-  skua_real   *node; /* of the polynomials */
-  skua_scalar *weight;
-  skua_terms   terms;
-  skua_index  *first_term; /* of each function; NULL if it has one term, of weight 1 */
-  skua_scalar *term_weight;
-} skua_dense_basis;
-
-/* A basis of local functions. A tier is a group whose supports do not overlap, so at most one of its functions is not zero at a point.
-   The same holds for a tensor product of one tier on each axis, and `terms` lists those that the grid has. Within one, a function's key
-   has its number in each tier as a digit, whose base is that tier's count. */
-typedef struct {
-  skua_index  tiers;
-  skua_group *tier; /* its slot is its number */
-  skua_terms  terms;
-  skua_index *first; /* where each term's functions begin in the next two arrays */
-  int64_t    *key;   /* rising within a term */
-  skua_index *column;
-} skua_sparse_basis;
 
 /* The place in `coordinate` of the first that is NaN or outside its axis, or -1. */
 SKUA_C skua_status skua_points_find_outside(skua_points points, skua_index *found);
@@ -87,3 +28,24 @@ SKUA_C skua_status skua_dense_basis_apply(const skua_dense_basis *basis, skua_po
                                           const skua_scalar *coefficient, skua_scalar *value);
 SKUA_C skua_status skua_sparse_basis_apply(const skua_sparse_basis *basis, skua_points points, skua_index outputs,
                                            const skua_scalar *coefficient, skua_scalar *value);
+
+/* The derivatives of the same product. For each point and output in turn, `gradient` gets one along each axis. */
+SKUA_C skua_status skua_dense_basis_differentiate(const skua_dense_basis *basis, skua_points points, skua_index outputs,
+                                                  const skua_scalar *coefficient, skua_scalar *gradient);
+SKUA_C skua_status skua_sparse_basis_differentiate(const skua_sparse_basis *basis, skua_points points, skua_index outputs,
+                                                   const skua_scalar *coefficient, skua_scalar *gradient);
+
+/* Nodes of a sparse basis, none of whose functions reaches another's node. Node i is that of function own[i]. The other functions that
+   may not be zero there are in the terms below[start[list[i]]], ..., up to the next start. */
+typedef struct {
+  skua_points       nodes;
+  const skua_index *own, *list, *start, *below;
+} skua_stage;
+
+/* A step of forward substitution: from each node's row of `coefficient`, it subtracts what those other functions add there. */
+SKUA_C skua_status skua_sparse_basis_substitute(const skua_sparse_basis *basis, skua_stage stage, skua_index outputs,
+                                                skua_scalar *coefficient);
+
+/* For each of node i's terms, writes the column and the value of its function there, from offset[i] on. The column is -1 for none. */
+SKUA_C skua_status skua_sparse_basis_list(const skua_sparse_basis *basis, skua_stage stage, const int64_t *offset, skua_index *column,
+                                          skua_scalar *value);

@@ -1,8 +1,9 @@
 // The functions of one coordinate are tabulated for each point, and the terms of a basis function take their factors from that table.
 // A thread works on a tile of points at once, so that it reads a function's description once for all of them.
+// For gradients, the table holds each point once for each axis, with the slopes along that axis.
 #include "interop/runtime/array.hpp"
 #include "interop/primitives/reduction.hpp"
-#include "interop/grid/shapes.hpp"
+#include "interop/grid/points.hpp"
 
 using namespace skua;
 
@@ -19,6 +20,30 @@ struct Complex {
   SKUA_INLINE void operator+=(Complex b) { *this = {real + b.real, imaginary + b.imaginary}; }
 };
 
+// A value with its derivative along one axis.
+template <class Number>
+struct Sloped {
+  Number value, slope = {};
+
+  SKUA_INLINE void operator*=(Sloped b)
+  {
+    slope *= b.value;
+    b.slope *= value;
+    slope += b.slope;
+    value *= b.value;
+  }
+  SKUA_INLINE void operator+=(Sloped b)
+  {
+    value += b.value;
+    slope += b.slope;
+  }
+};
+
+template <class Number>
+constexpr bool is_sloped = std::is_same_v<Number, Sloped<skua_scalar>> || std::is_same_v<Number, Sloped<Complex>>;
+template <class Number>
+constexpr bool is_complex_number = std::is_same_v<Number, Complex> || std::is_same_v<Number, Sloped<Complex>>;
+
 // One slot of the table, or one basis function, at the points of a tile.
 template <class Number>
 struct alignas(16) Tile {
@@ -27,35 +52,59 @@ struct alignas(16) Tile {
 
 template <class Number>
 struct FunctionTable {
+  using Plain = std::conditional_t<is_complex_number<Number>, Complex, skua_scalar>;
+
   skua_dense_basis basis;
   skua_points      points;
   Tile<Number>    *tiles;
 
   SKUA_INLINE Tile<Number> *of(int64_t tile) const { return tiles + tile * basis.slots; }
 
-  // Fills in one group at one point. The last tile repeats the last point.
+  // A point has one row of the table, or one for each axis.
+  SKUA_INLINE int64_t rows_a_point() const { return is_sloped<Number> ? points.dimension : 1; }
+  SKUA_INLINE int64_t rows() const { return points.count * rows_a_point(); }
+
+  // Fills in one group in one row. The last tile repeats the last row.
   SKUA_INLINE void operator()(int64_t i) const
   {
-    const int64_t    tile  = i / tile_points / basis.groups;
-    const int        p     = int(i % tile_points);
+    const int64_t    tile = i / tile_points / basis.groups, row = lesser(tile * tile_points + i % tile_points, rows() - 1);
     const skua_group group = basis.group[i / tile_points % basis.groups];
-    const skua_real  x     = canonical(points, lesser<int64_t>(tile * tile_points + p, points.count - 1), group.axis);
+    const skua_real  x     = canonical(points, row / rows_a_point(), group.axis);
+    const skua_real  speed = row % rows_a_point() == group.axis ? points.axis[group.axis].scale : 0; // of x, along the row's axis
     Tile<Number>    *slot  = of(tile) + group.slot;
-    if constexpr (std::is_same_v<Number, Complex>) {
-      const skua_real turns = group.origin * x, angle = 2 * M_PI * (turns - rint(turns));
-      slot->at[p] = {cos(angle), sin(angle)};
+    const int        p     = int(i % tile_points);
+    if constexpr (is_complex_number<Number>) {
+      const skua_tangent angle = skua_wave_angle(&group, x);
+      const Complex      wave{skua_scalar(cos(angle.value)), skua_scalar(sin(angle.value))};
+      store(slot->at[p], wave, Complex{-speed * angle.slope * wave.imaginary, speed * angle.slope * wave.real});
+    } else if (group.shape == SKUA_NEWTON) {
+      skua_tangent product{1, 0};
+      for (Index k = 0; k < group.count; k++) {
+        product = skua_newton_step(product, basis.node[k], x);
+        store(slot[k].at[p], product.value * basis.weight[k], speed * product.slope * basis.weight[k]);
+      }
+    } else if (group.shape == SKUA_LAGRANGE) {
+      const skua_lagrange common = skua_lagrange_start(&basis, &group, x);
+      for (Index k = 0; k < group.count; k++) {
+        const skua_tangent f = skua_lagrange_at(&basis, &group, common, k, x);
+        store(slot[k].at[p], f.value, speed * f.slope);
+      }
     } else {
-      const auto store = [&](Index k, skua_scalar value) { slot[k].at[p] = value; };
-      if (group.shape == SKUA_NEWTON) newton(group, basis.node + group.first_node, basis.weight + group.first_node, x, store);
-      else if (group.shape == SKUA_LAGRANGE) lagrange(group, basis.node + group.first_node, basis.weight + group.first_node, x, store);
-      else store(0, piecewise(group, 0, x));
+      const skua_tangent f = skua_piece(&group, 0, x);
+      store(slot->at[p], f.value, speed * f.slope);
     }
+  }
+
+  SKUA_INLINE static void store(Number &entry, Plain value, [[maybe_unused]] Plain slope)
+  {
+    if constexpr (is_sloped<Number>) entry = {value, slope};
+    else entry = value;
   }
 
   SKUA_INLINE Tile<Number> term(int64_t tile, Index t, skua_scalar weight) const
   {
     Tile<Number> result;
-    for (Number &value : result.at) value = Number{weight};
+    for (Number &value : result.at) store(value, Plain{weight}, Plain{});
     for (int64_t k = 0; k < basis.terms.width; k++) {
       const Index slot = basis.terms.slot[k * basis.terms.count + t];
       if (slot < 0) break;
@@ -83,15 +132,13 @@ struct FunctionTable {
 template <class Number, class Use>
 void for_each_table(const skua_dense_basis &basis, const skua_points &points, const Use &use)
 {
-  const int64_t all_tiles         = divide_up<int64_t>(points.count, tile_points),
-                tile_bytes        = greater<int64_t>(basis.slots, 1) * sizeof(Tile<Number>);
-  const int64_t             batch = lesser(all_tiles, greater<int64_t>(most_table_bytes / tile_bytes, 1));
-  const Array<Tile<Number>> memory(batch * basis.slots);
-  for (int64_t first = 0; first < points.count; first += batch * tile_points) {
-    const auto                  count = Index(lesser(batch * tile_points, points.count - first));
-    const int64_t               tiles = divide_up<int64_t>(count, tile_points);
-    const FunctionTable<Number> table{
-        basis, {points.dimension, count, points.axis, points.coordinate + first * points.dimension}, memory.data()};
+  const int64_t rows_a_point = is_sloped<Number> ? points.dimension : 1,
+                tile_bytes   = greater<int64_t>(basis.slots, 1) * sizeof(Tile<Number>);
+  const int64_t batch = lesser<int64_t>(points.count, greater<int64_t>(most_table_bytes / tile_bytes * tile_points / rows_a_point, 1));
+  const Array<Tile<Number>> memory(divide_up<int64_t>(batch * rows_a_point, tile_points) * basis.slots);
+  for (int64_t first = 0; first < points.count; first += batch) {
+    const FunctionTable<Number> table{basis, some_points(points, first, batch), memory.data()};
+    const int64_t               tiles = divide_up<int64_t>(table.points.count * rows_a_point, tile_points);
     for_each(tiles * basis.groups * tile_points, table);
     use(table, tiles, first);
   }
@@ -145,6 +192,11 @@ struct Apply {
   {
     return weigh(basis.real, 2 * f, output) + weigh(basis.imaginary, 2 * f + 1, output);
   }
+  template <class Plain>
+  SKUA_INLINE skua_scalar weigh(Sloped<Plain> basis, int64_t f, int64_t output) const
+  {
+    return weigh(basis.slope, f, output);
+  }
 
   SKUA_INLINE void operator()(Warp warp, int64_t w) const
   {
@@ -160,10 +212,10 @@ struct Apply {
     for (int o = 0; o < outputs_at_once; o++) {
       SKUA_UNROLL
       for (int p = 0; p < tile_points; p++) {
-        const int64_t point = tile * tile_points + p;
-        if (first + o >= outputs || point >= table.points.count) continue;
+        const int64_t row = tile * tile_points + p, each = table.rows_a_point();
+        if (first + o >= outputs || row >= table.rows()) continue;
         const skua_scalar sum = warp.join_threads(sums[o].at[p], Sum<skua_scalar>());
-        if (warp.thread == 0) value[point * outputs + first + o] = sum;
+        if (warp.thread == 0) value[(row / each * outputs + first + o) * each + row % each] = sum;
       }
     }
   }
@@ -174,7 +226,7 @@ void apply(const skua_dense_basis &basis, const skua_points &points, int64_t out
 {
   for_each_table<Number>(basis, points, [&](const FunctionTable<Number> &table, int64_t tiles, int64_t first) {
     for_each_warp(tiles * divide_up<int64_t>(outputs, outputs_at_once),
-                  Apply<Number>{table, outputs, coefficient, value + first * outputs});
+                  Apply<Number>{table, outputs, coefficient, value + first * outputs * table.rows_a_point()});
   });
 }
 
@@ -206,4 +258,11 @@ skua_status skua_dense_basis_apply(const skua_dense_basis *basis, skua_points po
                                    skua_scalar *value)
 {
   return guarded([&] { (basis->is_complex ? apply<Complex> : apply<skua_scalar>)(*basis, points, outputs, coefficient, value); });
+}
+
+skua_status skua_dense_basis_differentiate(const skua_dense_basis *basis, skua_points points, skua_index outputs,
+                                           const skua_scalar *coefficient, skua_scalar *gradient)
+{
+  const auto differentiate = basis->is_complex ? apply<Sloped<Complex>> : apply<Sloped<skua_scalar>>;
+  return guarded([&] { differentiate(*basis, points, outputs, coefficient, gradient); });
 }

@@ -1,17 +1,12 @@
-/* A surrogate is the basis matrix times coefficients. Fitting solves for them, and evaluating needs no matrix. */
+/* The coefficients of a surrogate: from values at the nodes, or from scattered samples. */
 #include "grid/impl.h"
 
 #include <petscksp.h>
 
-/* A fit should be as exact as the basis is. At its nodes a hierarchical basis is the identity plus a part that only leads to finer levels,
-   so GMRES needs about one iteration for each level, and should not restart before that. */
-static const PetscReal tolerance = 1e-13;
+/* Coefficients should be as exact as the basis is. These are near what can be reached where the residual goes to zero, and where it does
+   not. GMRES should not restart. */
+static const PetscReal at_nodes = 16 * PETSC_MACHINE_EPSILON, at_samples = 450 * PETSC_MACHINE_EPSILON;
 static const PetscInt  restart = 200, most_iterations = 20000;
-
-static void LeaveVector(Vec *v)
-{
-  (void)VecDestroy(v);
-}
 
 static void LeaveMatrix(Mat *A)
 {
@@ -23,78 +18,9 @@ static void LeaveSolver(KSP *ksp)
   (void)KSPDestroy(ksp);
 }
 
-#define VECTOR(name) SKUA_SCOPED_BY(LeaveVector) Vec name = NULL
 #define MATRIX(name) SKUA_SCOPED_BY(LeaveMatrix) Mat name = NULL
 
-static PetscErrorCode CountOutputs(SkuaGrid grid, Vec v, const char *name, PetscInt rows, const char *of_what, PetscInt *outputs)
-{
-  PetscFunctionBegin;
-  PetscCall(SkuaGridCountRows(grid, v, name, 1, outputs));
-  PetscCheck(rows > 0 && v->map->N > 0 && v->map->N % rows == 0, grid->hdr.comm, PETSC_ERR_ARG_SIZ,
-             "There are %" PetscInt_FMT " %s, which is no positive multiple of the %" PetscInt_FMT " %s", v->map->N, name, rows, of_what);
-  *outputs = v->map->N / rows;
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-static PetscErrorCode CheckValues(SkuaGrid grid, Vec points, Vec values, PetscInt outputs)
-{
-  PetscInt local;
-
-  PetscFunctionBegin;
-  PetscCall(SkuaGridCountRows(grid, values, "values", 1, &local));
-  PetscCheck(values->map->size == points->map->size, grid->hdr.comm, PETSC_ERR_ARG_NOTSAMECOMM,
-             "The values and the points are on different ranks");
-  for (int rank = 0; rank < points->map->size; rank++) {
-    const PetscInt has  = values->map->range[rank + 1] - values->map->range[rank],
-                   rows = (points->map->range[rank + 1] - points->map->range[rank]) / grid->dimension;
-
-    PetscCheck(has == (PetscInt64)rows * outputs, grid->hdr.comm, PETSC_ERR_ARG_SIZ,
-               "Rank %d has %" PetscInt_FMT " values, for %" PetscInt_FMT " points of %" PetscInt_FMT " outputs", rank, has, rows, outputs);
-  }
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-static PetscErrorCode GatherOnAllRanks(Vec v, Vec *all)
-{
-  VecScatter scatter;
-
-  PetscFunctionBegin;
-  if (v->map->size == 1) {
-    PetscCall(PetscObjectReference((PetscObject)v));
-    *all = v;
-    PetscFunctionReturn(PETSC_SUCCESS);
-  }
-  PetscCall(VecScatterCreateToAll(v, &scatter, all));
-  PetscCall(VecScatterBegin(scatter, v, *all, INSERT_VALUES, SCATTER_FORWARD));
-  PetscCall(VecScatterEnd(scatter, v, *all, INSERT_VALUES, SCATTER_FORWARD));
-  PetscCall(VecScatterDestroy(&scatter));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-PetscErrorCode SkuaGridEvaluate(SkuaGrid grid, Vec coefficients, Vec points, Vec values)
-{
-  PetscScalar *cd, *vd;
-  PetscInt     outputs = 0;
-  SKUA_POINTS(open);
-  VECTOR(all);
-
-  PetscFunctionBegin;
-  PetscCall(SkuaGridOpenPoints(grid, points, PETSC_TRUE, &open));
-  PetscCall(CountOutputs(grid, coefficients, "coefficients", SkuaGridColumns(grid), "columns", &outputs));
-  PetscCall(CheckValues(grid, points, values, outputs));
-  PetscCheck(values != points && values != coefficients, grid->hdr.comm, PETSC_ERR_ARG_IDN, "The values need a vector of their own");
-  PetscCall(VecSetErrorIfLocked(values, 4));
-  PetscCall(GatherOnAllRanks(coefficients, &all));
-  PetscCall(SkuaVecOpen(all, SKUA_READ, &cd));
-  PetscCall(SkuaVecOpen(values, SKUA_WRITE, &vd));
-  SkuaCallDevice(grid, SkuaRuleIsLocal(grid->rule) ? skua_sparse_basis_apply(&grid->sparse, open.points, outputs, cd, vd)
-                                                   : skua_dense_basis_apply(&grid->dense, open.points, outputs, cd, vd));
-  PetscCall(SkuaVecClose(values, SKUA_WRITE, &vd));
-  PetscCall(SkuaVecClose(all, SKUA_READ, &cd));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-static PetscErrorCode CreateSolver(SkuaGrid grid, Mat A, KSPType method, KSP *ksp)
+static PetscErrorCode CreateSolver(SkuaGrid grid, Mat A, KSPType method, PetscReal tolerance, KSP *ksp)
 {
   PC pc;
 
@@ -128,24 +54,41 @@ static PetscErrorCode CopyOutput(PetscInt n, Vec from, PetscInt from_offset, Vec
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* One output at a time. A's columns have been scaled by `scale`, which may be NULL. */
+/* Rounding can stall a solve just short of the tolerance at the nodes. That for samples will then do. */
+static PetscErrorCode IsNearEnough(Mat A, Vec b, Vec x, PetscBool *is_near)
+{
+  PetscReal of_b, of_residual;
+  SKUA_VEC(residual);
+
+  PetscFunctionBegin;
+  PetscCall(VecDuplicate(b, &residual));
+  PetscCall(MatResidual(A, b, x, residual));
+  PetscCall(VecNorm(b, NORM_2, &of_b));
+  PetscCall(VecNorm(residual, NORM_2, &of_residual));
+  *is_near = (PetscBool)(of_residual <= at_samples * of_b);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* One output at a time. For samples, A's columns have been scaled by `scale`; for the nodes, that is NULL. */
 static PetscErrorCode Solve(SkuaGrid grid, Mat A, Vec scale, KSPType method, Vec values, PetscInt outputs, Vec *coefficients)
 {
   SKUA_SCOPED_BY(LeaveSolver) KSP ksp = NULL;
   KSPConvergedReason              reason;
-  VECTOR(x);
-  VECTOR(b);
-  VECTOR(result);
+  SKUA_VEC(x);
+  SKUA_VEC(b);
+  SKUA_VEC(result);
 
   PetscFunctionBegin;
-  PetscCall(CreateSolver(grid, A, method, &ksp));
+  PetscCall(CreateSolver(grid, A, method, scale ? at_samples : at_nodes, &ksp));
   PetscCall(MatCreateVecs(A, &x, &b));
   PetscCall(SkuaGridCreateVector(grid, A->cmap->n, A->cmap->N, outputs, &result));
   for (PetscInt o = 0; o < outputs; o++) {
     PetscCall(CopyOutput(A->rmap->n, values, o, b, 0));
     PetscCall(KSPSolve(ksp, b, x));
     PetscCall(KSPGetConvergedReason(ksp, &reason));
-    PetscCheck(reason > 0, grid->hdr.comm, PETSC_ERR_NOT_CONVERGED,
+    PetscBool is_solved = (PetscBool)(reason > 0);
+    if (!is_solved) PetscCall(IsNearEnough(A, b, x, &is_solved));
+    PetscCheck(is_solved, grid->hdr.comm, PETSC_ERR_NOT_CONVERGED,
                "The fit of output %" PetscInt_FMT " ended with %s. Try more samples, a lower depth, or -skua_grid_ksp_rtol 1e-8", o,
                KSPConvergedReasons[reason]);
     if (scale) PetscCall(VecPointwiseMult(x, x, scale));
@@ -167,26 +110,77 @@ static PetscErrorCode CheckFinite(SkuaGrid grid, Vec values, Vec *coefficients)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+/* The basis at the nodes, of which this rank has `local`. */
+static PetscErrorCode MakeNodeMatrix(SkuaGrid grid, PetscInt local, Mat *A)
+{
+  SKUA_VEC(nodes);
+
+  PetscFunctionBegin;
+  PetscCall(SkuaGridMakeNodes(grid, local, grid->nodes.count, grid->positions, PETSC_FALSE, &nodes));
+  PetscCall(SkuaGridMakeMatrix(grid, nodes, PETSC_FALSE, grid->dense.is_complex ? 2 * local : local, A));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode SkuaGridSolveTransposeByKrylov(SkuaGrid grid, Vec b, Vec *x)
+{
+  MATRIX(A);
+  MATRIX(transpose);
+
+  PetscFunctionBegin;
+  PetscCall(MakeNodeMatrix(grid, b->map->n, &A));
+  PetscCall(MatTranspose(A, MAT_INITIAL_MATRIX, &transpose));
+  PetscCall(Solve(grid, transpose, NULL, KSPGMRES, b, 1, x));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* Each rank solves for all nodes, and keeps its own rows. */
+static PetscErrorCode InterpolateByStages(SkuaGrid grid, Vec values, PetscInt local, PetscInt outputs, Vec *coefficients)
+{
+  SKUA_SCOPED PetscScalar *work = NULL;
+  PetscScalar             *array;
+  SKUA_VEC(all);
+  SKUA_VEC(result);
+
+  PetscFunctionBegin;
+  PetscCall(SkuaGridGather(values, &all));
+  PetscCall(SkuaMalloc(grid, all->map->n, &work));
+  PetscCall(SkuaVecOpen(all, SKUA_READ, &array));
+  SkuaCallDevice(grid, skua_copy(work, array, (size_t)all->map->n * sizeof(*work)));
+  PetscCall(SkuaVecClose(all, SKUA_READ, &array));
+  PetscCall(SkuaGridSolveByStages(grid, outputs, work));
+  PetscCall(SkuaGridCreateVector(grid, local, grid->nodes.count, outputs, &result));
+  PetscCall(SkuaVecOpen(result, SKUA_WRITE, &array));
+  SkuaCallDevice(grid, skua_copy(array, work + result->map->rstart, (size_t)result->map->n * sizeof(*work)));
+  PetscCall(SkuaVecClose(result, SKUA_WRITE, &array));
+  *coefficients = result;
+  result        = NULL;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 /* The coefficients of a global basis are the values. The matrix of fourier has two columns for each node, so it needs least squares. */
 PetscErrorCode SkuaGridInterpolate(SkuaGrid grid, Vec values, Vec *coefficients)
 {
   PetscInt outputs = 0, local = 0;
-  VECTOR(nodes);
+  SKUA_ROWS(rows);
   MATRIX(A);
 
   PetscFunctionBegin;
   PetscCall(SkuaGridSetUp(grid));
-  PetscCall(CountOutputs(grid, values, "values", grid->nodes.count, "nodes", &outputs));
+  PetscCall(SkuaGridCountOutputs(grid, values, "values", grid->nodes.count, "nodes", &outputs));
   PetscCall(SkuaGridCountRows(grid, values, "values", outputs, &local));
   PetscCall(CheckFinite(grid, values, coefficients));
   if (SkuaRuleIsGlobal(grid->rule)) {
     PetscCall(SkuaGridCreateVector(grid, local, grid->nodes.count, outputs, coefficients));
     PetscCall(VecCopy(values, *coefficients));
-    PetscFunctionReturn(PETSC_SUCCESS);
+  } else if (SkuaRuleIsLocal(grid->rule)) PetscCall(InterpolateByStages(grid, values, local, outputs, coefficients));
+  else if (SkuaRuleIsSequence(grid->rule)) {
+    PetscCall(SkuaGridFetchValues(grid, values, &rows));
+    PetscCall(SkuaGridSolveSequence(grid, PETSC_FALSE, rows));
+    PetscCall(SkuaGridShare(grid, local, rows, coefficients));
+  } else {
+    PetscCall(MakeNodeMatrix(grid, local, &A));
+    PetscCall(Solve(grid, A, NULL, grid->dense.is_complex ? KSPLSQR : KSPGMRES, values, outputs, coefficients));
   }
-  PetscCall(SkuaGridMakeNodes(grid, local, PETSC_FALSE, &nodes));
-  PetscCall(SkuaGridMakeMatrix(grid, nodes, PETSC_FALSE, grid->dense.is_complex ? 2 * local : local, &A));
-  PetscCall(Solve(grid, A, NULL, grid->dense.is_complex ? KSPLSQR : KSPGMRES, values, outputs, coefficients));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -211,14 +205,14 @@ static PetscErrorCode NormalizeColumns(Mat A, Vec *scale)
 PetscErrorCode SkuaGridFit(SkuaGrid grid, Vec points, Vec values, Vec *coefficients)
 {
   PetscInt outputs = 0, local;
-  VECTOR(scale);
+  SKUA_VEC(scale);
   MATRIX(A);
 
   PetscFunctionBegin;
   PetscCall(SkuaGridSetUp(grid));
   PetscCall(SkuaGridCountRows(grid, points, "points", grid->dimension, &local));
-  PetscCall(CountOutputs(grid, values, "values", points->map->N / grid->dimension, "points", &outputs));
-  PetscCall(CheckValues(grid, points, values, outputs));
+  PetscCall(SkuaGridCountOutputs(grid, values, "values", points->map->N / grid->dimension, "points", &outputs));
+  PetscCall(SkuaGridCheckValues(grid, points, values, "values", outputs));
   PetscCall(CheckFinite(grid, values, coefficients));
   PetscCall(SkuaGridCreateMatrix(grid, points, &A));
   PetscCall(NormalizeColumns(A, &scale));

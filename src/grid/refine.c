@@ -1,0 +1,176 @@
+/* Refinement by surplus. It has two steps, with the user's simulations between them, and only the second changes the grid. */
+#include "grid/impl.h"
+
+/* Sets is_large[i] if node i is to be refined. */
+static PetscErrorCode Mark(SkuaRows values, SkuaRows coefficients, PetscReal tolerance, bool is_large[])
+{
+  SKUA_HOST_SCOPED PetscReal *largest = NULL;
+  const PetscInt              outputs = values.width;
+
+  PetscFunctionBegin;
+  PetscCall(PetscCalloc1(outputs, &largest));
+  for (PetscInt i = 0; i < values.count; i++)
+    for (PetscInt o = 0; o < outputs; o++) largest[o] = PetscMax(largest[o], PetscAbsScalar(values.entry[i * outputs + o]));
+  for (PetscInt i = 0; i < values.count; i++) {
+    is_large[i] = tolerance == 0;
+    for (PetscInt o = 0; o < outputs; o++)
+      is_large[i] = is_large[i] || PetscAbsScalar(coefficients.entry[i * outputs + o]) > tolerance * largest[o];
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* Adds the multi-indices that are `index` with these numbers on axis j to `known`. Sets `lacked` if the grid itself lacks any. */
+static PetscErrorCode AddRelatives(SkuaGrid grid, PetscInt index[], PetscInt j, int count, const PetscInt numbers[], SkuaIndexSet *known,
+                                   bool *lacked)
+{
+  const PetscInt own = index[j];
+
+  PetscFunctionBegin;
+  for (int k = 0; k < count; k++) {
+    PetscInt place = 0;
+
+    index[j] = numbers[k];
+    PetscCall(SkuaIndexSetAdd(known, index, &place));
+    *lacked = *lacked || place >= grid->nodes.count;
+  }
+  index[j] = own;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode Propose(SkuaGrid grid, const bool is_large[], SkuaGridRefinement how, SkuaIndices *proposed)
+{
+  const SkuaIndices         *nodes = &grid->nodes;
+  SKUA_HOST_SCOPED PetscInt *index = NULL;
+  PetscInt                   relatives[SKUA_MOST_RELATIVES], place;
+  SKUA_INDEX_SET(known);
+
+  PetscFunctionBegin;
+  known.list.dimension = nodes->dimension;
+  for (PetscInt i = 0; i < nodes->count; i++) PetscCall(SkuaIndexSetAdd(&known, SkuaIndexAt(nodes, i), &place));
+  PetscCall(PetscMalloc1(nodes->dimension, &index));
+  for (PetscInt i = 0; i < nodes->count; i++) {
+    if (!is_large[i]) continue;
+    PetscCall(PetscArraycpy(index, SkuaIndexAt(nodes, i), nodes->dimension));
+    for (PetscInt j = 0; j < nodes->dimension; j++) {
+      bool lacked = false;
+
+      if (how == SKUA_REFINE_PARENTS_FIRST)
+        PetscCall(AddRelatives(grid, index, j, SkuaRuleParents(grid->rule, index[j], relatives), relatives, &known, &lacked));
+      if (lacked || SkuaRuleLevel(grid->rule, index[j]) >= SkuaGridLevelLimit(grid, j)) continue;
+      PetscCall(AddRelatives(grid, index, j, SkuaRuleChildren(grid->rule, index[j], relatives), relatives, &known, &lacked));
+    }
+  }
+  const SkuaIndices added = {nodes->dimension, known.list.count - nodes->count, SkuaIndexAt(&known.list, nodes->count)};
+  PetscCall(SkuaIndicesCreateDistinct(&added, proposed));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode SkuaGridRefine(SkuaGrid grid, Vec values, Vec coefficients, PetscReal tolerance, SkuaGridRefinement how, Vec *nodes)
+{
+  SKUA_HOST_SCOPED bool      *is_large  = NULL;
+  SKUA_HOST_SCOPED PetscReal *positions = NULL;
+  SKUA_ROWS(at_nodes);
+  SKUA_ROWS(surpluses);
+  SKUA_INDICES(proposed);
+
+  PetscFunctionBegin;
+  PetscCall(SkuaGridCheck(grid));
+  PetscCheck(SkuaRuleIsPiecewise(grid->rule), grid->hdr.comm, PETSC_ERR_SUP,
+             "Only local polynomials and wavelets can be refined. For %s, raise the depth or weigh the axes", grid->hdr.type_name);
+  PetscCheck(tolerance >= 0, grid->hdr.comm, PETSC_ERR_ARG_OUTOFRANGE, "The tolerance, %g, must be 0 or more", (double)tolerance);
+  PetscCheck(how == SKUA_REFINE_CHILDREN || how == SKUA_REFINE_PARENTS_FIRST, grid->hdr.comm, PETSC_ERR_ARG_OUTOFRANGE,
+             "%d is no SkuaGridRefinement", (int)how);
+  PetscCall(SkuaGridFetchValues(grid, values, &at_nodes));
+  PetscCall(SkuaGridFetchCoefficients(grid, coefficients, &surpluses));
+  PetscCheck(at_nodes.width == surpluses.width, grid->hdr.comm, PETSC_ERR_ARG_SIZ,
+             "The values have %" PetscInt_FMT " outputs, and the coefficients %" PetscInt_FMT, at_nodes.width, surpluses.width);
+  PetscCall(PetscMalloc1(grid->nodes.count, &is_large));
+  PetscCall(Mark(at_nodes, surpluses, tolerance, is_large));
+  PetscCall(Propose(grid, is_large, how, &proposed));
+  PetscCall(SkuaGridCheckGrowth(grid, &proposed));
+  PetscCall(PetscMalloc1(proposed.count * proposed.dimension, &positions));
+  for (PetscInt i = 0; i < proposed.count * proposed.dimension; i++) positions[i] = SkuaRulePiece(grid->rule, proposed.index[i]).position;
+  PetscCall(SkuaGridMakeNodes(grid, PETSC_DECIDE, proposed.count, positions, PETSC_TRUE, nodes));
+  SkuaIndicesLeave(&grid->proposed);
+  grid->proposed   = proposed;
+  grid->is_refined = PETSC_TRUE;
+  proposed.index   = NULL;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* The old and the proposed nodes together, sorted, and their values in the same order. */
+static PetscErrorCode Merge(SkuaGrid grid, SkuaRows old, SkuaRows added, SkuaIndices *nodes, SkuaRows *values)
+{
+  const PetscInt             d = grid->dimension, count = old.count + added.count, outputs = old.width;
+  SKUA_HOST_SCOPED PetscInt *order = NULL;
+
+  PetscFunctionBegin;
+  PetscCall(SkuaIndicesOrder(&grid->nodes, &order));
+  PetscCall(SkuaIndicesCreate(d, count, nodes));
+  *values = (SkuaRows){count, outputs, NULL};
+  PetscCall(PetscMalloc1((size_t)count * outputs, &values->entry));
+  for (PetscInt i = 0, k = 0; i + k < count;) {
+    const PetscInt *from_old = i < old.count ? SkuaIndexAt(&grid->nodes, order[i]) : NULL;
+    const bool      is_old   = k == added.count || (from_old && SkuaIndexCompare(d, from_old, SkuaIndexAt(&grid->proposed, k)) < 0);
+
+    PetscCall(PetscArraycpy(SkuaIndexAt(nodes, i + k), is_old ? from_old : SkuaIndexAt(&grid->proposed, k), d));
+    PetscCall(PetscArraycpy(values->entry + (size_t)(i + k) * outputs, is_old ? old.entry + order[i] * outputs : added.entry + k * outputs,
+                            outputs));
+    ++*(is_old ? &i : &k);
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* Sets the grid up on these nodes, which it takes. If that fails it gets its settings and its proposal back, so the call can be repeated.
+ */
+static PetscErrorCode Replace(SkuaGrid grid, SkuaIndices *nodes)
+{
+  const SkuaIndices given = grid->given;
+  const PetscInt    depth = grid->depth;
+  SKUA_INDICES(proposed);
+
+  PetscFunctionBegin;
+  proposed             = grid->proposed;
+  grid->proposed.index = NULL;
+  PetscCall(SkuaGridReset(grid));
+  grid->given                = *nodes;
+  grid->depth                = 0;
+  const PetscErrorCode error = SkuaGridSetUp(grid);
+  if (error) {
+    PetscCall(SkuaGridReset(grid));
+    grid->given      = given;
+    grid->depth      = depth;
+    grid->proposed   = proposed;
+    grid->is_refined = PETSC_TRUE;
+    proposed.index   = NULL;
+  } else *nodes = given;
+  PetscCall(error);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode SkuaGridAddNodes(SkuaGrid grid, Vec added, Vec *values)
+{
+  SKUA_ROWS(old);
+  SKUA_ROWS(fresh);
+  SKUA_ROWS(all);
+  SKUA_INDICES(nodes);
+  SKUA_VEC(result);
+
+  PetscFunctionBegin;
+  PetscCall(SkuaGridCheck(grid));
+  PetscCheck(grid->is_refined, grid->hdr.comm, PETSC_ERR_ORDER, "Call SkuaGridRefine() first, and change no setting in between");
+  PetscCheck(values, PETSC_COMM_SELF, PETSC_ERR_ARG_NULL, "The address of the values is NULL");
+  PetscCall(SkuaGridFetchValues(grid, *values, &old));
+  PetscCall(SkuaGridCountRows(grid, added, "added values", 1, &fresh.count));
+  PetscCheck(added->map->N == (PetscInt64)grid->proposed.count * old.width, grid->hdr.comm, PETSC_ERR_ARG_SIZ,
+             "There are %" PetscInt_FMT " added values, for %" PetscInt_FMT " new nodes of %" PetscInt_FMT " outputs", added->map->N,
+             grid->proposed.count, old.width);
+  if (grid->proposed.count) PetscCall(SkuaGridFetch(grid, added, "added values", grid->proposed.count, "new nodes", &fresh));
+  PetscCall(Merge(grid, old, fresh, &nodes, &all));
+  PetscCall(SkuaGridShare(grid, PETSC_DECIDE, all, &result));
+  PetscCall(Replace(grid, &nodes));
+  PetscCall(VecDestroy(values));
+  *values = result;
+  result  = NULL;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
