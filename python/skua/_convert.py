@@ -73,6 +73,11 @@ def create(kind: str, function: str, *arguments: object) -> Any:
     """Calls a function whose last argument is a new PETSc object, and gives that to petsc4py as a PETSc.<kind>."""
     result = c_void_p()
     call(function, *arguments, ctypes.byref(result))
+    return wrap(kind, result)
+
+
+def wrap(kind: str, result: c_void_p) -> Any:
+    """Gives the caller's reference to a PETSc object to petsc4py."""
     capsule = PETSc.__pyx_capi__[f"PyPetsc{kind}_New"]  # petsc4py's C API
     name = ctypes.PYFUNCTYPE(c_char_p, py_object)(("PyCapsule_GetName", ctypes.pythonapi))(capsule)
     address = ctypes.PYFUNCTYPE(c_void_p, py_object, c_char_p)(("PyCapsule_GetPointer", ctypes.pythonapi))(capsule, name)
