@@ -18,7 +18,10 @@ foreach(example cavity elasticity inverse reaction)
   target_link_libraries(${example} PRIVATE ${example}_residual size_limit Skua::skua)
 endforeach()
 
-foreach(example grid_basis surrogate)
-  add_executable(${example} ${example}.c)
+add_executable(grid_basis grid_basis.c)
+target_link_libraries(grid_basis PRIVATE Skua::skua)
+
+foreach(example study surrogate)
+  add_executable(${example} ${example}.c rod.c)
   target_link_libraries(${example} PRIVATE Skua::skua)
 endforeach()
