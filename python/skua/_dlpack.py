@@ -52,6 +52,11 @@ def is_device_array(value: Any) -> bool:
     return theirs == ours
 
 
+def on_host(value: Any) -> Any:
+    """Something that NumPy can read, for a value that is no device array."""
+    return np.from_dlpack(value) if hasattr(value, "__dlpack__") and not hasattr(value, "__array__") else value
+
+
 class Borrowed:
     """Another library's device array, for work on Skua's stream. The address is valid as long as this object."""
 

@@ -20,7 +20,7 @@ from petsc4py import PETSc
 
 from ._convert import communicator, create, handle, index, indices, pointer, scalars, text, vec, wrap
 from ._core import call
-from ._dlpack import Borrowed, DeviceArray, is_device_array
+from ._dlpack import Borrowed, DeviceArray, is_device_array, on_host
 
 Array = NDArray[np.float64]
 
@@ -234,7 +234,7 @@ class Grid:
 
         C cannot see a table's shape, so this checks its `width` for points, and otherwise the `count` of all ranks' rows.
         """
-        array = Borrowed(rows) if is_device_array(rows) else scalars(rows)
+        array = Borrowed(rows) if is_device_array(rows) else scalars(on_host(rows))
         if width is not None:
             _count_rows(array.shape, width)
         v, sizes, comm = PETSc.Vec(), (array.size, PETSc.DECIDE), self._wrapped.getComm()

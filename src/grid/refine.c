@@ -98,26 +98,42 @@ PetscErrorCode SkuaGridRefine(SkuaGrid grid, Vec values, Vec coefficients, Petsc
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+/* A new array of the rows of two others, which together have `count`. `order` counts on from the first into the second. */
+static PetscErrorCode Interleave(PetscInt count, const PetscInt order[], size_t row_bytes, const void *first, PetscInt of_first,
+                                 const void *second, void *result)
+{
+  char **rows = result;
+
+  PetscFunctionBegin;
+  PetscCall(PetscMalloc(count * row_bytes, rows));
+  for (PetscInt i = 0; i < count; i++) {
+    const char *from = order[i] < of_first ? first : second;
+
+    if (from) memcpy(*rows + i * row_bytes, from + (order[i] < of_first ? order[i] : order[i] - of_first) * row_bytes, row_bytes);
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 /* The old and the proposed nodes together, sorted, and their values in the same order. */
 static PetscErrorCode Merge(SkuaGrid grid, SkuaRows old, SkuaRows added, SkuaIndices *nodes, SkuaRows *values)
 {
-  const PetscInt             d = grid->dimension, count = old.count + added.count, outputs = old.width;
-  SKUA_HOST_SCOPED PetscInt *order = NULL;
+  const PetscInt             d = grid->dimension, count = old.count + added.count;
+  SKUA_HOST_SCOPED PetscInt *of_old = NULL, *order = NULL;
 
   PetscFunctionBegin;
-  PetscCall(SkuaIndicesOrder(&grid->nodes, &order));
-  PetscCall(SkuaIndicesCreate(d, count, nodes));
-  *values = (SkuaRows){count, outputs, NULL};
-  PetscCall(PetscMalloc1((size_t)count * outputs, &values->entry));
+  PetscCall(SkuaIndicesOrder(&grid->nodes, &of_old));
+  PetscCall(PetscMalloc1(count, &order));
   for (PetscInt i = 0, k = 0; i + k < count;) {
-    const PetscInt *from_old = i < old.count ? SkuaIndexAt(&grid->nodes, order[i]) : NULL;
-    const bool      is_old   = k == added.count || (from_old && SkuaIndexCompare(d, from_old, SkuaIndexAt(&grid->proposed, k)) < 0);
+    const bool is_old = k == added.count ||
+                        (i < old.count && SkuaIndexCompare(d, SkuaIndexAt(&grid->nodes, of_old[i]), SkuaIndexAt(&grid->proposed, k)) < 0);
 
-    PetscCall(PetscArraycpy(SkuaIndexAt(nodes, i + k), is_old ? from_old : SkuaIndexAt(&grid->proposed, k), d));
-    PetscCall(PetscArraycpy(values->entry + (size_t)(i + k) * outputs, is_old ? old.entry + order[i] * outputs : added.entry + k * outputs,
-                            outputs));
+    order[i + k] = is_old ? of_old[i] : old.count + k;
     ++*(is_old ? &i : &k);
   }
+  *nodes  = (SkuaIndices){d, count, NULL};
+  *values = (SkuaRows){count, old.width, NULL};
+  PetscCall(Interleave(count, order, d * sizeof(PetscInt), grid->nodes.index, old.count, grid->proposed.index, &nodes->index));
+  PetscCall(Interleave(count, order, old.width * sizeof(PetscScalar), old.entry, old.count, added.entry, &values->entry));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -70,9 +70,10 @@ static PetscErrorCode ListTerms(Schedule *schedule, PetscInt count, Stage *stage
   SkuaBelow *const           below = &schedule->below;
   SKUA_HOST_SCOPED PetscInt *terms = NULL;
   PetscInt                   lists = 0;
-  size_t                     room  = 0;
+  size_t                     room  = 1024;
 
   PetscFunctionBegin;
+  PetscCall(PetscMalloc1(room, &terms));
   PetscCall(PetscMalloc1(count, &stage->list));
   PetscCall(PetscCalloc1(count + 1, &stage->start));
   for (PetscInt i = 0; i < count; i++) {
@@ -81,8 +82,8 @@ static PetscErrorCode ListTerms(Schedule *schedule, PetscInt count, Stage *stage
     if (schedule->list_of[term] < 0) {
       SkuaBelowFind(below, term);
       PetscCall(PetscIntSumError(stage->start[lists], below->count - 1, &stage->start[lists + 1]));
-      if ((size_t)stage->start[lists + 1] >= room) {
-        room = 2 * (size_t)stage->start[lists + 1] + 1;
+      if ((size_t)stage->start[lists + 1] > room) {
+        room = 2 * (size_t)stage->start[lists + 1];
         PetscCall(PetscRealloc(room * sizeof(*terms), &terms));
       }
       PetscCall(PetscArraycpy(terms + stage->start[lists], below->found, below->count - 1));

@@ -49,8 +49,9 @@ static PetscErrorCode AddWaves(SkuaGrid grid, SkuaRows coefficients, Squares *sq
     for (PetscInt j = 0; j < grid->dimension; j++) opposite[j] = !index[j] ? 0 : index[j] % 2 ? index[j] + 1 : index[j] - 1;
     const PetscInt other = SkuaIndicesFind(&grid->nodes, order, opposite);
     for (PetscInt o = 0; o < outputs && other <= i; o++) {
-      const PetscScalar *own = coefficients.entry + 2 * i * outputs + o, *others = other < 0 ? NULL : own + 2 * (other - i) * outputs;
-      const double       cosine = own[0] + (others ? others[0] : 0), sine = own[outputs] - (others ? others[outputs] : 0);
+      const PetscScalar *own    = coefficients.entry + 2 * i * outputs + o,
+                        *others = coefficients.entry + 2 * PetscMax(other, 0) * outputs + o;
+      const double cosine = own[0] + (other < 0 ? 0 : others[0]), sine = own[outputs] - (other < 0 ? 0 : others[outputs]);
 
       AddSquare(squares, index, o, other == i ? (double)own[0] * own[0] : (cosine * cosine + sine * sine) / 2);
     }

@@ -58,7 +58,7 @@ static Statistics ByPlainLoops(PetscInt n, const double weight[], const PetscSca
 static void AssertStatistics(SkuaGrid grid, int seed)
 {
   const double   tolerance = 1000 * PETSC_MACHINE_EPSILON;
-  double         x[MOST_POINTS], weight[MOST_POINTS], measure = 1;
+  double x[MOST_POINTS] = {0}, weight[MOST_POINTS] = {0}, measure = 1;
   PetscScalar   *coordinates, mean[OUTPUTS], integrals[OUTPUTS];
   PetscReal      variance[OUTPUTS], first[OUTPUTS][3], total[OUTPUTS][3];
   const PetscInt n = ExactRule(grid->rule, x, weight);
