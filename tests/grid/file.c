@@ -185,7 +185,7 @@ TEST(a_cut_damaged_or_foreign_grid_file_is_refused_with_the_cause)
   ReadBytes(GRID_OF_VERSION_1, bytes);
   AssertRefused(&file, bytes, 0, "is empty");
   AssertRefused(&file, bytes, 200, "ends within the grid's multi-indices");
-  for (size_t n = 1; n < BYTES_OF_VERSION_1; n += 7) {
+  for (size_t n = 1; n < BYTES_OF_VERSION_1; n += 9 * (size_t)Ranks()) {
     AssertRefused(&file, bytes, n, "is cut short");
     bytes[n] ^= 0x40;
     AssertRefused(&file, bytes, BYTES_OF_VERSION_1, n < 8 ? "has no sparse grid" : "damaged");

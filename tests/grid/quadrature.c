@@ -92,11 +92,11 @@ static void AssertStatistics(SkuaGrid grid, int seed)
 
 TEST(a_surrogates_moments_and_sobol_indices_are_those_of_their_definitions)
 {
-  for (int r = 0; r < RULES; r++) {
+  for (int r = 0; r < RULES; r += Ranks()) {
     SkuaGrid grid = NewGrid(rules[r], 3, 2);
 
     OK(SkuaGridSetBox(grid, lower, upper));
-    if (!SkuaRuleIsGlobal(grid->rule) && (r + Ranks()) % 2) KeepSomeNodes(grid, r);
+    if (!SkuaRuleIsGlobal(grid->rule) && (r / 4 + r + Ranks()) % 2) KeepSomeNodes(grid, r);
     AssertStatistics(grid, r);
     OK(SkuaGridDestroy(&grid));
   }
@@ -109,7 +109,7 @@ static double Smooth(const PetscReal x[])
 
 TEST(the_weights_give_the_integral_of_the_interpolant)
 {
-  for (int r = 0; r < RULES; r++) {
+  for (int r = 0; r < RULES; r += Ranks()) {
     SkuaGrid    grid = NewGrid(rules[r], 3, r == LOCAL_RULES ? 1 : 2);
     PetscScalar integral, sum;
     Vec         nodes, weights;

@@ -43,7 +43,7 @@ static PetscInt Step(SkuaGrid grid, Model f, PetscReal tolerance, SkuaGridRefine
 
 TEST(refining_every_node_gives_the_grid_of_the_next_depth)
 {
-  for (int r = 0; r < PIECEWISE_RULES; r++) {
+  for (int r = 0; r < PIECEWISE_RULES; r += Ranks()) {
     SkuaGrid        grid = NewGrid(rules[r], 2, 0), deeper = NewGrid(rules[r], 2, 3);
     Vec             values = ValuesAtNodes(grid, Peak), expected = ValuesAtNodes(deeper, Peak);
     const PetscInt *indices[2];

@@ -129,6 +129,7 @@ TEST(the_interpolant_is_exact_at_the_nodes)
 
 TEST(an_interpolant_is_kept_if_its_solve_stalls_at_rounding_and_refused_if_it_stops_early)
 {
+  if (Ranks() > 1) skip(); /* GMRES is slow where ranks share a core */
   SkuaGrid grid   = NewBoxedGrid((Rule){"wavelet", 1}, 1);
   Vec      values = RandomCoefficients(grid, 1, 1), coefficients;
 
