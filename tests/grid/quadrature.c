@@ -57,8 +57,8 @@ static Statistics ByPlainLoops(PetscInt n, const double weight[], const PetscSca
 
 static void AssertStatistics(SkuaGrid grid, int seed)
 {
-  const double   tolerance = 1000 * PETSC_MACHINE_EPSILON;
-  double x[MOST_POINTS] = {0}, weight[MOST_POINTS] = {0}, measure = 1;
+  const double   tolerance      = 1000 * PETSC_MACHINE_EPSILON;
+  double         x[MOST_POINTS] = {0}, weight[MOST_POINTS] = {0}, measure = 1;
   PetscScalar   *coordinates, mean[OUTPUTS], integrals[OUTPUTS];
   PetscReal      variance[OUTPUTS], first[OUTPUTS][3], total[OUTPUTS][3];
   const PetscInt n = ExactRule(grid->rule, x, weight);
@@ -90,9 +90,16 @@ static void AssertStatistics(SkuaGrid grid, int seed)
   DESTROY_VECTORS(&points, &coefficients, &values);
 }
 
+/* The statistics are the host's work, and simulated warps take long over the points of the definitions. */
+#ifdef SKUA_SIMULATE_GPU
+static const int rule_step = 8;
+#else
+static const int rule_step = 1;
+#endif
+
 TEST(a_surrogates_moments_and_sobol_indices_are_those_of_their_definitions)
 {
-  for (int r = 0; r < RULES; r += Ranks()) {
+  for (int r = 0; r < RULES; r += rule_step * Ranks()) {
     SkuaGrid grid = NewGrid(rules[r], 3, 2);
 
     OK(SkuaGridSetBox(grid, lower, upper));

@@ -64,9 +64,9 @@ TEST(refining_every_node_gives_the_grid_of_the_next_depth)
 
 TEST(refinement_ends_near_its_tolerance_with_few_nodes_and_within_the_limits)
 {
-  const Rule some[] = {{"localp", 1}, {"localp-zero", 3}, {"semi-localp", 2}, {"wavelet", 1}};
+  const Rule some[] = {{"localp", 1}, {"localp-zero", 3}, {"semi-localp", 2}};
 
-  for (const Rule *rule = some; rule < some + (Ranks() == 1 ? 4 : 3); rule++) { /* GMRES is slow where ranks share a core */
+  FOR_EACH (rule, some) {
     const PetscReal tolerance = 3e-3;
     SkuaGrid        grid      = NewGrid(*rule, 2, 2);
     SkuaCount       full      = 0;

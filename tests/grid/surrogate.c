@@ -198,7 +198,7 @@ TEST(a_least_squares_fit_leaves_an_error_orthogonal_to_the_basis)
   OK(MatMultTranspose(A, error, gradient));
   OK(VecNorm(error, NORM_2, &norms[0]));
   OK(VecNorm(gradient, NORM_2, &norms[1]));
-  assert_true(norms[0] > 1 && norms[1] < 1e-9);
+  assert_true(norms[0] > 1 && norms[1] < 1e6 * PETSC_MACHINE_EPSILON);
 
   OK(VecSetValue(values, 7, NAN, INSERT_VALUES));
   OK(VecAssemblyBegin(values));
@@ -225,7 +225,7 @@ TEST(a_deep_polynomial_stays_accurate)
   OK(VecDuplicate(points, &values));
   OK(SkuaGridEvaluate(grid, coefficients, points, values));
   OK(VecExp(points));
-  ASSERT_SAME_VEC(values, points, 1e-12);
+  ASSERT_SAME_VEC(values, points, 4500 * PETSC_MACHINE_EPSILON);
   Vec *const all[] = {&nodes, &coefficients, &values, &points};
   for (size_t k = 0; k < PETSC_STATIC_ARRAY_LENGTH(all); k++) OK(VecDestroy(all[k]));
   OK(SkuaGridDestroy(&grid));

@@ -147,7 +147,7 @@ PetscScalar *DenseBasis(SkuaGrid grid, Vec points, Form form)
   OK(SkuaMalloc(NULL, count, &on_device));
   OK(PetscMalloc1(count + 1, &fetched));
   OK(PetscMalloc1(count + 1, &basis));
-  OK(SkuaGridComputeDense(grid, points, form == AS_FLOATS ? PETSC_FLOAT : PETSC_DOUBLE, on_device,
+  OK(SkuaGridComputeDense(grid, points, form == AS_FLOATS ? PETSC_FLOAT : PETSC_SCALAR, on_device,
                           form == AS_SPLIT && count ? on_device + count / 2 : NULL));
   OK(SkuaCopyToHost(fetched, on_device, count * sizeof(*fetched)));
   for (size_t i = 0; i < count; i++) {

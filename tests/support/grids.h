@@ -37,6 +37,6 @@ PetscScalar *AllEntries(Vec v);
 #define DESTROY_VECTORS(...) DestroyVectors((Vec *[]){__VA_ARGS__, NULL})
 void DestroyVectors(Vec *vectors[]);
 
-/* This rank's rows of the basis, as doubles on the host. The caller frees them with PetscFree(). */
+/* This rank's rows of the basis, as scalars on the host. The caller frees them with PetscFree(). */
 typedef enum { AS_DOUBLES, AS_FLOATS, AS_SPLIT } Form;
 PetscScalar *DenseBasis(SkuaGrid grid, Vec points, Form form);
