@@ -7,4 +7,8 @@ typedef struct {
   skua_real weight;
 } Weights;
 
+typedef struct {
+  struct SkuaSurrogateData *law; /* a SkuaSurrogate, for the files that know none */
+} Material;
+
 enum { EXTREMES = 9 }; /* unknowns of test_extremes, which are more than a CPU takes at a time */
