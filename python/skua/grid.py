@@ -22,7 +22,7 @@ from ._convert import communicator, create, handle, index, indices, pointer, sca
 from ._core import call
 from ._dlpack import Borrowed, DeviceArray, is_device_array, on_host
 
-Array = NDArray[np.float64]
+Array = NDArray[np.floating[Any]]
 
 
 class Refinement(enum.IntEnum):

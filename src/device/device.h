@@ -35,7 +35,7 @@ typedef struct {
   SkuaTraffic to_device, to_host;
   PetscInt64  device_multiplies, host_multiplies;
   PetscInt64  vector_entries; /* those that crossed the bus, either way, in copies of whole vectors */
-  PetscInt64  residuals;      /* evaluations of one, or of its derivatives */
+  PetscInt64  evaluations;    /* of a residual or its derivatives, and set-ups of a grid */
 } SkuaCounters;
 
 extern SkuaSettings skua_settings;

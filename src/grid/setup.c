@@ -82,6 +82,7 @@ PetscErrorCode SkuaGridSetUp(SkuaGrid grid)
   if (error) PetscCall(SkuaGridReset(grid));
   PetscCall(error);
   grid->is_set_up = PETSC_TRUE;
+  skua_counters.evaluations++;
   PetscCall(PetscObjectViewFromOptions((PetscObject)grid, NULL, "-skua_grid_view"));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -31,7 +31,7 @@ PetscErrorCode SkuaReport(void)
 /* Under -skua, a set-up may run kernels for a solve that then stays on the host. */
 PetscErrorCode SkuaWasUsed_Private(PetscBool *used)
 {
-  int anywhere = skua_counters.device_multiplies > 0 || skua_counters.residuals > 0 || SkuaSwitchRanSkuamg() ||
+  int anywhere = skua_counters.device_multiplies > 0 || skua_counters.evaluations > 0 || SkuaSwitchRanSkuamg() ||
                  (!skua_settings.switched_on && skua_launches() > 0);
 
   PetscFunctionBegin;

@@ -50,7 +50,7 @@ static SkuaCounters Difference(SkuaCounters a, SkuaCounters b)
                         a.device_multiplies - b.device_multiplies,
                         a.host_multiplies - b.host_multiplies,
                         a.vector_entries - b.vector_entries,
-                        a.residuals - b.residuals};
+                        a.evaluations - b.evaluations};
 }
 
 static SkuaCounters CostOfASolve(KSP ksp, PetscInt iterations)

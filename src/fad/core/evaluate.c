@@ -63,7 +63,7 @@ static PetscErrorCode GatherState(SkuaResidual r, Vec u, SkuaLaunch *state)
 PetscErrorCode SkuaResidualPrepare(SkuaResidual r, Vec u, SkuaLaunch *state)
 {
   PetscFunctionBegin;
-  skua_counters.residuals++;
+  skua_counters.evaluations++;
   PetscCall(GatherState(r, u, state));
   SkuaCallDevice(
       r, skua_impose_values(r->fixed.count, r->fixed.on_device, r->fixed.values, r->shift, r->u.values, r->rate ? r->u_dot.values : NULL));
