@@ -7,6 +7,7 @@ mpiexec -n 2 skua-run python3 study.py [-parameters N] [-tolerance T] [-save FIL
 
 import itertools
 import sys
+from typing import Any
 
 import petsc4py
 
@@ -17,7 +18,7 @@ import skua
 from numpy.typing import NDArray
 from petsc4py import PETSc
 
-Array = NDArray[np.float64]
+Array = NDArray[np.floating[Any]]
 CELLS, OUTPUTS = 200, ("mean of u", "u(1/2)")
 
 

@@ -36,7 +36,7 @@ void ExpectCaught(int error, const char *words, const char *file, int line)
 
 double Tolerance(double for_doubles)
 {
-  return BY_PRECISION(for_doubles, pow(for_doubles, log(FLT_EPSILON) / log(DBL_EPSILON)));
+  return BY_PRECISION(for_doubles, pow(for_doubles, log((double)FLT_EPSILON) / log(DBL_EPSILON)));
 }
 
 void InsertOptions(PetscOptions database, const char *options)
