@@ -87,6 +87,7 @@ typedef struct {
   size_t      constants_bytes;
   SkuaRun    *values, *directional, *jacobian, *repair;
   int         auxiliary, data; /* since 3, for cells and faces: the auxiliary components, and the numbers of each point's data */
+  int         scalar_bytes;    /* since 3; those before have doubles */
 } SkuaKernel;
 
 #endif

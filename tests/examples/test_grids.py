@@ -9,7 +9,7 @@ import unittest
 from pathlib import Path
 from xml.etree import ElementTree
 
-from test_newton import EXAMPLES, run
+from test_newton import EXAMPLES, SINGLE, run
 
 PYTHON = os.environ.get("SKUA_PYTHON")
 STUDY = Path(__file__).resolve().parents[2] / "examples/python/study.py"
@@ -28,7 +28,7 @@ class Examples(unittest.TestCase):
         lines = run(EXAMPLES / "grid_basis", "-rule gauss-hermite -dim 1 -depth 1 -weights").splitlines()
         self.assertRegex(lines[0], r"^-7\.\d{16}e-01 8\.\d{16}e-01$")
         for line, node in zip(lines, (-math.sqrt(0.5), math.sqrt(0.5)), strict=True):
-            self.assertLess(math.dist(numbers(line), (node, math.sqrt(math.pi) / 2)), 1e-15)
+            self.assertLess(math.dist(numbers(line), (node, math.sqrt(math.pi) / 2)), 1e-7 if SINGLE else 1e-15)
 
     def study(self, program, options, ranks):
         """What it prints. The plot must have a dot for each place where the first two parameters have a node."""
@@ -40,10 +40,10 @@ class Examples(unittest.TestCase):
 
     def test_a_study_of_one_parameter_has_the_mean_of_its_closed_form(self):
         """With k symmetric, u(1/2) is the integral of (1/2 - x) / k over half the rod, and the mean of 1 / k is sinh(s) / s."""
-        output, _ = self.study(EXAMPLES / "study", "-parameters 1 -tolerance 1e-6", 1)
+        output, _ = self.study(EXAMPLES / "study", f"-parameters 1 -tolerance {1e-3 if SINGLE else 1e-6}", 1)
         sines = {x: math.sin(math.pi * x) for x in ((cell + 0.5) / 200 for cell in range(100))}
         mean, _, first, total = numbers(output.partition("u(1/2)")[2].replace("p1", ""))
-        self.assertAlmostEqual(mean, sum((0.5 - x) * math.sinh(s) / s for x, s in sines.items()) / 200, delta=1e-6)
+        self.assertAlmostEqual(mean, sum((0.5 - x) * math.sinh(s) / s for x, s in sines.items()) / 200, delta=1e-3 if SINGLE else 1e-6)
         self.assertEqual((first, total), (1, 1))
 
     def test_the_study_is_the_same_in_c_and_in_python(self):

@@ -5,7 +5,7 @@ import shlex
 import subprocess
 import unittest
 
-from test_newton import EXAMPLES
+from test_newton import EXAMPLES, SINGLE
 
 HOST_GB = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGESIZE") / 1e9
 MEMORY = r"needs? [\d.]+ GB of memory( on each rank)?, and there is [\d.]+ GB"
@@ -37,7 +37,8 @@ class Sizes(unittest.TestCase):
         self.assert_refuses("surrogate -max_depth 28 -parameters 8", f"nodes in dimension 8.*{EITHER}")
 
     def test_a_mesh_beyond_the_memory_is_refused(self):
-        self.assert_refuses("elasticity -n 400", r"-n 400 needs 626\.8 GB of memory, and there is", ranks=2, possible_from_gb=626)
+        needed, least = (r"\d{3}\.\d", 300) if SINGLE else (r"626\.8", 626)
+        self.assert_refuses("elasticity -n 400", f"-n 400 needs {needed} GB of memory, and there is", ranks=2, possible_from_gb=least)
         self.assert_refuses("cavity -da_refine 15", f"98305 x 98305 points {MEMORY}")
         self.assert_refuses("reaction -da_refine 14", f"524288 x 524288 points {MEMORY}")
 

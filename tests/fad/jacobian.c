@@ -258,6 +258,8 @@ TEST(a_residual_from_the_first_release_runs_without_a_repair_kernel)
   SkuaResidual r;
   Mat          J;
 
+  NEED_DOUBLES();
+  NEED_DOUBLES(); /* which is all that release had */
   kernels[1].abi    = 1;
   kernels[1].repair = NULL;
   for (int k = 0; k < 2; k++) {
@@ -290,6 +292,9 @@ TEST(a_residual_names_what_does_not_fit)
   SkuaKernel later = test_spring;
   later.abi++;
   FAILS_WITH("Compile it again", SkuaResidualCreateElements(wrong, &later, 0, NULL, 0, NULL, &r));
+  SkuaKernel wider   = test_spring;
+  wider.scalar_bytes = 16;
+  FAILS_WITH("compiled for 128-bit scalars", SkuaResidualCreateElements(wrong, &wider, 0, NULL, 0, NULL, &r));
   FAILS_WITH("is for elements", SkuaResidualCreateDMDA(grid.dm, &test_spring, &r));
   FAILS_WITH("Element 0 has unknown 9", SkuaResidualCreateElements(wrong, &test_spring, 1, (PetscInt[]){1, 9}, 0, NULL, &r));
   FAILS_WITH(BY_PRECISION("takes a struct of 8 bytes", "takes a struct of 4 bytes"),

@@ -208,7 +208,8 @@ const char *run(const SkuaLaunch *launch) noexcept
                                                                                  kernel##_pass_3, \
                                                                                  kernel##_pass_4, \
                                                                                  Residual::auxiliary, \
-                                                                                 Residual::data}
+                                                                                 Residual::data, \
+                                                                                 sizeof(skua_scalar)}
 #else
   #define SKUA_DESCRIBE_KERNEL(kernel, Residual) static_assert(true)
 #endif

@@ -20,6 +20,10 @@ PetscErrorCode SkuaKernelCheck(const SkuaKernel *kernel, SkuaStencil stencil, Sk
              PETSC_COMM_SELF, PETSC_ERR_ARG_INCOMP,
              "The residual was compiled for another build of Skua than this one (%s, %d-bit indices). Compile it again", skua_backend(),
              (int)(8 * sizeof(PetscInt)));
+  const size_t scalar_bytes = kernel->abi < 3 ? sizeof(double) : (size_t)kernel->scalar_bytes;
+  PetscCheck(scalar_bytes == sizeof(PetscScalar), PETSC_COMM_SELF, PETSC_ERR_ARG_INCOMP,
+             "%s was compiled for %zu-bit scalars, and this PETSc has %zu-bit ones. Compile it again", kernel->name, 8 * scalar_bytes,
+             8 * sizeof(PetscScalar));
   Describe(stencil, &wanted, &maker);
   Describe(kernel->shape.stencil, &sites, &maker);
   PetscCheck(!strcmp(sites, wanted), PETSC_COMM_SELF, PETSC_ERR_ARG_INCOMP, "%s is for %s: use SkuaResidualCreate%s()", kernel->name, sites,
