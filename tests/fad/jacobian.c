@@ -254,12 +254,12 @@ TEST(elements_add_up_and_follow_new_dirichlet_values)
 TEST(a_residual_from_the_first_release_runs_without_a_repair_kernel)
 {
   SkuaKernel   kernels[2] = {test_spring, test_spring};
-  Vec          u          = RandomVec(VECSKUA, 5, 1), diagonal[2];
+  Vec          diagonal[2];
   SkuaResidual r;
   Mat          J;
 
-  NEED_DOUBLES();
   NEED_DOUBLES(); /* which is all that release had */
+  Vec u             = RandomVec(VECSKUA, 5, 1);
   kernels[1].abi    = 1;
   kernels[1].repair = NULL;
   for (int k = 0; k < 2; k++) {
