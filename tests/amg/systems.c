@@ -3,7 +3,7 @@
 
 static Beam BeamWith(PetscInt block_size, Clamp clamp)
 {
-  return (Beam){.length = 80, .height = 6, .block_size = block_size, .clamp = clamp};
+  return (Beam){.length = BY_PRECISION(80, 30), .height = 6, .block_size = block_size, .clamp = clamp};
 }
 
 static MatNullSpace RigidModes(Beam beam)

@@ -77,7 +77,7 @@ class Examples(unittest.TestCase):
             output = run(EXAMPLES / "inverse", "-n 12 -skua_memory separate", ranks)
             if not SINGLE:  # whose rounding hides the remainder
                 self.assertAlmostEqual(float(re.search(r"of order (\S+)", output)[1]), 2, delta=0.02)
-            self.assertLess(float(re.search(r"CONVERGED\w+ in \d+ steps; relative error (\S+)", output)[1]), 0.1)
+            self.assertLess(float(re.search(r"CONVERGED\w+ in \d+ steps; relative error (\S+)", output)[1]), 0.15 if SINGLE else 0.1)
 
     def test_the_hyperelastic_benchmark_solves_one_problem_both_ways(self):
         options = "-dm_plex_box_faces 2,2,2 -degree 2 -repeats 1 -solve -snes_rtol 1e-10"

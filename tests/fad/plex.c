@@ -56,7 +56,7 @@ TEST(plex_faces_obey_the_divergence_theorem)
 
 TEST(plex_residuals_and_their_auxiliary_fields_follow_refinement_and_multigrid)
 {
-  for (int is_simplex = 0; is_simplex < 2; is_simplex++) {
+  for (int is_simplex = 0; is_simplex < BY_PRECISION(2, 1); is_simplex++) { /* in singles, PETSc finds no injection for triangles */
     Problem  problem = NewHeat((Box){2, 2, is_simplex, 0}, -4);
     PetscInt size, linear;
     SNES     snes;

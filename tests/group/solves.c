@@ -133,6 +133,7 @@ TEST(group_keeps_a_preconditioner_that_is_reused_and_then_lets_it_follow)
 
       Switch(s);
       OK(KSPGMRESSetRestart(ksp, 256)); /* restarts would make the iterations hang on rounding */
+      if (PetscDefined(USE_REAL_SINGLE)) OK(SKUA_KSP_ORTHOGONALIZE_TWICE(ksp));
       OK(KSPSetTolerances(ksp, BY_PRECISION(1e-6, 1e-4), PETSC_DEFAULT, PETSC_DEFAULT, PETSC_DEFAULT));
       for (int round = 0; round < 3; round++) {
         OK(KSPSetReusePreconditioner(ksp, (PetscBool)(round == 1)));

@@ -352,7 +352,7 @@ TEST(substitution_falls_back_to_the_host_when_the_device_is_full)
   for (int strict = 0; strict < 2; strict++) { /* only then is the set-up tried at all */
     skua_settings.strict = (PetscBool)strict;
     KSP ksp              = NewSolver(A, options);
-    if (Rank() == (HasDrivers() ? 0 : Ranks() - 1)) skua_limit_memory(skua_memory_used().now + 20000);
+    if (Rank() == (HasDrivers() ? 0 : Ranks() - 1)) skua_limit_memory(skua_memory_used().now + 2500 * sizeof(PetscScalar));
     const Outcome outcome = Run(ksp, false);
     skua_limit_memory(SIZE_MAX);
     assert_int_equal(ChoiceOf(ksp), strict ? SKUA_OWN_FOR_ROOM : SKUA_OWN_CHOICE);
@@ -386,7 +386,8 @@ TEST(substitution_leaves_a_solve_that_is_on_the_host_or_that_nothing_tests)
 
   assert_int_equal(AssertEndsWithOwn(A, "-ksp_rtol 1e-4 -pc_type %s", HypreOrGAMG(), false, RequireMoreRows), 0);
   AssertEndsWithOwn(A, "-ksp_rtol 1e-4 -ksp_type fbcgsr -pc_type %s", HypreOrGAMG(), false, SetUpFirst);
-  AssertEndsWithOwn(A, "-ksp_type preonly -pc_type %s -pc_hypre_boomeramg_max_iter 5", HypreOrGAMG(), false, SetUpFirst);
+  if (!PetscDefined(USE_REAL_SINGLE)) /* where one cycle of GAMG hangs on the rounding of its estimates */
+    AssertEndsWithOwn(A, "-ksp_type preonly -pc_type %s -pc_hypre_boomeramg_max_iter 5", HypreOrGAMG(), false, SetUpFirst);
   if (Exists(PCHYPRE) && sizeof(PetscInt) == 4) /* ParaSails has no 64-bit indices */
     assert_int_equal(AssertEndsWithOwn(A, "-ksp_rtol 1e-4 -pc_type %s -pc_hypre_type parasails", PCHYPRE, false, NULL), 0);
   OK(MatDestroy(&A));

@@ -98,7 +98,7 @@ static SkuaCounters CompareSolves(Mat A[SIDES], const char *options)
     DestroySolver(&ksp);
   }
   if (!cost.device_multiplies) fail_msg("no multiply on the device with %s", options);
-  if (PetscAbsInt(iterations[SKUA] - iterations[PLAIN]) > 1)
+  if (PetscAbsInt(iterations[SKUA] - iterations[PLAIN]) > BY_PRECISION(1, 2))
     fail_msg("%d iterations, not %d, with %s", (int)iterations[SKUA], (int)iterations[PLAIN], options);
   ASSERT_SAME_VEC(x[SKUA], x[PLAIN], 1e-7);
   DestroyTwins(x);

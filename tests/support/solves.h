@@ -10,7 +10,8 @@ void DestroySolver(KSP *ksp);
 /* Solves with a seeded right-hand side, and gives the iterations. */
 PetscInt Solve(KSP ksp, Vec *x);
 
-/* The twins must take the same iterations, give or take one, to the same solution, and Skua's must multiply on the device. */
+/* The twins must take the same iterations, give or take one (two in single precision), to the same solution, and Skua's must multiply on
+ * the device. */
 void AssertSameSolve(Mat A[SIDES], const char *options);
 
 /* Turns -skua on for the side SKUA, for systems of any size, and off for the other. */
