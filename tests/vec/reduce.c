@@ -50,8 +50,9 @@ TEST(reductions_equal_petscs_and_copy_nothing)
 static void CheckMDot(PetscInt n, PetscInt count)
 {
   enum { MOST = 70 };
-  PetscScalar dots[SIDES][MOST], bilinear[SIDES][MOST];
-  Vec         x[SIDES], y[SIDES][MOST];
+  const double scale = BY_PRECISION(0, 1); /* a sum that cancels keeps too few of a single's digits */
+  PetscScalar  dots[SIDES][MOST], bilinear[SIDES][MOST];
+  Vec          x[SIDES], y[SIDES][MOST];
 
   RandomTwins(n, 0, x);
   for (int k = 0; k < count; k++)
@@ -60,8 +61,8 @@ static void CheckMDot(PetscInt n, PetscInt count)
   ON_BOTH (s) OK(VecMDot(x[s], count, y[s], dots[s]));
   ON_BOTH (s) OK(VecMTDot(x[s], count, y[s], bilinear[s]));
   for (int k = 0; k < count; k++) {
-    ExpectClose(dots[SKUA][k], dots[PLAIN][k], 1e-10, 1, __FILE__, __LINE__);
-    ExpectClose(bilinear[SKUA][k], bilinear[PLAIN][k], 1e-10, 1, __FILE__, __LINE__);
+    ExpectClose(dots[SKUA][k], dots[PLAIN][k], 1e-10, scale, __FILE__, __LINE__);
+    ExpectClose(bilinear[SKUA][k], bilinear[PLAIN][k], 1e-10, scale, __FILE__, __LINE__);
     ON_BOTH (s) OK(VecDestroy(&y[s][k]));
   }
   DestroyTwins(x);
