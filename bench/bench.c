@@ -3,7 +3,9 @@ static const char help[] =
     "  -problem NAME -m N   the matrix, from problems.h\n"
     "  -work LIST           any of vectors, mult, cg, gmres, ilu, solve, amg, solution, edits; vectors have m^3 entries\n"
     "  -work packages       lists PETSc's external packages\n"
-    "  -convert TYPE        for solution: the matrix type that the preconditioner works on\n"
+    "  -convert TYPE        for solution: the matrix type that the solver works on\n"
+    "  -shell_operator      for solution: the method multiplies by a shell, on the host\n"
+    "  -pc_type shell       for solution: the preconditioner is a solver with the prefix inner_\n"
     "  -last_view           for solution: views the last solver, outside the timings\n";
 
 #include "edits.h"
@@ -192,7 +194,7 @@ int main(int argc, char **argv)
     else if (!strcmp(work[k], "ilu")) PetscCall(TimeFactorization(&timer, A, b, x));
     else if (!strcmp(work[k], "solve")) PetscCall(TimeSolve(&timer, A, b, x));
     else if (!strcmp(work[k], "amg")) PetscCall(TimeMultigrid(&timer, A, b, x));
-    else if (!strcmp(work[k], "solution")) PetscCall(TimeSolution(&timer, A, b, x));
+    else if (!strcmp(work[k], "solution")) PetscCall(TimeSolution(&timer, A));
     else if (!strcmp(work[k], "packages")) PetscCall(PetscPrintf(PETSC_COMM_WORLD, "%s\n", PETSC_HAVE_PACKAGES));
     else if (!strcmp(work[k], "edits")) PetscCall(TimeEdits(&timer, A, b, x));
     else SETERRQ(PETSC_COMM_WORLD, PETSC_ERR_ARG_UNKNOWN_TYPE, "There is no work %s; -help lists them", work[k]);

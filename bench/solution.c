@@ -1,8 +1,7 @@
 #include "solution.h"
 
 #include "graphs.h"
-
-#include <petscksp.h>
+#include "wrappers.h"
 
 static const PetscReal tolerance = 1e-8;
 /* A method stops by the residual that it updates, which rounding parts from the true one by less than this factor. */
@@ -28,23 +27,6 @@ static PetscErrorCode SetRightHandSide(Mat A, Vec b, Vec x)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* The copy has no near null space, which BoomerAMG would copy at each set-up and not use. It takes the block size as its functions. */
-static PetscErrorCode Convert(Mat A, Mat *converted)
-{
-  char      type[32];
-  PetscBool wanted;
-  PetscInt  bs;
-
-  PetscFunctionBeginUser;
-  PetscCall(PetscOptionsGetString(NULL, NULL, "-convert", type, sizeof(type), &wanted));
-  *converted = NULL;
-  if (!wanted) PetscFunctionReturn(PETSC_SUCCESS);
-  PetscCall(MatConvert(A, type, MAT_INITIAL_MATRIX, converted));
-  PetscCall(MatGetBlockSize(A, &bs));
-  PetscCall(MatSetBlockSize(*converted, bs));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
 static PetscErrorCode CheckResidual(Mat A, Vec b, Vec x, Vec r, PetscInt iterations)
 {
   PetscReal residual, size;
@@ -66,11 +48,12 @@ static PetscErrorCode TimeRound(const Timer *timer, Mat A, Vec b, Vec x, Vec r, 
   PetscFunctionBeginUser;
   PetscCall(KSPDestroy(ksp));
   PetscCall(KSPCreate(PETSC_COMM_WORLD, ksp));
-  PetscCall(KSPSetOperators(*ksp, A, A));
+  PetscCall(SetOperators(*ksp, A));
   PetscCall(KSPSetType(*ksp, KSPCG));
   PetscCall(KSPSetNormType(*ksp, KSP_NORM_UNPRECONDITIONED));
   PetscCall(KSPSetTolerances(*ksp, tolerance, 0, PETSC_DEFAULT, 500));
   PetscCall(KSPSetFromOptions(*ksp));
+  PetscCall(FillShell(*ksp, A));
   TIME_ONCE(timer, round->set_up, PetscCall(KSPSetUp(*ksp)); PetscCall(KSPSetUpOnBlocks(*ksp)));
   TIME_ONCE(timer, round->solve, PetscCall(KSPSolve(*ksp, b, x)));
   PetscCall(KSPGetIterationNumber(*ksp, &round->iterations));
@@ -78,18 +61,19 @@ static PetscErrorCode TimeRound(const Timer *timer, Mat A, Vec b, Vec x, Vec r, 
 
   PetscCall(MatScale(A, 1.01));
   PetscCall(MatMult(A, x, r)); /* so that the new values are on the device */
-  PetscCall(KSPSetOperators(*ksp, A, A));
+  PetscCall(SetOperators(*ksp, A));
   TIME_ONCE(timer, round->new_values, PetscCall(KSPSetUp(*ksp)); PetscCall(KSPSetUpOnBlocks(*ksp)));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode TimeRounds(Timer *timer, Mat A, Vec b, Vec x)
+static PetscErrorCode TimeRounds(Timer *timer, Mat A)
 {
   KSP   ksp  = NULL;
   Round best = {INFINITY, INFINITY, INFINITY, 0}, round = best;
-  Vec   r;
+  Vec   b, x, r;
 
   PetscFunctionBeginUser;
+  PetscCall(MatCreateVecs(A, &x, &b));
   PetscCall(VecDuplicate(b, &r));
   PetscCall(SetRightHandSide(A, b, x));
   PetscCall(TimerStart(timer));
@@ -107,11 +91,13 @@ static PetscErrorCode TimeRounds(Timer *timer, Mat A, Vec b, Vec x)
   PetscCall(PetscPrintf(PETSC_COMM_WORLD, "%" PetscInt_FMT " iterations to the solution\n", round.iterations));
   PetscCall(KSPViewFromOptions(ksp, NULL, "-last_view"));
   PetscCall(KSPDestroy(&ksp));
+  PetscCall(VecDestroy(&b));
+  PetscCall(VecDestroy(&x));
   PetscCall(VecDestroy(&r));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode TimeSolution(Timer *timer, Mat A, Vec b, Vec x)
+PetscErrorCode TimeSolution(Timer *timer, Mat A)
 {
   MatInfo  info;
   PetscInt rows;
@@ -123,7 +109,7 @@ PetscErrorCode TimeSolution(Timer *timer, Mat A, Vec b, Vec x)
   PetscCall(PetscPrintf(PETSC_COMM_WORLD, "%.0f bytes as CSR\n",
                         info.nz_used * (sizeof(PetscScalar) + sizeof(PetscInt)) + (rows + 1.0) * sizeof(PetscInt)));
   PetscCall(Convert(A, &converted));
-  PetscCall(TimeRounds(timer, converted ? converted : A, b, x));
+  PetscCall(TimeRounds(timer, converted));
   PetscCall(MatDestroy(&converted));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -3,5 +3,5 @@
 
 #include "timing.h"
 
-/* Overwrites b and x, and scales A. With -convert TYPE, the solver gets a copy of A in that type, made before the clock starts. */
-PetscErrorCode TimeSolution(Timer *timer, Mat A, Vec b, Vec x);
+/* It scales A. The options of wrappers.h take effect before the clock starts. */
+PetscErrorCode TimeSolution(Timer *timer, Mat A);

@@ -1,9 +1,10 @@
-static const char help[] = "Times F, the Jacobian and the solve of a hyperelastic cube of hexahedra that stands on its base.\n"
-                           "  -dm_plex_box_faces N,N,N   69 gives a million unknowns in degree 1, and 35 in degree 2\n"
-                           "  -degree K                  of the elements\n"
-                           "  -by_petsc                  PETSc's own assembly, types and gamg, in place of Skua's and skuamg\n"
-                           "  -repeats R                 the least of R times is shown, after one run that sets up\n"
-                           "  -solve                     also times one SNESSolve()\n";
+static const char help[] =
+    "Times F, the Jacobian and the solve of a hyperelastic cube of hexahedra that stands on its base.\n"
+    "  -dm_plex_box_faces N,N,N   69 gives a million unknowns in degree 1, and 35 in degree 2\n"
+    "  -degree K                  of the elements\n"
+    "  -by_petsc                  PETSc's own assembly, types and gamg, in place of Skua's and skuamg\n"
+    "  -repeats R                 the least of R times is shown, after one run that sets up; with 0, that run's time\n"
+    "  -solve                     also times one SNESSolve()\n";
 
 #include "by_petsc.h"
 
@@ -100,8 +101,8 @@ int main(int argc, char **argv)
   PetscCall(PetscOptionsGetInt(NULL, NULL, "-repeats", &repeats, NULL));
   PetscCall(PetscOptionsHasName(NULL, NULL, "-by_petsc", &by_petsc));
   PetscCall(PetscOptionsHasName(NULL, NULL, "-solve", &solve));
-  PetscCheck(degree >= 1 && degree <= 4 && repeats >= 1, PETSC_COMM_WORLD, PETSC_ERR_USER_INPUT,
-             "-degree must be from 1 to 4, and -repeats at least 1");
+  PetscCheck(degree >= 1 && degree <= 4 && repeats >= 0, PETSC_COMM_WORLD, PETSC_ERR_USER_INPUT,
+             "-degree must be from 1 to 4, and -repeats at least 0");
   PetscCall(CreateMesh(degree, by_petsc, &dm));
   PetscCall(CreateSolver(dm, by_petsc, &snes, &J));
   PetscCall(SNESSetErrorIfNotConverged(snes, PETSC_TRUE));
@@ -120,7 +121,7 @@ int main(int argc, char **argv)
                 : work == JACOBIAN ? SNESComputeJacobian(snes, u, J, J)
                                    : SNESSolve(snes, NULL, u));
       PetscCall(Now(by_petsc, &end));
-      if (run) least = PetscMin(least, end - start);
+      if (run || !repeats) least = PetscMin(least, end - start);
     }
     PetscCall(work == JACOBIAN ? MatNorm(J, NORM_FROBENIUS, &norm) : VecNorm(work == SOLVE ? u : f, NORM_2, &norm));
     PetscCall(PetscPrintf(PETSC_COMM_WORLD, "%-8s %12.3f ms   norm %.12e\n", names[work], 1e3 * least, (double)norm));

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 import statistics
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from .timing import Failure, on_ranks, output_of, print_heading, print_row, results_in, scaled
 
@@ -23,10 +23,11 @@ class Problem:
     matrix: str  # in bench/problems.h
     side: int
     method: str = "cg"
+    options: str = ""
 
     def at(self, scale: float) -> Problem:
         """An odd side stays odd, as quadratic elements need."""
-        return Problem(self.name, self.matrix, scaled(self.side, scale) | self.side % 2, self.method)
+        return replace(self, side=scaled(self.side, scale) | self.side % 2)
 
     def __str__(self) -> str:
         return f"{self.name}, {self.side}³"
@@ -51,12 +52,24 @@ FACTORED = [
 ]
 MUMPS = ["-ksp_norm_type", "none", "-pc_type", "lu", "-pc_factor_mat_solver_type", "mumps"]
 
+# A million rows each. On several ranks a factorisation is that of block Jacobi's blocks.
+OTHERS = [
+    Problem("Shell operator, ILU(0)", "diffusion", 100, "cg", "-shell_operator"),
+    Problem("Shell around CG + Jacobi", "diffusion", 100, "fgmres", "-pc_type shell -inner_ksp_type cg -inner_pc_type jacobi -inner_ksp_rtol 0.01"),
+    Problem("ILU(1)", "convection", 100, "gmres", "-pc_type bjacobi -sub_pc_factor_levels 1"),
+    Problem("ICC(1)", "diffusion", 100, "cg", "-pc_type bjacobi -sub_pc_type icc -sub_pc_factor_levels 1"),
+    Problem("ILU(0) of baij", "solid", 70, "cg", "-convert baij -ksp_max_it 2000"),
+    Problem("ICC(0) of sbaij", "solid", 70, "cg", "-convert sbaij -pc_type bjacobi -sub_pc_type icc -ksp_max_it 2000"),
+    Problem("gasm", "convection", 100, "gmres", "-pc_type gasm"),
+    Problem("Field split of a nest", "diffusion", 100, "cg", "-convert nest -pc_type fieldsplit -pc_fieldsplit_type additive"),
+]
+
 
 class Solution:
     """One run of the benchmark."""
 
     def __init__(self, command: list[str], problem: Problem) -> None:
-        options = ["-problem", problem.matrix, "-m", str(problem.side), "-ksp_type", problem.method]
+        options = ["-problem", problem.matrix, "-m", str(problem.side), "-ksp_type", problem.method, *problem.options.split()]
         self.output = output_of([*command, *options, "-work", "solution"])
         self.seconds = {work: result.seconds for work, result in results_in(self.output).items()}
         self.seconds["sum"] = self.seconds["set-up"] + self.seconds["solve"]
@@ -127,6 +140,12 @@ def compare_direct(bench: str, wrapper: str, ranks: int, scale: float) -> None:
         f"MUMPS, {ranks} core{'s' * (ranks > 1)}": on_ranks(ranks, [bench, *MUMPS]),
     }
     compare_solutions(solvers, [problem.at(scale) for problem in FACTORED])
+
+
+def compare_others(bench: str, wrapper: str, ranks: int, scale: float) -> None:
+    """The same program and options on both sides."""
+    solvers = {"Skua": on_ranks(ranks, [wrapper, bench]), f"{ranks} core{'s' * (ranks > 1)}": on_ranks(ranks, [bench])}
+    compare_solutions(solvers, [problem.at(scale) for problem in OTHERS])
 
 
 def time_growth(solvers: dict[str, list[str]], scale: float) -> None:
