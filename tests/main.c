@@ -1,4 +1,5 @@
 /* Runs every TEST() on all ranks, or those that match -only PATTERN. */
+#include "direct/directs.h"
 #include "halo/halo.h"
 #include "interop/runtime/runtime.h"
 #include "support/vectors.h"
@@ -52,6 +53,8 @@ int main(int argc, char **argv)
   PetscCall(PetscOptionsHasName(NULL, NULL, "-unstarted", &unstarted));
   if (!unstarted) PetscCall(SkuaDeviceStart());
   if (!skua_settings.ranks_per_device) skua_settings.ranks_per_device = 1; /* as on a CPU, also where ranks share a GPU */
+  OK(PetscStrncpy(real_cudss, skua_settings.cudss, sizeof(real_cudss)));
+  *skua_settings.cudss   = '\0'; /* until NeedCudss(), since many tests take LU for a solver that stays on the host */
   from_options           = skua_settings;
   transport_from_options = skua_best_transport;
   PetscCall(PetscOptionsGetString(NULL, NULL, "-only", pattern, sizeof(pattern), NULL));

@@ -38,7 +38,8 @@ static PetscErrorCode FindWidestFront(skua_csr A, PetscInt *widest)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* A rank searches its own rows, and the whole is at least as wide as a plane mesh of such parts. Other formats count as plane. */
+/* A rank searches its own rows, and the whole is at least as wide as a plane mesh of such parts. That misses the width of thin slabs,
+   which shows in their two faces of ghosts, up to that of a cube. Other formats count as plane. */
 static PetscErrorCode GuessWidth(Mat A, PetscReal *width)
 {
   SkuaBlocks blocks;
@@ -53,7 +54,7 @@ static PetscErrorCode GuessWidth(Mat A, PetscReal *width)
   PetscCall(SkuaMatGetBlocks(A, &blocks));
   PetscCall(SkuaBlockTakeStamp(blocks.block[SKUA_OWN], &stamp));
   PetscCall(FindWidestFront(stamp.host, &widest));
-  *width = (PetscReal)widest * sqrt(A->rmap->size);
+  *width = fmax((double)widest * sqrt(A->rmap->size), fmin((double)blocks.ghost_count / 2, pow((double)A->rmap->N, 2.0 / 3)));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

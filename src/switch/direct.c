@@ -186,11 +186,26 @@ PetscErrorCode SkuaPCReviewDirect(PC pc)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+/* On one rank, redundant's inner solver shares the matrix. So it factors new values even if pc is to be reused, but not a new matrix. */
+static PetscErrorCode FollowSharedMatrix(PC pc)
+{
+  const PetscBool is_shared = (PetscBool)(SkuaIsOneOf(pc, " redundant ") && pc->pmat->rmap->size == 1 && SKUA_PC_SEEN_STATE(pc) != -1);
+
+  PetscFunctionBegin;
+  if (!is_shared || !pc->reusepreconditioner) PetscFunctionReturn(PETSC_SUCCESS);
+  pc->reusepreconditioner    = PETSC_FALSE;
+  const PetscErrorCode error = PCSetUp(pc);
+  pc->reusepreconditioner    = PETSC_TRUE;
+  PetscCall(error);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 static PetscErrorCode Solve(PC pc, SkuaDirectPC *d, PetscBool transposed, Vec b, Vec x)
 {
   SkuaDirectOutcome outcome;
 
   PetscFunctionBegin;
+  if (d->direct.exists) PetscCall(FollowSharedMatrix(pc));
   if (d->direct.exists) {
     PetscCall(SkuaDirectSolve(&d->direct, (PetscBool)(transposed && !SkuaIsOneOf(pc, " cholesky ")), b, x, &outcome));
     if (!outcome) PetscFunctionReturn(PETSC_SUCCESS);

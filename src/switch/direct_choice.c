@@ -4,6 +4,8 @@
 /* One GPU factors about as fast as twice this many cores. */
 static const PetscMPIInt most_ranks = 128;
 
+static const PetscReal default_zero_pivot = 100 * PETSC_MACHINE_EPSILON;
+
 /* The options that tune a package without changing what it computes. One with a value counts only with that value. */
 static const char *const harmless_options[] = {
     "mat_mumps_icntl_7",
@@ -110,18 +112,21 @@ static PetscErrorCode HasFeatureOption(PC pc, MatSolverType package, PetscBool *
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* A shift to make the pivots positive changes the matrix on purpose. The other shifts act only where the device hands back anyway. */
+/* A shift to make the pivots positive changes the matrix on purpose. The other shifts act only where the device hands back anyway.
+   Nor can the device tell whether a pivot of PETSc's would be below a threshold that the program has raised. */
 static PetscErrorCode UsesAFeature(PC pc, const SkuaDirectPC *d, MatSolverType package, PetscBool *uses)
 {
   MatFactorShiftType shift    = MAT_SHIFT_NONE;
   PetscBool          in_place = PETSC_FALSE;
+  PetscReal          zero     = 0;
 
   PetscFunctionBegin;
   if (!IsRedundant(pc)) {
     PetscCall(PCFactorGetUseInPlace(pc, &in_place));
     PetscCall(PCFactorGetShiftType(pc, &shift));
+    PetscCall(PCFactorGetZeroPivot(pc, &zero));
   }
-  *uses = (PetscBool)(d->shows_parts || in_place || shift == MAT_SHIFT_POSITIVE_DEFINITE);
+  *uses = (PetscBool)(d->shows_parts || in_place || shift == MAT_SHIFT_POSITIVE_DEFINITE || zero > default_zero_pivot);
   PetscCall(HasFeatureOption(pc, package, uses));
   PetscBool plain = (PetscBool) !*uses;
   PetscCall(SkuaOnAllRanks(pc->pmat, &plain));

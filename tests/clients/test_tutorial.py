@@ -62,7 +62,7 @@ class Tutorial(unittest.TestCase):
 
     def test_an_iteration_of_multigrid_copies_only_the_coarsest_b_and_x(self):
         for way in WAYS:
-            vectors = bytes_an_iteration(MULTIGRID, way) / (SCALAR_BYTES * COARSEST_SIDE**3)
+            vectors = bytes_an_iteration(f"{MULTIGRID} -skua_cudss none", way) / (SCALAR_BYTES * COARSEST_SIDE**3)
             self.assertIn(vectors, (2, 3), way)  # x may make the trip both ways
 
 

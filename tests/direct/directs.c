@@ -1,10 +1,12 @@
 #include "direct/directs.h"
 
+char real_cudss[PETSC_MAX_PATH_LEN];
+
 void NeedCudss(void)
 {
   PetscBool found;
 
-  if (!skua_backend_is_gpu()) OK(PetscStrncpy(skua_settings.cudss, FAKE_CUDSS, sizeof(skua_settings.cudss)));
+  OK(PetscStrncpy(skua_settings.cudss, skua_backend_is_gpu() ? real_cudss : FAKE_CUDSS, sizeof(skua_settings.cudss)));
   fake_cudss = (FakeCudss){.analyses = 0};
   OK(SkuaCudssOpen(&found));
   if (!found && skua_backend_is_gpu()) skip();

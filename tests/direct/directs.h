@@ -6,6 +6,9 @@
 #include "support/solves.h"
 #include "switch/direct.h"
 
+/* The library that the options gave, before the tests turned it off. */
+extern char real_cudss[PETSC_MAX_PATH_LEN];
+
 /* Turns -skua on. The first skips the test on a GPU without cuDSS, and the second on any GPU. */
 void NeedCudss(void);
 void NeedFakeCudss(void);

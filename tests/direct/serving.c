@@ -164,6 +164,7 @@ TEST(direct_solver_of_another_package_is_served_only_as_a_substitute_and_without
   }
   AssertNotServed(A, "-ksp_type preonly -pc_type redundant -redundant_pc_factor_mat_ordering_type rcm", SKUA_PACKAGE_FEATURE);
   if (Ranks() == 1) AssertNotServed(A, "-ksp_type preonly -pc_type lu -pc_factor_shift_type positive_definite", SKUA_PACKAGE_FEATURE);
+  if (Ranks() == 1) AssertNotServed(A, "-ksp_type preonly -pc_type lu -pc_factor_zeropivot 1e-4", SKUA_PACKAGE_FEATURE);
   skua_settings.min_rows = A->rmap->N + 1;
   AssertNotServed(A, OwnLU(), SKUA_TOO_FEW_ROWS);
   skua_settings.min_rows = 0;
@@ -261,25 +262,33 @@ TEST(direct_ordering_gets_the_cores_of_the_ranks_that_wait)
   OK(MatDestroy(&A));
 }
 
+/* For a 7-point matrix whose ranks each have a slab of the grid. */
+static PetscReal GuessFor(MPI_Comm comm, PetscInt side, PetscInt height)
+{
+  PetscReal seconds;
+  DM        grid;
+  Mat       A;
+
+  OK(DMDACreate3d(comm, DM_BOUNDARY_NONE, DM_BOUNDARY_NONE, DM_BOUNDARY_NONE, DMDA_STENCIL_STAR, side, side, height, 1, PETSC_DECIDE, 1, 1,
+                  1, NULL, NULL, NULL, &grid));
+  OK(DMSetUp(grid));
+  OK(DMCreateMatrix(grid, &A));
+  OK(SkuaDirectGuessHostSeconds(A, PETSC_TRUE, &seconds));
+  OK(MPI_Allreduce(MPI_IN_PLACE, &seconds, 1, MPIU_REAL, MPI_MAX, comm));
+  OK(MatDestroy(&A));
+  OK(DMDestroy(&grid));
+  return seconds;
+}
+
 TEST(direct_guess_tells_a_solid_mesh_from_a_plane_one_of_the_same_size)
 {
-  PetscReal seconds[2];
+  assert_true(GuessFor(PETSC_COMM_WORLD, 25, 25) > 20 * GuessFor(PETSC_COMM_WORLD, 125, 1));
+}
 
-  if (Ranks() > 1) skip();
-  for (int solid = 0; solid < 2; solid++) {
-    const PetscInt side = solid ? 25 : 125;
-    DM             grid;
-    Mat            A;
-
-    OK(DMDACreate3d(PETSC_COMM_WORLD, DM_BOUNDARY_NONE, DM_BOUNDARY_NONE, DM_BOUNDARY_NONE, DMDA_STENCIL_STAR, side, side, solid ? side : 1,
-                    1, 1, 1, 1, 1, NULL, NULL, NULL, &grid));
-    OK(DMSetUp(grid));
-    OK(DMCreateMatrix(grid, &A));
-    OK(SkuaDirectGuessHostSeconds(A, PETSC_TRUE, &seconds[solid]));
-    OK(MatDestroy(&A));
-    OK(DMDestroy(&grid));
-  }
-  assert_true(seconds[1] > 20 * seconds[0]);
+TEST(direct_guess_does_not_fall_when_the_ranks_have_thin_slabs)
+{
+  if (Ranks() < 3) skip();
+  assert_true(GuessFor(PETSC_COMM_WORLD, 25, 25) > GuessFor(PETSC_COMM_SELF, 25, 25));
 }
 
 /* It needs a process of its own, which -unstarted leaves without a device. */

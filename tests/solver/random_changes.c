@@ -1,4 +1,5 @@
 /* A program changes one live solver at random between its solves, and does so once without -skua and once with it. */
+#include "direct/directs.h"
 #include "support/solves.h"
 
 #include "switch/impl.h"
@@ -13,7 +14,7 @@ typedef struct {
   Mat      A;
   KSP      ksp;
   PC       pc;
-  bool     shell, host_split, reused, schur;
+  bool     shell, direct_split, reused, schur;
   bool     needs_set_up; /* before PETSc can give out the splits' solvers */
   char     story[4096];  /* for a failure's message */
 } Program;
@@ -88,8 +89,8 @@ static void ForgetPreconditioner(Program *p)
 
   OK(PCSetType(p->pc, PCNONE));
   OK(PCSetType(p->pc, split ? PCFIELDSPLIT : PCGAMG));
-  p->host_split = p->schur = false;
-  p->needs_set_up          = true;
+  p->direct_split = p->schur = false;
+  p->needs_set_up            = true;
 }
 
 static void StopReusing(Program *p)
@@ -165,11 +166,11 @@ static void ChangeFirstSplit(Program *p)
   PC   pc;
 
   if (!Is(p->pc, PCFIELDSPLIT) || p->needs_set_up) return;
-  p->host_split = !p->host_split;
-  Tell(p, p->host_split ? "direct-split" : "jacobi-split");
+  p->direct_split = !p->direct_split;
+  Tell(p, p->direct_split ? "direct-split" : "jacobi-split");
   OK(PCFieldSplitGetSubKSP(p->pc, &(PetscInt){0}, &splits));
   OK(KSPGetPC(splits[0], &pc));
-  OK(PCSetType(pc, p->host_split ? PCREDUNDANT : PCJACOBI));
+  OK(PCSetType(pc, p->direct_split ? PCREDUNDANT : PCJACOBI));
   OK(PetscFree(splits));
 }
 
@@ -238,11 +239,16 @@ static PetscInt64 MultipliesLogged(void)
   return count;
 }
 
+static bool HasDirectSolve(const Program *p)
+{
+  return Is(p->pc, PCREDUNDANT) || (Is(p->pc, PCFIELDSPLIT) && p->direct_split);
+}
+
 /* A factor that is kept from older values cannot follow a solve to the device, so either side will do for one that is reused. */
 static void CheckPlace(const Program *p, bool reported_on_device, SkuaCounters before, PetscInt64 logged)
 {
-  const bool suited = !(p->shell && (Is(p->pc, PCJACOBI) || Is(p->pc, PCNONE) || Is(p->pc, PCPBJACOBI))) &&
-                      !(Is(p->pc, PCFIELDSPLIT) && p->host_split) && !Is(p->ksp, KSPFBCGSR) && !Is(p->pc, PCREDUNDANT);
+  const bool       is_simple = Is(p->pc, PCJACOBI) || Is(p->pc, PCNONE) || Is(p->pc, PCPBJACOBI);
+  const bool       suited    = !(p->shell && is_simple) && !Is(p->ksp, KSPFBCGSR) && (!HasDirectSolve(p) || *skua_settings.cudss);
   const PetscInt64 on_device = skua_counters.device_multiplies - before.device_multiplies;
   const PetscInt64 on_host   = skua_counters.host_multiplies - before.host_multiplies;
 
@@ -281,6 +287,8 @@ static void Compare(const Program *p, Result *ours, Result *petscs)
   OK(VecNorm(petscs->x, NORM_2, &size));
   OK(VecAXPY(ours->x, -1, petscs->x));
   OK(VecNorm(ours->x, NORM_2, &error));
+  /* After an exact solve, rounding decides whether the residual is zero, and so which tolerance is met. */
+  if (Is(p->pc, PCREDUNDANT) && ours->reason > 0 && petscs->reason > 0) ours->reason = petscs->reason;
   /* A substitute takes its own iterations, but must solve whatever the program's choice solves. */
   const bool same   = ours->iterations == petscs->iterations && ours->reason == petscs->reason && error <= Tolerance(1e-7) * size;
   const bool solved = petscs->reason < 0 || (ours->reason > 0 && error <= Tolerance(1e-5) * size);
@@ -302,7 +310,7 @@ static void Run(uint64_t seed, PCType favourite, int side, Result plain[SOLVES])
   Switch(side);
   skua_settings.verify     = PETSC_FALSE;
   skua_settings.view       = PETSC_TRUE;
-  skua_settings.substitute = (PetscBool)(side == SKUA && favourite && strcmp(favourite, PCSKUAMG) != 0);
+  skua_settings.substitute = (PetscBool)(side == SKUA && favourite && !strcmp(favourite, PCGAMG));
   p.ksp = NewSolver(NULL, "-ksp_type gmres -ksp_rtol 1e-7 -ksp_max_it 12 -mg_levels_pc_type jacobi -fieldsplit_1_ksp_type preonly");
   OK(KSPGetPC(p.ksp, &p.pc));
   OK(PetscSNPrintf(p.story, sizeof(p.story), " seed %d:", (int)seed));
@@ -338,6 +346,12 @@ static void RunSeeds(PetscInt seeds, PCType favourite)
 TEST(a_solver_that_is_changed_at_random_solves_as_without_the_switch)
 {
   RunSeeds(24, NULL);
+}
+
+TEST(direct_solver_that_is_changed_at_random_solves_as_without_the_switch)
+{
+  NeedCudss();
+  RunSeeds(7, PCREDUNDANT);
 }
 
 TEST(skuamg_that_is_changed_at_random_solves_as_without_the_switch)
