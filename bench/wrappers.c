@@ -19,6 +19,34 @@ static PetscErrorCode CreateNest(Mat A, Mat *nest)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+/* MatConvert() takes many times as long for these types. */
+static PetscErrorCode CopyInBlocks(Mat A, MatType type, Mat *copy)
+{
+  PetscInt           bs, first, end, length, longest = 0;
+  const PetscInt    *column;
+  const PetscScalar *value;
+
+  PetscFunctionBeginUser;
+  PetscCall(MatGetBlockSize(A, &bs));
+  PetscCall(MatGetOwnershipRange(A, &first, &end));
+  for (PetscInt i = first; i < end; i++) {
+    PetscCall(MatGetRow(A, i, &length, NULL, NULL));
+    longest = PetscMax(longest, length / bs);
+    PetscCall(MatRestoreRow(A, i, &length, NULL, NULL));
+  }
+  PetscCall((strcmp(type, MATSBAIJ) ? MatCreateBAIJ : MatCreateSBAIJ)(PETSC_COMM_WORLD, bs, end - first, end - first, PETSC_DETERMINE,
+                                                                      PETSC_DETERMINE, longest, NULL, longest, NULL, copy));
+  if (!strcmp(type, MATSBAIJ)) PetscCall(MatSetOption(*copy, MAT_IGNORE_LOWER_TRIANGULAR, PETSC_TRUE));
+  for (PetscInt i = first; i < end; i++) {
+    PetscCall(MatGetRow(A, i, &length, &column, &value));
+    PetscCall(MatSetValues(*copy, 1, &i, length, column, value, INSERT_VALUES));
+    PetscCall(MatRestoreRow(A, i, &length, &column, &value));
+  }
+  PetscCall(MatAssemblyBegin(*copy, MAT_FINAL_ASSEMBLY));
+  PetscCall(MatAssemblyEnd(*copy, MAT_FINAL_ASSEMBLY));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 /* The copy has no near null space, which BoomerAMG would copy at each set-up and not use. It takes the block size as its functions. */
 PetscErrorCode Convert(Mat A, Mat *converted)
 {
@@ -32,8 +60,8 @@ PetscErrorCode Convert(Mat A, Mat *converted)
     PetscCall(PetscObjectReference((PetscObject)A));
     *converted = A;
   } else if (!strcmp(type, MATNEST)) PetscCall(CreateNest(A, converted));
+  else if (!strcmp(type, MATBAIJ) || !strcmp(type, MATSBAIJ)) PetscCall(CopyInBlocks(A, type, converted));
   else {
-    if (!strcmp(type, MATSBAIJ)) PetscCall(MatSetOption(A, MAT_SYMMETRIC, PETSC_TRUE));
     PetscCall(MatConvert(A, type, MAT_INITIAL_MATRIX, converted));
     PetscCall(MatGetBlockSize(A, &bs));
     PetscCall(MatSetBlockSize(*converted, bs));

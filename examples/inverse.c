@@ -1,5 +1,6 @@
 static const char help[] = "Recovers a field of conductivities on a square from the temperatures, with TAO and an adjoint gradient.\n"
-                           "  -n N   cells along a side. The field has (N + 1)^2 values\n";
+                           "  -n N   cells along a side. The field has (N + 1)^2 values\n"
+                           "  -time  also times the gradient's parts beside the residual\n";
 
 #include "inverse.h"
 #include "options.h"
@@ -107,6 +108,36 @@ static PetscErrorCode TaylorTest(Tao tao, Vec m, Vec v)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+/* Each is the shortest of ten runs. */
+static PetscErrorCode TimeGradient(SkuaResidual residual, SkuaResidual objective, Vec u, Vec m)
+{
+  const char *const names[] = {"F", "objective by u", "objective by the field", "lambda . F by the field"};
+  Vec               by_u, by_m;
+
+  PetscFunctionBeginUser;
+  PetscCall(VecDuplicate(u, &by_u));
+  PetscCall(VecDuplicate(m, &by_m));
+  PetscCall(VecSetType(by_m, VECSKUA));
+  for (int part = 0; part < 4; part++) {
+    double least = INFINITY;
+
+    for (int run = 0; run < 10; run++) {
+      const double start = MPI_Wtime();
+
+      if (part == 0) PetscCall(SkuaResidualComputeFunction(residual, u, by_u));
+      if (part == 1) PetscCall(SkuaResidualComputeGradient(objective, u, NULL, SKUA_UNKNOWNS, by_u));
+      if (part == 2) PetscCall(SkuaResidualComputeGradient(objective, u, NULL, SKUA_AUXILIARY, by_m));
+      if (part == 3) PetscCall(SkuaResidualComputeGradient(residual, u, by_u, SKUA_AUXILIARY, by_m));
+      PetscCall(SkuaSynchronize());
+      least = fmin(least, MPI_Wtime() - start);
+    }
+    PetscCall(PetscPrintf(PETSC_COMM_WORLD, "%s: %.3f ms\n", names[part], 1e3 * least));
+  }
+  PetscCall(VecDestroy(&by_u));
+  PetscCall(VecDestroy(&by_m));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 int main(int argc, char **argv)
 {
   PetscErrorCode (*profile)(PetscInt, PetscReal, const PetscReal[], PetscInt, PetscScalar[], void *) = Bump;
@@ -115,6 +146,7 @@ int main(int argc, char **argv)
   SkuaResidual       residual, objective;
   PetscReal          size, error;
   PetscInt           steps;
+  PetscBool          timed;
   SNES               snes;
   Tao                tao;
   Vec                u, truth, m, measured;
@@ -152,6 +184,8 @@ int main(int argc, char **argv)
   PetscCall(SkuaTaoSetObjective(tao, snes, u, objective, SKUA_AUXILIARY, NULL));
   PetscCall(TaoSetFromOptions(tao));
   PetscCall(TaylorTest(tao, m, truth));
+  PetscCall(PetscOptionsHasName(NULL, NULL, "-time", &timed));
+  if (timed) PetscCall(TimeGradient(residual, objective, u, m));
   PetscCall(TaoSolve(tao));
   PetscCall(TaoGetConvergedReason(tao, &reason));
   PetscCall(TaoGetIterationNumber(tao, &steps));

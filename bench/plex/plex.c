@@ -43,11 +43,34 @@ static PetscErrorCode CreateMesh(PetscInt degree, PetscBool by_petsc, DM *dm)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+static PetscErrorCode Position(PETSC_UNUSED PetscInt dim, PETSC_UNUSED PetscReal t, const PetscReal x[], PetscInt components,
+                               PetscScalar u[], PETSC_UNUSED void *context)
+{
+  for (PetscInt c = 0; c < components; c++) u[c] = x[c];
+  return PETSC_SUCCESS;
+}
+
+/* DMPlexCreateRigidBody() projects six functions, which would be most of the run. */
+static PetscErrorCode SetRigidBodyModes(DM dm, Mat J)
+{
+  PetscErrorCode (*position)(PetscInt, PetscReal, const PetscReal[], PetscInt, PetscScalar[], void *) = Position;
+  MatNullSpace modes;
+  Vec          x;
+
+  PetscFunctionBeginUser;
+  PetscCall(DMCreateGlobalVector(dm, &x));
+  PetscCall(DMProjectFunction(dm, 0, &position, NULL, INSERT_VALUES, x));
+  PetscCall(MatNullSpaceCreateRigidBody(x, &modes));
+  PetscCall(MatSetNearNullSpace(J, modes));
+  PetscCall(MatNullSpaceDestroy(&modes));
+  PetscCall(VecDestroy(&x));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 /* CG, with multigrid that knows the rigid-body modes. */
 static PetscErrorCode CreateSolver(DM dm, PetscBool by_petsc, SNES *snes, Mat *J)
 {
   SkuaResidual residual = NULL;
-  MatNullSpace modes;
   KSP          ksp;
   PC           pc;
 
@@ -62,9 +85,7 @@ static PetscErrorCode CreateSolver(DM dm, PetscBool by_petsc, SNES *snes, Mat *J
     PetscCall(SkuaResidualDestroy(&residual));
   }
   PetscCall(DMCreateMatrix(dm, J));
-  PetscCall(DMPlexCreateRigidBody(dm, 0, &modes));
-  PetscCall(MatSetNearNullSpace(*J, modes));
-  PetscCall(MatNullSpaceDestroy(&modes));
+  PetscCall(SetRigidBodyModes(dm, *J));
   PetscCall(SNESSetJacobian(*snes, *J, *J, NULL, NULL));
   PetscCall(SNESGetKSP(*snes, &ksp));
   PetscCall(KSPSetType(ksp, KSPCG));

@@ -53,14 +53,15 @@ FACTORED = [
 MUMPS = ["-ksp_norm_type", "none", "-pc_type", "lu", "-pc_factor_mat_solver_type", "mumps"]
 
 # A million rows each. On several ranks a factorisation is that of block Jacobi's blocks.
+INNER = "-inner_ksp_type cg -inner_pc_type jacobi -inner_ksp_rtol 0.01"
 OTHERS = [
     Problem("Shell operator, ILU(0)", "diffusion", 100, "cg", "-shell_operator"),
-    Problem("Shell around CG + Jacobi", "diffusion", 100, "fgmres", "-pc_type shell -inner_ksp_type cg -inner_pc_type jacobi -inner_ksp_rtol 0.01"),
-    Problem("ILU(1)", "convection", 100, "gmres", "-pc_type bjacobi -sub_pc_factor_levels 1"),
+    Problem("Shell around CG + Jacobi", "diffusion", 100, "fgmres", f"-pc_type shell {INNER}"),
+    Problem("ILU(1)", "diffusion", 100, "cg", "-pc_type bjacobi -sub_pc_factor_levels 1"),
     Problem("ICC(1)", "diffusion", 100, "cg", "-pc_type bjacobi -sub_pc_type icc -sub_pc_factor_levels 1"),
-    Problem("ILU(0) of baij", "solid", 70, "cg", "-convert baij -ksp_max_it 2000"),
-    Problem("ICC(0) of sbaij", "solid", 70, "cg", "-convert sbaij -pc_type bjacobi -sub_pc_type icc -ksp_max_it 2000"),
-    Problem("gasm", "convection", 100, "gmres", "-pc_type gasm"),
+    Problem("ILU(0) of baij", "mesh3", 70, "cg", "-convert baij"),
+    Problem("ICC(0) of sbaij", "mesh3", 70, "cg", "-convert sbaij -pc_type bjacobi -sub_pc_type icc"),
+    Problem("gasm", "diffusion", 100, "bcgs", "-pc_type gasm"),
     Problem("Field split of a nest", "diffusion", 100, "cg", "-convert nest -pc_type fieldsplit -pc_fieldsplit_type additive"),
 ]
 
