@@ -47,6 +47,20 @@ static void SetFromDevice(Mat A, const List *list, InsertMode mode)
   OK(SkuaFree(values));
 }
 
+static void AssertSameAssembly(Mat A[SIDES], const List *list)
+{
+  ON_BOTH (s) OK(Preallocate(A[s], list));
+  for (int step = 0; step < 4; step++) {
+    const InsertMode mode = step % 2 ? ADD_VALUES : INSERT_VALUES;
+
+    OK(MatSetValuesCOO(A[PLAIN], list->value, mode));
+    if (step < 2) OK(MatSetValuesCOO(A[SKUA], list->value, mode));
+    else SetFromDevice(A[SKUA], list, mode);
+    if (step) assert_int_equal(UploadForMultiply(A[SKUA]), 0);
+    ASSERT_SAME_MAT(A);
+  }
+}
+
 TEST(coo_assembly_equals_petscs)
 {
   const PetscInt sizes[][3] = {{60, 45, MOST}, {900, 2000, 3000}, {2, 2, 50}, {30, 30, 0}};
@@ -57,17 +71,30 @@ TEST(coo_assembly_equals_petscs)
 
     for (PetscInt count = (*size)[2], round = 0; round < 2; count /= 2, round++) {
       RandomList((*size)[0], (*size)[1], count, &list);
-      ON_BOTH (s) OK(Preallocate(A[s], &list));
-      for (int step = 0; step < 4; step++) {
-        const InsertMode mode = step % 2 ? ADD_VALUES : INSERT_VALUES;
-
-        OK(MatSetValuesCOO(A[PLAIN], list.value, mode));
-        if (step < 2) OK(MatSetValuesCOO(A[SKUA], list.value, mode));
-        else SetFromDevice(A[SKUA], &list, mode);
-        if (step) assert_int_equal(UploadForMultiply(A[SKUA]), 0);
-        ASSERT_SAME_MAT(A);
-      }
+      AssertSameAssembly(A, &list);
     }
+    DestroyMatTwins(A);
+  }
+}
+
+/* Each rank lists a part of its diagonal block, with every third row empty. Then one entry is repeated, dropped, or out of turn. */
+TEST(coo_lists_that_are_in_order_or_nearly_so_assemble_as_with_petsc)
+{
+  enum { OWN = 20, FLAWS = 4 };
+  static List list;
+
+  for (int flaw = 0; flaw < FLAWS; flaw++) {
+    Mat A[SIDES] = {EmptyMat(MATAIJ, OWN * Ranks(), OWN * Ranks()), EmptyMat(MATAIJSKUA, OWN * Ranks(), OWN * Ranks())};
+
+    list.count = 0;
+    for (PetscInt k = 0; k < OWN * OWN; k++) {
+      if (k / OWN % 3 == 1 || k / OWN == 0 || k % 7 < 3) continue;
+      list.row[list.count]     = OWN * Rank() + k / OWN;
+      list.column[list.count]  = OWN * Rank() + k % OWN;
+      list.value[list.count++] = Hash(Rank(), k) - 0.5;
+    }
+    list.column[2] = (PetscInt[FLAWS]){list.column[2], list.column[1], -1, OWN * Rank() + OWN - 1}[flaw];
+    AssertSameAssembly(A, &list);
     DestroyMatTwins(A);
   }
 }

@@ -1,26 +1,27 @@
 /* The assembled Jacobian, made from one list of entries as in MatSetValuesCOO(). Each term has a part of the list: every derivative of
-   every grid point, or else one sum for each pair of unknowns that share a site. A 1 on the diagonal for each fixed unknown comes last.
-   Derivatives in a fixed unknown's row or column get the index -1, which drops them. */
+   every grid point, or else one sum for each pair of unknowns that share a site. A fixed unknown has only a 1 on the diagonal, which is in
+   the first term's part. */
 #include "fad/core/residual.h"
-#include "interop/vector/elementwise.h"
 
-/* The global number of each local unknown, or -1 if it is fixed; then those of the rank's own fixed ones. */
+/* As skua_unknowns has them. */
 static PetscErrorCode NumberUnknowns(SkuaResidual r, PetscInt length, PetscInt **on_device)
 {
-  const PetscInt fields = r->node_size, own = r->nodes.map->n;
-  PetscInt      *global;
+  const PetscInt             fields = r->node_size, own = r->nodes.map->n;
+  SKUA_HOST_SCOPED PetscInt *global = NULL;
 
   PetscFunctionBegin;
-  PetscCall(PetscMalloc1(length + r->fixed.own + 1, &global));
+  PetscCall(PetscMalloc1(length + 1, &global));
   for (PetscInt node = 0; node < own + r->nodes.ghost_count; node++)
     for (PetscInt c = 0; c < fields; c++)
       global[fields * node + c] = fields * (node < own ? r->nodes.map->rstart + node : r->nodes.ghosts[node - own]) + c;
-  for (PetscInt k = 0; k < r->fixed.own; k++) global[length + k] = r->nodes.map->rstart + r->fixed.unknowns[k];
-  for (PetscInt k = 0; k < r->fixed.count; k++) global[r->fixed.unknowns[k]] = -1;
-  const PetscErrorCode error = SkuaMallocCopy(r, length + r->fixed.own, global, on_device);
-  PetscCall(PetscFree(global));
-  PetscCall(error);
+  for (PetscInt k = 0; k < r->fixed.count; k++) global[r->fixed.unknowns[k]] = -1 - global[r->fixed.unknowns[k]];
+  PetscCall(SkuaMallocCopy(r, length, global, on_device));
   PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static skua_diagonal Diagonal(SkuaResidual r, const SkuaTerm *term)
+{
+  return (skua_diagonal){term == r->terms ? r->fixed.own : 0, r->fixed.on_device};
 }
 
 /* The length of the term's part of the list. */
@@ -40,25 +41,23 @@ static PetscErrorCode PlanAssembly(SkuaResidual r, Mat J)
 
   PetscFunctionBegin;
   PetscCall(SkuaFree(r->derivatives));
+  PetscCall(NumberUnknowns(r, length, &global));
+  const skua_unknowns unknowns = {length, global};
   for (SkuaTerm *term = r->terms; term < r->terms + r->term_count; term++) {
     skua_couplings_destroy(&term->couplings);
-    if (term->mesh.sites && !SkuaKernelIsForGrid(term->kernel))
-      SkuaCallDevice(r, skua_couplings_create(SkuaTermTable(r, term, SKUA_TO_INPUTS), length, &term->couplings));
+    if ((term->mesh.sites || Diagonal(r, term).count) && !SkuaKernelIsForGrid(term->kernel))
+      SkuaCallDevice(r, skua_couplings_create(SkuaTermTable(r, term, SKUA_TO_INPUTS), unknowns, Diagonal(r, term), &term->couplings));
     derivatives += CountEntries(term);
   }
-  PetscCall(NumberUnknowns(r, length, &global));
-  SkuaCallDevice(r, skua_entries_create(derivatives + r->fixed.own, &entries));
+  SkuaCallDevice(r, skua_entries_create(derivatives, &entries));
   for (PetscInt t = 0, done = 0; t < r->term_count; done += (PetscInt)CountEntries(&r->terms[t++])) {
     const SkuaTerm *term = &r->terms[t];
 
     if (!CountEntries(term)) continue;
     const skua_entries part = {(PetscInt)CountEntries(term), entries.row + done, entries.column + done};
-    SkuaCallDevice(r, term->couplings ? skua_couplings_list(term->couplings, global, part)
+    SkuaCallDevice(r, term->couplings ? skua_couplings_list(term->couplings, unknowns, part)
                                       : skua_list_jacobian(term->kernel->shape, term->mesh.sites, term->mesh.nodes, global, part));
   }
-  for (int k = 0; k < 2 && r->fixed.own; k++)
-    SkuaCallDevice(
-        r, skua_start_copy((k ? entries.column : entries.row) + derivatives, global + length, (size_t)r->fixed.own * sizeof(PetscInt)));
   PetscCall(SkuaAssemblyCreate(J, entries, &r->assembly));
   r->last_matrix.id = 0;
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -87,7 +86,7 @@ static PetscErrorCode Differentiate(SkuaResidual r, const SkuaTerm *term, const 
     PetscFunctionReturn(PETSC_SUCCESS);
   }
   PetscCall(SkuaTermPlanBatch(term, size * size, &r->matrices, &r->matrices_length, &batch));
-  SkuaCallDevice(r, skua_clear(values, (size_t)CountEntries(term) * sizeof(*values)));
+  SkuaCallDevice(r, skua_couplings_reset(term->couplings, Diagonal(r, term), r->is_right_side ? 0 : 1, values));
   for (PetscInt first = 0; first < term->mesh.sites; first += batch) {
     const PetscInt count = PetscMin(batch, term->mesh.sites - first);
 
@@ -99,13 +98,11 @@ static PetscErrorCode Differentiate(SkuaResidual r, const SkuaTerm *term, const 
 
 static PetscErrorCode Assemble(SkuaResidual r, Vec u, Mat J)
 {
-  const PetscInt count = SkuaAssemblyCount(r->assembly);
-  SkuaLaunch     state = {.sites = 0};
+  SkuaLaunch state = {.sites = 0};
 
   PetscFunctionBegin;
   PetscCall(SkuaResidualPrepare(r, u, &state));
-  if (!r->derivatives) PetscCall(SkuaMalloc(r, count, &r->derivatives));
-  if (r->fixed.own) SkuaCallDevice(r, skua_fill_strided(r->fixed.own, 1, r->is_right_side ? 0 : 1, r->derivatives + count - r->fixed.own));
+  if (!r->derivatives) PetscCall(SkuaMalloc(r, SkuaAssemblyCount(r->assembly), &r->derivatives));
   PetscCall(PetscLogEventBegin(skua_events.site_jacobians, r, 0, 0, 0));
   for (PetscInt t = 0, done = 0; t < r->term_count; done += (PetscInt)CountEntries(&r->terms[t++]))
     if (CountEntries(&r->terms[t])) PetscCall(Differentiate(r, &r->terms[t], &state, r->derivatives + done));

@@ -49,6 +49,36 @@ Array<Index> merge_duplicates(const Places &places, Arrangement &sorted)
   return first_items;
 }
 
+bool is_in_order(const skua_entries parts[2], skua_window window)
+{
+  const skua_entries list = parts[0];
+  if (!list.count || parts[1].count || window.all_columns) return false;
+  return !reduce<Largest<int64_t>>(
+      list.count, KOKKOS_LAMBDA(int64_t i) {
+        const Index row = list.row[i], column = list.column[i];
+        const bool  inside =
+            row >= window.first_row && row < window.first_row + window.rows && column >= window.first_column && column < window.end_column;
+        const bool rises = i == 0 || list.row[i - 1] < row || (list.row[i - 1] == row && list.column[i - 1] < column);
+        return int64_t(!inside || !rises);
+      });
+}
+
+// It needs neither a sort nor a map, which would each take as much memory as the list.
+skua_pattern pattern_in_order(skua_entries list, skua_window window)
+{
+  skua_pattern pattern;
+  pattern.merged = {window.rows, window.end_column - window.first_column, Array<Index>(window.rows + 1), Array<Index>(list.count), {}};
+  pattern.split  = list.count;
+  Index *start = pattern.merged.start.data(), *column = pattern.merged.column.data();
+  for_each(
+      window.rows + 1, KOKKOS_LAMBDA(int64_t row) {
+        start[row] = first_where(Index(0), list.count, [&](Index i) { return list.row[i] >= window.first_row + row; });
+      });
+  for_each(
+      list.count, KOKKOS_LAMBDA(int64_t i) { column[i] = list.column[i] - window.first_column; });
+  return pattern;
+}
+
 skua_pattern pattern_of(const skua_entries parts[2], skua_window window)
 {
   const Index  split = parts[0].count;
@@ -67,12 +97,15 @@ skua_pattern::skua_pattern(Index rows, Index columns, const Places &places, Inde
 
 skua_status skua_pattern_create(const skua_entries parts[2], skua_window window, skua_pattern **pattern)
 {
-  return guarded([&] { *pattern = new skua_pattern(pattern_of(parts, window)); });
+  return guarded(
+      [&] { *pattern = new skua_pattern(is_in_order(parts, window) ? pattern_in_order(parts[0], window) : pattern_of(parts, window)); });
 }
 
 void skua_pattern_destroy(skua_pattern **pattern) { delete std::exchange(*pattern, nullptr); }
 
 skua_csr skua_pattern_csr(const skua_pattern *pattern, Scalar *value) { return pattern->merged.csr(value); }
+
+bool skua_pattern_is_in_order(const skua_pattern *pattern) { return pattern->merged.item.size() < pattern->merged.column.size(); }
 
 skua_status skua_pattern_gather(const skua_pattern *pattern, const skua_scalar *first_part, const skua_scalar *second_part, bool add,
                                 skua_scalar *value)

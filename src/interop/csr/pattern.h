@@ -20,6 +20,9 @@ SKUA_C void        skua_pattern_destroy(skua_pattern **pattern);
 /* The pattern owns the result's `start` and `column`. */
 SKUA_C skua_csr skua_pattern_csr(const skua_pattern *pattern, skua_scalar *value);
 
+/* Whether the list is one part that has just the pattern's entries, in CSR order. Its values then need no gathering. */
+SKUA_C bool skua_pattern_is_in_order(const skua_pattern *pattern);
+
 /* Sets or adds to `value`, in CSR order. */
 SKUA_C skua_status skua_pattern_gather(const skua_pattern *pattern, const skua_scalar *first_part, const skua_scalar *second_part, bool add,
                                        skua_scalar *value);

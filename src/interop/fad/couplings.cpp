@@ -3,6 +3,7 @@
 #include "interop/csr/pattern.hpp"
 #include "interop/csr/product.h"
 #include "interop/primitives/reduction.hpp"
+#include "interop/runtime/memory.h"
 
 #include <memory>
 
@@ -22,21 +23,27 @@ struct skua_couplings {
 
 namespace {
 
-// An item for each corner, at (unknown, element) or the reverse.
-Places corner_places(skua_table elements, bool by_unknown)
+constexpr uint16_t nowhere = UINT16_MAX; // in `narrow`; it is -1 in `wide`
+
+SKUA_INLINE bool is_free(const skua_unknowns &unknowns, Index unknown) { return unknown >= 0 && unknowns.global[unknown] >= 0; }
+
+// An item for each corner, at (unknown, element) or the reverse. After those, each unknown of the diagonal is an element by itself.
+Places corner_places(skua_table elements, skua_unknowns unknowns, skua_diagonal diagonal, bool by_unknown)
 {
-  Places places(checked_index(int64_t(elements.sites) * elements.count));
-  Index *row = places.row.data(), *column = places.column.data();
+  const int64_t corners = int64_t(elements.sites) * elements.count;
+  Places        places(checked_index(corners + diagonal.count));
+  Index        *row = places.row.data(), *column = places.column.data();
   for_each(
-      places.row.size(), KOKKOS_LAMBDA(int64_t corner) {
-        const Index unknown = elements.nodes[corner], element = Index(corner / elements.count);
-        row[corner]    = by_unknown || unknown < 0 ? unknown : element;
-        column[corner] = by_unknown ? element : unknown;
+      places.row.size(), KOKKOS_LAMBDA(int64_t i) {
+        const Index unknown = i < corners ? elements.nodes[i] : diagonal.unknown[i - corners];
+        const auto  element = Index(i < corners ? i / elements.count : elements.sites + i - corners);
+        row[i]              = i < corners && !is_free(unknowns, unknown) ? -1 : by_unknown ? unknown : element;
+        column[i]           = by_unknown ? element : unknown;
       });
   return places;
 }
 
-void find_offsets(skua_couplings &sum)
+void find_offsets(skua_couplings &sum, skua_unknowns unknowns)
 {
   const skua_table elements = sum.elements;
   const Index     *start = sum.start.data(), *column = sum.column.data();
@@ -44,7 +51,7 @@ void find_offsets(skua_couplings &sum)
   const int64_t    longest = reduce<Largest<int64_t>>(
       sum.corners.rows, KOKKOS_LAMBDA(int64_t row) { return int64_t(start[row + 1] - start[row]); });
 
-  if (longest <= UINT16_MAX) sum.narrow = Array<uint16_t>(entries);
+  if (longest <= nowhere) sum.narrow = Array<uint16_t>(entries);
   else sum.wide = Array<Index>(entries);
   uint16_t *narrow = sum.narrow.data();
   Index    *wide   = sum.wide.data();
@@ -52,8 +59,9 @@ void find_offsets(skua_couplings &sum)
       entries, KOKKOS_LAMBDA(int64_t i) {
         const int64_t corner = i / elements.count;
         const Index   row = elements.nodes[corner], wanted = elements.nodes[corner - corner % elements.count + i % elements.count];
-        if (row < 0 || wanted < 0) return;
-        const Index offset = first_where(start[row], start[row + 1], [&](Index p) { return column[p] >= wanted; }) - start[row];
+        Index         offset = -1;
+        if (is_free(unknowns, row) && is_free(unknowns, wanted))
+          offset = first_where(start[row], start[row + 1], [&](Index p) { return column[p] >= wanted; }) - start[row];
         if (narrow) narrow[i] = uint16_t(offset);
         else wide[i] = offset;
       });
@@ -62,17 +70,18 @@ void find_offsets(skua_couplings &sum)
 } // namespace
 
 // The sum has the pattern of a product: unknowns by elements, times elements by unknowns.
-skua_status skua_couplings_create(skua_table elements, skua_index unknowns, skua_couplings **couplings)
+skua_status skua_couplings_create(skua_table elements, skua_unknowns unknowns, skua_diagonal diagonal, skua_couplings **couplings)
 {
   std::unique_ptr<skua_couplings> sum;
   std::unique_ptr<skua_pattern>   by_element;
   skua_product                   *product = nullptr;
 
   skua_status status = guarded([&] {
-    sum           = std::make_unique<skua_couplings>();
-    sum->elements = elements;
-    sum->corners  = arrange(unknowns, elements.sites, corner_places(elements, true));
-    by_element    = std::make_unique<skua_pattern>(elements.sites, unknowns, corner_places(elements, false), 0);
+    const Index sites = checked_index(int64_t(elements.sites) + diagonal.count);
+    sum               = std::make_unique<skua_couplings>();
+    sum->elements     = elements;
+    sum->corners      = arrange(unknowns.count, sites, corner_places(elements, unknowns, diagonal, true));
+    by_element        = std::make_unique<skua_pattern>(sites, unknowns.count, corner_places(elements, unknowns, diagonal, false), 0);
   });
   if (status != SKUA_OK) return status;
   const skua_csr A = sum->corners.csr(), B = by_element->merged.csr();
@@ -82,29 +91,43 @@ skua_status skua_couplings_create(skua_table elements, skua_index unknowns, skua
     const skua_csr pattern = skua_product_csr(product, nullptr);
     sum->has_repeats       = A.entries != B.entries;
     sum->count             = pattern.entries;
-    sum->start             = Array<Index>::copy_of(pattern.start, unknowns + 1);
+    sum->start             = Array<Index>::copy_of(pattern.start, unknowns.count + 1);
     sum->column            = Array<Index>::copy_of(pattern.column, pattern.entries);
-    find_offsets(*sum);
-    *couplings = sum.release();
   });
   skua_product_destroy(&product);
-  return status;
+  if (status != SKUA_OK) return status;
+  return guarded([&] {
+    find_offsets(*sum, unknowns);
+    *couplings = sum.release();
+  });
 }
 
 void skua_couplings_destroy(skua_couplings **couplings) { delete std::exchange(*couplings, nullptr); }
 
 skua_index skua_couplings_count(const skua_couplings *couplings) { return couplings->count; }
 
-skua_status skua_couplings_list(skua_couplings *couplings, const skua_index *global, skua_entries entries)
+skua_status skua_couplings_list(skua_couplings *couplings, skua_unknowns unknowns, skua_entries entries)
 {
   return guarded([&] {
     const Array<Index> columns = std::move(couplings->column);
     const Index       *start = couplings->start.data(), *column = columns.data(), rows = couplings->corners.rows;
     for_each(
         couplings->count, KOKKOS_LAMBDA(int64_t p) {
-          entries.row[p]    = global[first_where(Index(0), rows, [&](Index row) { return start[row + 1] > p; })];
-          entries.column[p] = global[column[p]];
+          const Index row   = unknowns.global[first_where(Index(0), rows, [&](Index r) { return start[r + 1] > p; })];
+          entries.row[p]    = row < 0 ? -1 - row : row;
+          entries.column[p] = row < 0 ? -1 - row : unknowns.global[column[p]];
         });
+  });
+}
+
+skua_status skua_couplings_reset(const skua_couplings *couplings, skua_diagonal diagonal, skua_scalar value, skua_scalar *values)
+{
+  const skua_status status = skua_clear(values, size_t(couplings->count) * sizeof *values);
+  if (status != SKUA_OK) return status;
+  return guarded([&] {
+    const Index *start = couplings->start.data();
+    for_each(
+        diagonal.count, KOKKOS_LAMBDA(int64_t k) { values[start[diagonal.unknown[k]]] = value; });
   });
 }
 
@@ -125,14 +148,15 @@ skua_status skua_couplings_add(const skua_couplings *couplings, skua_index first
           if (row < 0) return;
           const Index last = first_corner[row + 1];
           Index       p    = first_where(first_corner[row], last, [&](Index q) { return corner[q] >= begin; });
-          if (corner[p] != begin + w) return;
+          if (p == last || corner[p] != begin + w) return;
           Scalar *sums = values + start[row];
           for (; p < last && corner[p] < end; p++) {
-            const Index  *columns = unknown + (corner[p] - corner[p] % size);
             const Scalar *terms   = matrices + int64_t(corner[p] - begin) * size;
             const int64_t offsets = int64_t(corner[p]) * size;
-            for (int j = warp.thread; j < size && warp.thread < threads; j += threads)
-              if (columns[j] >= 0) sums[narrow ? Index(narrow[offsets + j]) : wide[offsets + j]] += terms[j];
+            for (int j = warp.thread; j < size && warp.thread < threads; j += threads) {
+              const Index offset = narrow ? Index(narrow[offsets + j]) : wide[offsets + j];
+              if (offset != (narrow ? Index(nowhere) : -1)) sums[offset] += terms[j];
+            }
             vendor::sync_warp();
           }
         });

@@ -78,12 +78,13 @@ PetscErrorCode SkuaAssemblyEnsurePattern(SkuaAssembly assembly, Mat A)
 }
 
 typedef struct {
-  PetscScalar *block[2];
+  const PetscScalar *block[2];
+  PetscScalar       *gathered[2]; /* the same, unless they are the caller's own */
 } BlockValues;
 
 static void FreeBlockValues(BlockValues *values)
 {
-  for (int b = 0; b < 2; b++) SkuaFreeScoped(&values->block[b]);
+  for (int b = 0; b < 2; b++) SkuaFreeScoped(&values->gathered[b]);
 }
 
 /* Adds to A's present values, if `add`. */
@@ -96,20 +97,23 @@ static PetscErrorCode Gather(SkuaAssembly assembly, Mat A, const PetscScalar *va
   PetscFunctionBegin;
   PetscCall(SkuaRouteValues(&assembly->route, values, &received));
   for (int b = 0; b < assembly->blocks; b++) {
-    PetscCall(SkuaMalloc(A, skua_pattern_csr(assembly->pattern[b], NULL).entries, &result->block[b]));
+    result->block[b] = values;
+    if (!add && skua_pattern_is_in_order(assembly->pattern[b])) continue;
+    PetscCall(SkuaMalloc(A, skua_pattern_csr(assembly->pattern[b], NULL).entries, &result->gathered[b]));
+    result->block[b] = result->gathered[b];
     if (add) {
       PetscCall(SkuaMatGetBlocks(A, &blocks));
       PetscCall(SkuaBlockGetLayout(blocks.block[b], &layout));
-      SkuaCallDevice(A, skua_layout_get_values(layout, result->block[b]));
+      SkuaCallDevice(A, skua_layout_get_values(layout, result->gathered[b]));
     }
-    SkuaCallDevice(A, skua_pattern_gather(assembly->pattern[b], values, received, add, result->block[b]));
+    SkuaCallDevice(A, skua_pattern_gather(assembly->pattern[b], values, received, add, result->gathered[b]));
   }
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 PetscErrorCode SkuaAssemblySetValues(SkuaAssembly assembly, Mat A, const PetscScalar *values, InsertMode mode)
 {
-  SKUA_SCOPED_BY(FreeBlockValues) BlockValues gathered = {{NULL, NULL}};
+  SKUA_SCOPED_BY(FreeBlockValues) BlockValues ordered = {.block = {NULL}};
   SkuaBlocks                                  blocks;
   SkuaStamp                                   stamp = {.state = 0};
 
@@ -122,24 +126,24 @@ PetscErrorCode SkuaAssemblySetValues(SkuaAssembly assembly, Mat A, const PetscSc
         PETSC_ERR_ARG_WRONGSTATE,
         "The matrix is not assembled, or its pattern has changed since the symbolic phase or MatSetPreallocationCOO(). Do that again");
   }
-  PetscCall(Gather(assembly, A, values, (PetscBool)(mode == ADD_VALUES), &gathered));
-  PetscCall(SkuaMatWriteBack(A, gathered.block));
-  PetscCall(SkuaMatMirrorValues(A, gathered.block));
+  PetscCall(Gather(assembly, A, values, (PetscBool)(mode == ADD_VALUES), &ordered));
+  PetscCall(SkuaMatWriteBack(A, ordered.block));
+  PetscCall(SkuaMatMirrorValues(A, ordered.block));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 static PetscErrorCode Fill(SkuaAssembly assembly, Mat A, const PetscScalar *values)
 {
-  SKUA_SCOPED_BY(FreeBlockValues) BlockValues gathered = {{NULL, NULL}};
+  SKUA_SCOPED_BY(FreeBlockValues) BlockValues ordered = {.block = {NULL}};
   skua_csr                                    patterns[2];
   PetscBool                                   same;
 
   PetscFunctionBegin;
-  PetscCall(Gather(assembly, A, values, PETSC_FALSE, &gathered));
+  PetscCall(Gather(assembly, A, values, PETSC_FALSE, &ordered));
   for (int b = 0; b < assembly->blocks; b++) patterns[b] = skua_pattern_csr(assembly->pattern[b], NULL);
   PetscCall(SkuaMatHasPattern(A, patterns, &same));
-  PetscCall(same ? SkuaMatWriteBack(A, gathered.block) : SkuaMatSetPattern(A, patterns, gathered.block));
-  PetscCall(SkuaMatMirrorValues(A, gathered.block));
+  PetscCall(same ? SkuaMatWriteBack(A, ordered.block) : SkuaMatSetPattern(A, patterns, ordered.block));
+  PetscCall(SkuaMatMirrorValues(A, ordered.block));
   PetscCall(SkuaMatReassemble(A));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -84,7 +84,7 @@ static PetscErrorCode AssembleUnseen(Mat A)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode SkuaMatSetPattern(Mat A, const skua_csr patterns[2], PetscScalar *const values[2])
+PetscErrorCode SkuaMatSetPattern(Mat A, const skua_csr patterns[2], const PetscScalar *const values[2])
 {
   const int              count      = 1 + SkuaMatIsParallel(A);
   const PetscObjectState before     = A->nonzerostate;

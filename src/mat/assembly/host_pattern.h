@@ -7,4 +7,4 @@
 PetscErrorCode SkuaMatHasPattern(Mat A, const skua_csr patterns[2], PetscBool *same);
 
 /* Leaves A assembled. The values are on the device, or NULL for zeros. */
-PetscErrorCode SkuaMatSetPattern(Mat A, const skua_csr patterns[2], PetscScalar *const values[2]);
+PetscErrorCode SkuaMatSetPattern(Mat A, const skua_csr patterns[2], const PetscScalar *const values[2]);

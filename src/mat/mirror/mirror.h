@@ -56,8 +56,8 @@ void           SkuaMatLeaveEdit(SkuaEdit *edit);
 
 /* Set the host's copy and the device's from device arrays in CSR order, one for each block. Call them in this order: the first
    needs no memory, so the host is right even if the device then turns out to be full. */
-PetscErrorCode SkuaMatWriteBack(Mat A, PetscScalar *const values[2]);
-PetscErrorCode SkuaMatMirrorValues(Mat A, PetscScalar *const values[2]);
+PetscErrorCode SkuaMatWriteBack(Mat A, const PetscScalar *const values[2]);
+PetscErrorCode SkuaMatMirrorValues(Mat A, const PetscScalar *const values[2]);
 
 /* agreement.c: PETSc raises the state after an operation and in every assembly, which must not make a mirror look stale. */
 

@@ -85,7 +85,7 @@ void SkuaMatLeaveEdit(SkuaEdit *edit)
   SkuaFreeScoped(&edit->buffer);
 }
 
-PetscErrorCode SkuaMatWriteBack(Mat A, PetscScalar *const values[2])
+PetscErrorCode SkuaMatWriteBack(Mat A, const PetscScalar *const values[2])
 {
   SkuaBlocks blocks;
 
@@ -96,7 +96,7 @@ PetscErrorCode SkuaMatWriteBack(Mat A, PetscScalar *const values[2])
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode SkuaMatMirrorValues(Mat A, PetscScalar *const values[2])
+PetscErrorCode SkuaMatMirrorValues(Mat A, const PetscScalar *const values[2])
 {
   SkuaBlocks   blocks;
   skua_layout *layout;
