@@ -2,40 +2,51 @@
  * left out. */
 #include "grid/impl.h"
 
-/* Each node number that occurs on an axis gets a slot, and a group of that one function. */
-static PetscErrorCode DescribeAxis(SkuaGrid grid, PetscInt j, SkuaIndices *slots, skua_group groups[])
+/* Lists each pair of an axis and a number once, and gives their places in `slots`. Sorted nodes mostly repeat the numbers before them. */
+static PetscErrorCode FindFactors(const SkuaIndices *nodes, SkuaIndexSet *factors, SkuaIndices *slots)
 {
-  const SkuaIndices         *nodes    = &grid->nodes;
-  SKUA_HOST_SCOPED PetscInt *order    = NULL;
-  PetscInt                   slot     = -1;
-  PetscReal                  position = 0;
-  SKUA_INDICES(numbers);
+  const PetscInt d = nodes->dimension;
 
   PetscFunctionBegin;
-  PetscCall(SkuaIndicesCreate(1, nodes->count, &numbers));
-  for (PetscInt i = 0; i < nodes->count; i++) numbers.index[i] = SkuaIndexAt(nodes, i)[j];
-  PetscCall(SkuaIndicesOrder(&numbers, &order));
+  factors->list.dimension = 2;
   for (PetscInt i = 0; i < nodes->count; i++) {
-    if (i == 0 || numbers.index[order[i]] != numbers.index[order[i - 1]]) {
-      SkuaPiece piece = SkuaRulePiece(grid->rule, numbers.index[order[i]]);
+    const PetscInt *index = SkuaIndexAt(nodes, i);
+    PetscInt       *place = SkuaIndexAt(slots, i);
 
-      position         = piece.position;
-      piece.group.axis = j;
-      piece.group.slot = slot = piece.group.shape == SKUA_ONE ? -1 : grid->dense.slots++;
-      piece.group.count       = 1;
-      piece.group.first += piece.group.stride * (PetscReal)piece.k;
-      if (slot >= 0) groups[grid->dense.groups++] = piece.group;
+    for (PetscInt j = 0; j < d; j++) {
+      if (i && index[j] == index[j - d]) place[j] = place[j - d];
+      else PetscCall(SkuaIndexSetAdd(factors, (PetscInt[]){j, index[j]}, &place[j]));
     }
-    SkuaIndexAt(slots, order[i])[j]                  = slot;
-    grid->positions[order[i] * nodes->dimension + j] = position;
   }
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+/* Each node number that occurs on an axis gets a slot, and a group of that one function. */
 static PetscErrorCode DescribePieces(SkuaGrid grid, SkuaIndices *slots, skua_group groups[])
 {
+  SKUA_HOST_SCOPED PetscInt  *order = NULL, *slot = NULL;
+  SKUA_HOST_SCOPED PetscReal *position = NULL;
+  SKUA_INDEX_SET(factors);
+
   PetscFunctionBegin;
-  for (PetscInt j = 0; j < grid->dimension; j++) PetscCall(DescribeAxis(grid, j, slots, groups));
+  PetscCall(FindFactors(&grid->nodes, &factors, slots));
+  PetscCall(SkuaIndicesOrder(&factors.list, &order));
+  PetscCall(PetscMalloc1(factors.list.count, &slot));
+  PetscCall(PetscMalloc1(factors.list.count, &position));
+  for (const PetscInt *f = order; f < order + factors.list.count; f++) {
+    SkuaPiece piece = SkuaRulePiece(grid->rule, SkuaIndexAt(&factors.list, *f)[1]);
+
+    position[*f]     = piece.position;
+    piece.group.axis = SkuaIndexAt(&factors.list, *f)[0];
+    piece.group.slot = slot[*f] = piece.group.shape == SKUA_ONE ? -1 : grid->dense.slots++;
+    piece.group.count           = 1;
+    piece.group.first += piece.group.stride * (PetscReal)piece.k;
+    if (slot[*f] >= 0) groups[grid->dense.groups++] = piece.group;
+  }
+  for (PetscInt n = 0; n < slots->count * slots->dimension; n++) {
+    grid->positions[n] = position[slots->index[n]];
+    slots->index[n]    = slot[slots->index[n]];
+  }
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

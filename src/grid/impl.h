@@ -127,7 +127,12 @@ static inline PetscInt *SkuaIndexAt(const SkuaIndices *list, PetscInt i)
   return list->index + (size_t)i * list->dimension;
 }
 
-int SkuaIndexCompare(PetscInt dimension, const PetscInt a[], const PetscInt b[]);
+static inline int SkuaIndexCompare(PetscInt dimension, const PetscInt a[], const PetscInt b[])
+{
+  for (PetscInt j = 0; j < dimension; j++)
+    if (a[j] != b[j]) return a[j] < b[j] ? -1 : 1;
+  return 0;
+}
 
 /* A list of `count` multi-indices that are all zero. */
 PetscErrorCode SkuaIndicesCreate(PetscInt dimension, PetscInt count, SkuaIndices *list);
@@ -138,8 +143,10 @@ PetscErrorCode SkuaIndicesCreateFull(SkuaGrid grid, SkuaRule rule, SkuaIndices *
 /* order.c: the stable permutation that sorts them, which the caller frees. No number may be negative. */
 PetscErrorCode SkuaIndicesOrder(const SkuaIndices *list, PetscInt **order);
 
-/* Where one is in the list, or -1. A sorted list needs no permutation. */
+/* Where one is in the list, or -1. A sorted list needs no permutation. The second is fast if it lies near the one that was sought before
+   with the same `near`, which starts as 0. */
 PetscInt SkuaIndicesFind(const SkuaIndices *list, const PetscInt order[], const PetscInt index[]);
+PetscInt SkuaIndicesSeek(const SkuaIndices *list, const PetscInt order[], const PetscInt index[], PetscInt *near);
 
 /* Each of them once, sorted. */
 PetscErrorCode SkuaIndicesCreateDistinct(const SkuaIndices *list, SkuaIndices *distinct);

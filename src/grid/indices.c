@@ -6,13 +6,6 @@ void SkuaIndicesLeave(SkuaIndices *list)
   SkuaHostLeave(&list->index);
 }
 
-int SkuaIndexCompare(PetscInt dimension, const PetscInt a[], const PetscInt b[])
-{
-  for (PetscInt j = 0; j < dimension; j++)
-    if (a[j] != b[j]) return a[j] < b[j] ? -1 : 1;
-  return 0;
-}
-
 PetscErrorCode SkuaIndicesCreate(PetscInt dimension, PetscInt count, SkuaIndices *list)
 {
   PetscInt numbers;
@@ -54,17 +47,42 @@ PetscErrorCode SkuaIndicesCreateFull(SkuaGrid grid, SkuaRule rule, SkuaIndices *
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscInt SkuaIndicesFind(const SkuaIndices *list, const PetscInt order[], const PetscInt index[])
+static int CompareAt(const SkuaIndices *list, const PetscInt order[], PetscInt rank, const PetscInt index[])
 {
-  for (PetscInt begin = 0, end = list->count; begin < end;) {
-    const PetscInt middle = begin + (end - begin) / 2, place = order ? order[middle] : middle;
-    const int      sign = SkuaIndexCompare(list->dimension, SkuaIndexAt(list, place), index);
+  return SkuaIndexCompare(list->dimension, SkuaIndexAt(list, order ? order[rank] : rank), index);
+}
 
-    if (!sign) return place;
-    if (sign < 0) begin = middle + 1;
+/* Moves `*begin` to where the multi-index belongs, which must not be past `end`. */
+static PetscInt Bisect(const SkuaIndices *list, const PetscInt order[], const PetscInt index[], PetscInt *begin, PetscInt end)
+{
+  while (*begin < end) {
+    const PetscInt middle = *begin + (end - *begin) / 2;
+
+    if (CompareAt(list, order, middle, index) < 0) *begin = middle + 1;
     else end = middle;
   }
-  return -1;
+  return *begin == list->count || CompareAt(list, order, *begin, index) ? -1 : order ? order[*begin] : *begin;
+}
+
+PetscInt SkuaIndicesFind(const SkuaIndices *list, const PetscInt order[], const PetscInt index[])
+{
+  return Bisect(list, order, index, &(PetscInt){0}, list->count);
+}
+
+/* It first takes doubling steps from `*near`, until it has passed the multi-index. */
+PetscInt SkuaIndicesSeek(const SkuaIndices *list, const PetscInt order[], const PetscInt index[], PetscInt *near)
+{
+  PetscInt end = *near;
+
+  for (PetscInt64 step = 1; *near > 0 && CompareAt(list, order, *near - 1, index) >= 0; step *= 2) {
+    end = *near - 1;
+    *near -= (PetscInt)PetscMin(step, *near);
+  }
+  for (PetscInt64 step = 1; end < list->count && CompareAt(list, order, end, index) < 0; step *= 2) {
+    *near = end + 1;
+    end += (PetscInt)PetscMin(step, list->count - end);
+  }
+  return Bisect(list, order, index, near, end);
 }
 
 PetscErrorCode SkuaIndicesCreateDistinct(const SkuaIndices *list, SkuaIndices *distinct)

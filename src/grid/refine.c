@@ -19,49 +19,62 @@ static PetscErrorCode Mark(SkuaRows values, SkuaRows coefficients, PetscReal tol
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* Adds the multi-indices that are `index` with these numbers on axis j to `known`. Sets `lacked` if the grid itself lacks any. */
-static PetscErrorCode AddRelatives(SkuaGrid grid, PetscInt index[], PetscInt j, int count, const PetscInt numbers[], SkuaIndexSet *known,
-                                   bool *lacked)
+/* The nodes are taken in sorted order, so each search for a relative starts where that for the same relative of the node before ended. */
+typedef struct {
+  const SkuaIndices *nodes;
+  PetscInt          *order, *near;
+  PetscInt          *index; /* of the node whose relatives are sought */
+  SkuaIndexSet       missing;
+} Search;
+
+static void LeaveSearch(Search *search)
 {
-  const PetscInt own = index[j];
+  SkuaHostLeave(&search->order);
+  SkuaHostLeave(&search->near);
+  SkuaHostLeave(&search->index);
+  SkuaIndexSetLeave(&search->missing);
+}
+
+/* Notes those of the node's parents or children along axis j that the grid lacks, and sets `lacked` if there are any. */
+static PetscErrorCode SeekRelatives(SkuaRule rule, PetscInt j, bool parents, Search *search, bool *lacked)
+{
+  const PetscInt  own  = search->index[j];
+  PetscInt *const near = search->near + (2 * j + parents) * SKUA_MOST_RELATIVES;
+  PetscInt        numbers[SKUA_MOST_RELATIVES], place;
+  const int       count = (parents ? SkuaRuleParents : SkuaRuleChildren)(rule, own, numbers);
 
   PetscFunctionBegin;
   for (int k = 0; k < count; k++) {
-    PetscInt place = 0;
-
-    index[j] = numbers[k];
-    PetscCall(SkuaIndexSetAdd(known, index, &place));
-    *lacked = *lacked || place >= grid->nodes.count;
+    search->index[j] = numbers[k];
+    if (SkuaIndicesSeek(search->nodes, search->order, search->index, &near[k]) >= 0) continue;
+    PetscCall(SkuaIndexSetAdd(&search->missing, search->index, &place));
+    *lacked = true;
   }
-  index[j] = own;
+  search->index[j] = own;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 static PetscErrorCode Propose(SkuaGrid grid, const bool is_large[], SkuaGridRefinement how, SkuaIndices *proposed)
 {
-  const SkuaIndices         *nodes = &grid->nodes;
-  SKUA_HOST_SCOPED PetscInt *index = NULL;
-  PetscInt                   relatives[SKUA_MOST_RELATIVES], place;
-  SKUA_INDEX_SET(known);
+  const PetscInt                     d      = grid->dimension;
+  SKUA_SCOPED_BY(LeaveSearch) Search search = {.nodes = &grid->nodes, .missing.list.dimension = d};
 
   PetscFunctionBegin;
-  known.list.dimension = nodes->dimension;
-  for (PetscInt i = 0; i < nodes->count; i++) PetscCall(SkuaIndexSetAdd(&known, SkuaIndexAt(nodes, i), &place));
-  PetscCall(PetscMalloc1(nodes->dimension, &index));
-  for (PetscInt i = 0; i < nodes->count; i++) {
-    if (!is_large[i]) continue;
-    PetscCall(PetscArraycpy(index, SkuaIndexAt(nodes, i), nodes->dimension));
-    for (PetscInt j = 0; j < nodes->dimension; j++) {
+  PetscCall(SkuaIndicesOrder(&grid->nodes, &search.order));
+  PetscCall(PetscCalloc1((size_t)2 * d * SKUA_MOST_RELATIVES, &search.near));
+  PetscCall(PetscMalloc1(d, &search.index));
+  for (const PetscInt *node = search.order; node < search.order + grid->nodes.count; node++) {
+    if (!is_large[*node]) continue;
+    PetscCall(PetscArraycpy(search.index, SkuaIndexAt(&grid->nodes, *node), d));
+    for (PetscInt j = 0; j < d; j++) {
       bool lacked = false;
 
-      if (how == SKUA_REFINE_PARENTS_FIRST)
-        PetscCall(AddRelatives(grid, index, j, SkuaRuleParents(grid->rule, index[j], relatives), relatives, &known, &lacked));
-      if (lacked || SkuaRuleLevel(grid->rule, index[j]) >= SkuaGridLevelLimit(grid, j)) continue;
-      PetscCall(AddRelatives(grid, index, j, SkuaRuleChildren(grid->rule, index[j], relatives), relatives, &known, &lacked));
+      if (how == SKUA_REFINE_PARENTS_FIRST) PetscCall(SeekRelatives(grid->rule, j, true, &search, &lacked));
+      if (!lacked && SkuaRuleLevel(grid->rule, search.index[j]) < SkuaGridLevelLimit(grid, j))
+        PetscCall(SeekRelatives(grid->rule, j, false, &search, &lacked));
     }
   }
-  const SkuaIndices added = {nodes->dimension, known.list.count - nodes->count, SkuaIndexAt(&known.list, nodes->count)};
-  PetscCall(SkuaIndicesCreateDistinct(&added, proposed));
+  PetscCall(SkuaIndicesCreateDistinct(&search.missing.list, proposed));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
