@@ -174,3 +174,26 @@ TEST(a_multiply_runs_on_the_host_only_if_both_vectors_are_standard)
   }
   DestroyMatTwins(A);
 }
+
+TEST(one_core_leaves_a_multiply_to_petsc_unless_the_layout_saves_bytes)
+{
+  if (skua_settings.separate || Ranks() > 1) skip();
+  skua_settings.may_defer = PETSC_TRUE;
+  for (PetscInt width = 10; width <= 200; width += 190) {
+    const Shape shape    = {STENCIL, width * width, width * width, width};
+    Mat         A[SIDES] = {NewMat(MATAIJ, shape, 1), NewMat(MATAIJSKUA, shape, 1)};
+    Vec         x, y;
+
+    CheckMultiplies(A);
+    OK(MatCreateVecs(A[SKUA], &x, &y));
+    Randomize(x, 1);
+    OK(SkuaSynchronize());
+    const int64_t launches = skua_launches();
+    OK(MatMult(A[SKUA], x, y));
+    OK(SkuaSynchronize());
+    assert_int_equal(skua_launches() > launches, width > 10);
+    OK(VecDestroy(&x));
+    OK(VecDestroy(&y));
+    DestroyMatTwins(A);
+  }
+}

@@ -4,6 +4,9 @@
 
 typedef enum { AS_IS, TRANSPOSED } Side;
 
+/* About what fits a core's L2 cache. */
+static const PetscInt cached_entries = 100000;
+
 static PetscErrorCode LogFlops(const skua_layout *layout, PetscBool adds)
 {
   const skua_layout_summary size = skua_layout_summarize(layout);
@@ -76,10 +79,25 @@ static PetscErrorCode MultiplyOnDevice(Mat A, Side side, PetscScalar alpha, Vec 
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+/* On one core of a CPU, the layout gains only if it saves the columns' bytes, and those would not have been in the cache. */
+static PetscErrorCode IsFasterByPetsc(Mat A, Vec x, Vec y, PetscBool *is_faster)
+{
+  skua_layout *layout;
+
+  PetscFunctionBegin;
+  *is_faster = PETSC_FALSE;
+  if (!skua_settings.may_defer || SkuaMatIsParallel(A) || SkuaVecGetGroup(x) || SkuaVecGetGroup(y)) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(SkuaBlockGetLayout(A, &layout));
+  const skua_layout_summary size = skua_layout_summarize(layout);
+  *is_faster                     = (PetscBool)(size.entries < cached_entries || (!size.as_patterns && size.block == 1));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 /* y = z + op(A) x, where z may be NULL. */
 static PetscErrorCode Multiply(Mat A, Side side, Vec x, Vec z, Vec y)
 {
-  const struct _MatOps *host = SkuaMatInherited(A);
+  const struct _MatOps *host     = SkuaMatInherited(A);
+  PetscBool             by_petsc = PETSC_TRUE;
   Mat_Skua             *state;
   SkuaBlocks            blocks;
 
@@ -89,13 +107,15 @@ static PetscErrorCode Multiply(Mat A, Side side, Vec x, Vec z, Vec y)
   PetscCall(SkuaVecAdoptOperand(z));
   PetscCall(SkuaVecAdoptOperand(y));
   if (SkuaVecIsAttached(x) || SkuaVecIsAttached(y)) {
-    PetscCall(MultiplyOnDevice(A, side, 1, x, z, y));
-    PetscFunctionReturn(PETSC_SUCCESS);
+    PetscCall(IsFasterByPetsc(A, x, y, &by_petsc));
+    skua_counters.device_multiplies += by_petsc; /* its core is the device */
+  } else {
+    /* mpiaij's multiply calls this function again for each block. Only the diagonal block's call is counted. */
+    PetscCall(SkuaMatGetBlocks(A, &blocks));
+    if (blocks.count == 1 && state->role != SKUA_OFF_DIAGONAL_BLOCK) skua_counters.host_multiplies++;
   }
-  /* mpiaij's multiply calls this function again for each block. Only the diagonal block's call is counted. */
-  PetscCall(SkuaMatGetBlocks(A, &blocks));
-  if (blocks.count == 1 && state->role != SKUA_OFF_DIAGONAL_BLOCK) skua_counters.host_multiplies++;
-  if (z) PetscCall((side == AS_IS ? host->multadd : host->multtransposeadd)(A, x, z, y));
+  if (!by_petsc) PetscCall(MultiplyOnDevice(A, side, 1, x, z, y));
+  else if (z) PetscCall((side == AS_IS ? host->multadd : host->multtransposeadd)(A, x, z, y));
   else PetscCall((side == AS_IS ? host->mult : host->multtranspose)(A, x, y));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
