@@ -144,8 +144,11 @@ def compare_direct(bench: str, wrapper: str, ranks: int, scale: float) -> None:
 
 
 def compare_others(bench: str, wrapper: str, ranks: int, scale: float) -> None:
-    """The same program and options on both sides."""
-    solvers = {"Skua": on_ranks(ranks, [wrapper, bench]), f"{ranks} core{'s' * (ranks > 1)}": on_ranks(ranks, [bench])}
+    """The same program on both sides. These solves are too short to be worth the GPU's start, so Skua is told to disregard that."""
+    solvers = {
+        "Skua": on_ranks(ranks, [wrapper, bench, "-skua_min_rows", "1"]),
+        f"{ranks} core{'s' * (ranks > 1)}": on_ranks(ranks, [bench]),
+    }
     compare_solutions(solvers, [problem.at(scale) for problem in OTHERS])
 
 

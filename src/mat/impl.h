@@ -28,6 +28,7 @@ typedef struct {
   PetscBool    rise_is_suspect; /* if the state has risen, the next use compares hashes before it uploads */
   PetscInt64   version;         /* of the values on the device; no two are alike, even of different matrices */
   PetscBool    written_back;    /* before, to the array in the stamp */
+  int          joined_ranks;    /* if it joins the blocks of a group, that group's size */
 
   /* Of either. */
   struct SkuaAssemblyData *coo;         /* where the entries of MatSetPreallocationCOO() go; assembly/coo.c owns it */

@@ -49,7 +49,8 @@ static PetscErrorCode GetProblem(PetscObject eps, Problem *problem, PetscBool *i
 /* The switch weighs and places linear solvers. This one has the problem's first matrix, and never runs. */
 static PetscErrorCode CreateProxy(PetscObject eps, Mat A, KSP *proxy)
 {
-  PC pc;
+  SkuaSolver *solver;
+  PC          pc;
 
   PetscFunctionBegin;
   PetscCall(KSPCreate(eps->comm, proxy));
@@ -58,6 +59,8 @@ static PetscErrorCode CreateProxy(PetscObject eps, Mat A, KSP *proxy)
   PetscCall(KSPGetPC(*proxy, &pc));
   PetscCall(PCSetType(pc, PCNONE));
   PetscCall(KSPSetOperators(*proxy, A, A));
+  PetscCall(SkuaPCGetSolver(pc, &solver));
+  solver->is_for_eigenvalues = PETSC_TRUE;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -58,9 +58,10 @@ typedef struct {
 typedef struct {
   SkuaWorkspace    workspace;
   SkuaMethod       method;
-  PetscObjectState counted;        /* the state of the matrix whose set-up on the host SkuaNoteHostSolve() has counted */
-  PetscBool        prepared;       /* by SkuaPCPrepare(), since its last set-up */
-  double           set_up_seconds; /* that the journal has not been told of */
+  PetscObjectState counted;            /* the state of the matrix whose set-up on the host SkuaNoteHostSolve() has counted */
+  PetscBool        prepared;           /* by SkuaPCPrepare(), since its last set-up */
+  PetscBool        is_for_eigenvalues; /* it only stands for an eigensolver */
+  double           set_up_seconds;     /* that the journal has not been told of */
 
   /* What SkuaJudgeRoom() has found, and for what. */
   struct {

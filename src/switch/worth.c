@@ -16,6 +16,9 @@ static const PetscReal multigrid_iterations = 50, multigrid_with_set_up = 400;
 /* A direct solve costs as much as this many, since the factors have that many times the entries or more. */
 static const PetscReal direct_iterations = 20;
 
+/* Krylov-Schur takes this many times as long as a linear solve, or more, where the eigenvalues lie as close as a mesh's do. */
+static const PetscReal solves_an_eigenproblem = 5;
+
 /* Each wait for a device that several processes drive lasts until all have had their turn. A turn is as long as this many iterations of
    the smallest system that gains. Each of the processes also adds this share to the time of the start. */
 static const PetscReal iterations_a_turn = 6, share_of_a_start = 0.25;
@@ -37,12 +40,15 @@ static PetscErrorCode CountEntries(PC pc, PetscReal *entries)
 
 static PetscErrorCode GuessSeconds(PC pc, PetscInt most_iterations, PetscReal rows, PetscReal own_entries, PetscReal *seconds)
 {
-  PetscReal  iterations = PetscMin((PetscReal)most_iterations, iterations_a_point * cbrt(rows));
-  SkuaChoice choice;
+  PetscReal   iterations = PetscMin((PetscReal)most_iterations, iterations_a_point * cbrt(rows));
+  SkuaChoice  choice;
+  SkuaSolver *solver;
 
   PetscFunctionBegin;
   PetscCall(SkuaPCGetChoice(pc, &choice));
-  if (choice == SKUA_UNDECIDED) iterations = multigrid_with_set_up;
+  PetscCall(SkuaPCGetSolver(pc, &solver));
+  if (solver->is_for_eigenvalues) iterations *= solves_an_eigenproblem;
+  else if (choice == SKUA_UNDECIDED) iterations = multigrid_with_set_up;
   else if (choice == SKUA_POSTPONED || SkuaIsOneOf(pc, " mg gamg ")) iterations = multigrid_iterations;
   *seconds = iterations * own_entries * seconds_an_entry;
   PetscFunctionReturn(PETSC_SUCCESS);

@@ -1,5 +1,6 @@
 /* Which device a rank gets, and when a solve is worth one. */
 #include "group/groups.h"
+#include "mat/factor/triangles.h"
 
 TEST(devices_are_dealt_out_evenly_to_runs_of_ranks)
 {
@@ -48,6 +49,23 @@ TEST(ranks_that_share_a_device_need_more_rows)
     assert_int_equal(kind, c->kind);
   }
   DestroySolver(&ksp);
+  OK(MatDestroy(&A));
+}
+
+TEST(a_schedule_that_beats_one_core_can_be_too_narrow_for_a_group)
+{
+  const skua_csr pattern = {.rows = 1000000, .entries = 39000000};
+  Mat_Skua      *of_A;
+  Mat            A;
+
+  OK(MatCreateSeqAIJ(PETSC_COMM_SELF, 1, 1, 1, NULL, &A));
+  OK(MatSetType(A, MATSEQAIJSKUA));
+  OK(SkuaMatGetState(A, &of_A));
+  skua_settings.min_rows = 1;
+  for (of_A->joined_ranks = 0; of_A->joined_ranks <= 16; of_A->joined_ranks += 16) {
+    assert_false(SkuaScheduleIsNarrow(A, (skua_schedule_summary){true, 400, 2500}, &pattern));
+    assert_int_equal(SkuaScheduleIsNarrow(A, (skua_schedule_summary){true, 1300, 11000}, &pattern), of_A->joined_ranks > 0);
+  }
   OK(MatDestroy(&A));
 }
 

@@ -31,7 +31,7 @@ static PetscErrorCode Schedule(Mat A, skua_ordering ordering, PetscInt levels, S
     SkuaCallDevice(A, skua_schedule_create(&ordering, &plan->schedule));
   }
   const skua_schedule_summary summary = skua_schedule_summarize(plan->schedule);
-  plan->narrow                        = SkuaScheduleIsNarrow(summary, &ordering.pattern);
+  plan->narrow                        = SkuaScheduleIsNarrow(A, summary, &ordering.pattern);
   PetscCall(summary.is_usable && !plan->narrow ? SkuaFillDropPattern(&plan->fill) : SkuaFactorPlanClear(plan));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -5,7 +5,7 @@
 #include "mat/ops/ops.h"
 
 /* Whether a schedule has too few rows a level for the device to beat one core. */
-PetscBool SkuaScheduleIsNarrow(skua_schedule_summary schedule, const skua_csr *pattern);
+PetscBool SkuaScheduleIsNarrow(Mat block, skua_schedule_summary schedule, const skua_csr *pattern);
 
 /* Puts the block's pattern on the device, in the schedule's order. `added`, which may be NULL, has further places, on the host. They come
    after the block's own in the list of values. The caller destroys the result. */

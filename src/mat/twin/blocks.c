@@ -71,9 +71,10 @@ static void WriteValues(const SkuaBlocksTwin *twin, int *changed)
 }
 
 /* Without the program's options, or -mat_view would show the twin too. It has inodes only if some block does. */
-static PetscErrorCode CreateMatrix(skua_csr all, SkuaBlocksTwin *twin)
+static PetscErrorCode CreateMatrix(SkuaGroup group, skua_csr all, SkuaBlocksTwin *twin)
 {
   PetscOptions own;
+  Mat_Skua    *state;
 
   PetscFunctionBegin;
   PetscCall(PetscOptionsCreate(&own));
@@ -85,6 +86,8 @@ static PetscErrorCode CreateMatrix(skua_csr all, SkuaBlocksTwin *twin)
   PetscCall(PetscOptionsDestroy(&own));
   PetscCall(error);
   PetscCall(SkuaMatSetSkuaType(twin->matrix));
+  PetscCall(SkuaMatGetState(twin->matrix, &state));
+  state->joined_ranks = group->member_count;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -111,7 +114,7 @@ static PetscErrorCode Build(SkuaGroup group, PetscInt count, const Mat blocks[],
   WritePattern(twin, (PetscInt)before[ROWS], all);
   WriteValues(twin, &changed);
   PetscCallMPI(MPI_Barrier(group->members));
-  SkuaDriveAndAgree(group, CreateMatrix(all, twin));
+  SkuaDriveAndAgree(group, CreateMatrix(group, all, twin));
   twin->group = group;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
