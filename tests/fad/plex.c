@@ -1,4 +1,5 @@
 #include "fad/meshes.h"
+#include "fad/meshes/boundary_calls.h"
 #include "fad/problems.h"
 #include "fad/residuals.h"
 
@@ -132,6 +133,34 @@ static PetscErrorCode Given(PETSC_UNUSED PetscInt dimension, PETSC_UNUSED PetscR
 {
   u[0] = *(double *)value;
   return PETSC_SUCCESS;
+}
+
+TEST(plex_essential_values_are_projected_again_only_if_they_have_changed)
+{
+  const Box         box   = {2, 3, false, 0};
+  DM                dm    = NewBox(box, SKUA);
+  SkuaBoundaryCalls calls = {.count = 0};
+  double            value = 2;
+  PetscBool         hold;
+  PetscReal         largest;
+  Vec               local;
+
+  SetFields(dm, box, (Field[]){{1, 1}, {0, 0}}, 1);
+  Hold(dm, 1, -1, Given, NULL, &value);
+  OK(DMCreateLocalVector(dm, &local));
+  for (int round = 0; round < 2; round++, value++) {
+    OK(SkuaBoundaryCallsStillHold(&calls, dm, PETSC_FALSE, 0, &hold));
+    assert_false(hold);
+    OK(SkuaPlexInsertEssential(dm, PETSC_FALSE, 0, local, &calls));
+    OK(VecMax(local, NULL, &largest));
+    OK(MPI_Allreduce(MPI_IN_PLACE, &largest, 1, MPIU_REAL, MPI_MAX, PETSC_COMM_WORLD));
+    ASSERT_CLOSE(largest, value, 1e-15);
+    OK(SkuaBoundaryCallsStillHold(&calls, dm, PETSC_FALSE, 1, &hold));
+    assert_true(hold);
+  }
+  OK(PetscFree(calls.call));
+  OK(VecDestroy(&local));
+  OK(DMDestroy(&dm));
 }
 
 /* A load of 3/2 leaves the plastic strain 1/2, which stays when the load is gone. Meanwhile the held end moves. */

@@ -57,14 +57,16 @@ static PetscErrorCode Project(SkuaResidual r, PetscBool rates, PetscScalar *on_d
 {
   SKUA_HOST_SCOPED PetscScalar *values = NULL;
   const PetscScalar            *all;
+  PetscBool                     same = PETSC_FALSE;
   DM                            dm;
   SKUA_VEC(local);
 
   PetscFunctionBegin;
   PetscCall(SkuaResidualGetPlex(r, &dm));
+  PetscCall(SkuaBoundaryCallsStillHold(&r->plex->calls[rates], dm, rates, r->time, &same));
+  if (same) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(DMCreateLocalVector(dm, &local));
-  PetscCall(
-      (rates ? DMPlexInsertTimeDerivativeBoundaryValues : DMPlexInsertBoundaryValues)(dm, PETSC_TRUE, local, r->time, NULL, NULL, NULL));
+  PetscCall(SkuaPlexInsertEssential(dm, rates, r->time, local, &r->plex->calls[rates]));
   PetscCall(PetscMalloc1(r->plex->essential_count, &values));
   PetscCall(VecGetArrayRead(local, &all));
   for (PetscInt k = 0; k < r->plex->essential_count; k++) values[k] = all[r->plex->essential_entries[k]];
@@ -99,6 +101,7 @@ static PetscErrorCode DestroyPlexData(SkuaResidual r)
   PetscCall(Unlink(&r->plex->link));
   PetscCall(DMDestroy(&r->plex->auxiliary));
   PetscCall(PetscFree(r->plex->essential_entries));
+  for (int k = 0; k < 2; k++) PetscCall(PetscFree(r->plex->calls[k].call));
   PetscCall(PetscFree(r->plex));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
