@@ -63,8 +63,8 @@ TEST(a_schedule_that_beats_one_core_can_be_too_narrow_for_a_group)
   OK(SkuaMatGetState(A, &of_A));
   skua_settings.min_rows = 1;
   for (of_A->joined_ranks = 0; of_A->joined_ranks <= 16; of_A->joined_ranks += 16) {
-    assert_false(SkuaScheduleIsNarrow(A, (skua_schedule_summary){true, 400, 2500}, &pattern));
-    assert_int_equal(SkuaScheduleIsNarrow(A, (skua_schedule_summary){true, 1300, 11000}, &pattern), of_A->joined_ranks > 0);
+    assert_false(SkuaScheduleIsNarrow(A, (skua_schedule_summary){true, 426, 426, 2520}, &pattern));
+    assert_int_equal(SkuaScheduleIsNarrow(A, (skua_schedule_summary){true, 1344, 1692, 10815}, &pattern), of_A->joined_ranks > 0);
   }
   OK(MatDestroy(&A));
 }

@@ -93,7 +93,7 @@ skua_status skua_schedule_create(const skua_ordering *ordering, skua_schedule **
       return;
     }
     Levels &levels = *found;
-    s->summary     = {true, int64_t(levels.rows.size()), 0};
+    s->summary     = {true, int64_t(levels.rows.size()), 0, 0};
     s->upper_only  = ordering->upper_only;
     s->row_threads = choose_row_threads(ordering->pattern);
 
@@ -101,6 +101,7 @@ skua_status skua_schedule_create(const skua_ordering *ordering, skua_schedule **
     for (size_t l = 0; l < levels.rows.size(); l++) {
       const Index slices = divide_up(levels.rows[l], slice_rows);
       s->summary.steps += divide_up<int64_t>(greater<Index>(levels.longest[l], 1), 2 * entries_in_flight * s->row_threads);
+      s->summary.lone_steps += divide_up<int64_t>(greater<Index>(levels.longest[l], 1), 2 * entries_in_flight);
       s->widest      = greater(s->widest, slices);
       levels.rows[l] = s->places; // from here on, the level's next place
       s->places      = checked_index(s->places + int64_t(slices) * slice_rows);

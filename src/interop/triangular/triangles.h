@@ -18,8 +18,9 @@ typedef struct {
    the ordering's lists are permutations. Otherwise the schedule is empty. */
 typedef struct {
   bool    is_usable;
-  int64_t levels; /* of rows that can be done at the same time */
-  int64_t steps;  /* that a solve takes one after another: one a level, or more where a row is long */
+  int64_t levels;     /* of rows that can be done at the same time */
+  int64_t steps;      /* that a solve takes one after another: one a level, or more where a row is long */
+  int64_t lone_steps; /* the same if each row had only one thread */
 } skua_schedule_summary;
 
 SKUA_C skua_status           skua_schedule_create(const skua_ordering *ordering, skua_schedule **schedule);

@@ -8,15 +8,16 @@ static const PetscInt64 entries_a_step = 600;
    row waits for the one before, such as a tridiagonal one. */
 static const PetscInt64 free_steps = 256, free_chain = 16;
 
-/* A group's cores all compete with the device. Half of their time would go to the multiply, which is nearly free there. */
+/* A group's cores all compete with the device, though half of their time would go to the multiply. That race is closer than the one with
+   a single core, so it counts long rows in full: on a mesh, the threads that share them save little. */
 PetscBool SkuaScheduleIsNarrow(Mat block, skua_schedule_summary schedule, const skua_csr *pattern)
 {
   const Mat_Skua *const state = SkuaMatIsAttached(block) ? block->spptr : NULL;
-  const int             cores = state ? PetscMax(state->joined_ranks / 2, 1) : 1;
+  const int             cores = state ? state->joined_ranks / 2 : 0;
+  const PetscInt64      cost  = entries_a_step * (cores > 1 ? schedule.lone_steps * cores : schedule.steps);
 
   if (schedule.levels > free_chain && 2 * schedule.levels > pattern->rows) return PETSC_TRUE;
-  return (PetscBool)(skua_settings.min_rows > 0 && schedule.steps > free_steps &&
-                     schedule.steps * entries_a_step * cores > pattern->entries);
+  return (PetscBool)(skua_settings.min_rows > 0 && schedule.steps > free_steps && cost > pattern->entries);
 }
 
 static PetscErrorCode Append(Mat block, const skua_entries *added, skua_entries *entries)
