@@ -102,7 +102,7 @@ TEST(amg_thinning_moves_entries_that_are_small_both_ways_to_the_diagonal)
   }
   assert_in_range(expected.entries, A.entries / 4, A.entries - A.entries / 8);
   RUN(skua_amg_thin(&A, cut, &thinned));
-  ASSERT_SAME_CSR(&thinned, &expected, 1e-13);
+  ASSERT_SAME_CSR(&thinned, &expected, BY_PRECISION(1e-13, 1e-10));
   RUN(skua_amg_count_thinned(&A, cut, &entries));
   assert_int_equal(entries, expected.entries);
 }

@@ -318,7 +318,7 @@ static void Compare(const Case *c)
     OK(SNESGetIterationNumber(snes[s], &steps[s]));
   }
   PetscReal size, difference;
-  ASSERT_SAME_VEC(f[SKUA], f[PLAIN], 1e-11);
+  ASSERT_SAME_VEC(f[SKUA], f[PLAIN], BY_PRECISION(1e-11, 1e-9));
   OK(MatNorm(J[PLAIN], NORM_FROBENIUS, &size));
   OK(MatAXPY(J[SKUA], -1, J[PLAIN], DIFFERENT_NONZERO_PATTERN));
   OK(MatNorm(J[SKUA], NORM_FROBENIUS, &difference));

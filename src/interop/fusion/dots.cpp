@@ -91,6 +91,9 @@ void dots(Index n, bool bilinear, const Scalar *x, Index count, const Scalar *co
   std::fill_n(result, count, known.value_or(0));
   if (known || n == 0) return;
   for (Index k = 0; k < count; k += most) some_dots(n, bilinear, x, int(lesser(most, count - k)), y + k, result + k);
+  // A GPU's fused multiply-adds leave rounding in the imaginary part of x . x.
+  for (Index k = 0; k < count; k++)
+    if (!bilinear && y[k] == x) result[k] = real_part(result[k]);
 }
 
 // CG takes the norm of z = B r, and then z . r. So if the waiting operations make r and then z from it, this pass takes both.
