@@ -38,8 +38,7 @@ static PetscErrorCode Locate(SkuaGrid grid, const PetscInt sorted[], SkuaIndices
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* A tier's functions rise with their nodes' numbers. So sorted nodes, once they are sorted by their tiers, have rising keys in each term.
- */
+/* A tier's functions rise with their nodes' numbers. So a stable sort of sorted nodes by their tiers leaves rising keys in each term. */
 PetscErrorCode SkuaGridSetUpTiers(SkuaGrid grid)
 {
   const PetscInt               d = grid->dimension, count = grid->nodes.count;
