@@ -30,7 +30,11 @@ SKUA_SHAPE_FN skua_tangent skua_make_tangent(skua_scalar value, skua_scalar slop
 /* a b + c, rounded twice on every device. On the edge of a cell, the last bit decides between 0 and 1. */
 SKUA_SHAPE_FN skua_real skua_unfused(skua_real a, skua_real b, skua_real c)
 {
+#ifdef __CUDA_ARCH__ /* nvcc keeps a volatile variable in a register, and may then fuse the two after all */
+  const skua_real rounded = sizeof(a) == sizeof(float) ? __fmul_rn(a, b) : __dmul_rn(a, b);
+#else
   const volatile skua_real rounded = a * b;
+#endif
 
   return rounded + c;
 }
