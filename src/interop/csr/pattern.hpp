@@ -23,6 +23,7 @@ void gather_values(const skua_pattern &pattern, const Value *first_part, const V
       pattern.merged.column.size(), KOKKOS_LAMBDA(int64_t entry) {
         const auto listed = [&](int64_t p) {
           const int64_t i = item ? item[p] : p;
+          // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): only an empty part is NULL
           return i < split ? first_part[i] : second_part[i - split];
         };
         int64_t p   = first ? first[entry] : entry;

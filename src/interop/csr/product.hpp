@@ -104,7 +104,7 @@ void compute_product(const skua_product &product, const skua_csr &A, const Value
   Value             *out = product.joined ? of_pieces.data() : result;
   for_each_warp(product.start.size() - 1,
                 merging::ComputePiece<Value>{{A, B, of_A, of_B, product.pieces_of(A)}, product.start.data(), out});
-  if (product.joined) gather_values<Value>(*product.joined, out, out, false, result);
+  if (product.joined) gather_values<Value>(*product.joined, out, nullptr, false, result);
 }
 
 } // namespace skua
