@@ -287,8 +287,8 @@ static void Compare(const Program *p, Result *ours, Result *petscs)
   OK(VecNorm(petscs->x, NORM_2, &size));
   OK(VecAXPY(ours->x, -1, petscs->x));
   OK(VecNorm(ours->x, NORM_2, &error));
-  /* After an exact solve, rounding decides whether the residual is zero, and so which tolerance is met. */
-  if (Is(p->pc, PCREDUNDANT) && ours->reason > 0 && petscs->reason > 0) ours->reason = petscs->reason;
+  /* After an exact solve by cuDSS, rounding decides whether the residual is zero, and so which tolerance is met. */
+  if (*skua_settings.cudss && Is(p->pc, PCREDUNDANT) && ours->reason > 0 && petscs->reason > 0) ours->reason = petscs->reason;
   /* A substitute takes its own iterations, but must solve whatever the program's choice solves. */
   const bool same   = ours->iterations == petscs->iterations && ours->reason == petscs->reason && error <= Tolerance(1e-7) * size;
   const bool solved = petscs->reason < 0 || (ours->reason > 0 && error <= Tolerance(1e-5) * size);
