@@ -54,10 +54,10 @@ int main(int argc, char **argv)
   if (!unstarted) PetscCall(SkuaDeviceStart());
   if (!skua_settings.ranks_per_device) skua_settings.ranks_per_device = 1; /* as on a CPU, also where ranks share a GPU */
   OK(PetscStrncpy(real_cudss, skua_settings.cudss, sizeof(real_cudss)));
-  *skua_settings.cudss    = '\0';        /* until NeedCudss(), since many tests take LU for a solver that stays on the host */
-  skua_settings.may_defer = PETSC_FALSE; /* or PETSc would be compared with itself */
-  from_options            = skua_settings;
-  transport_from_options  = skua_best_transport;
+  *skua_settings.cudss             = '\0';        /* until NeedCudss(), since many tests take LU for a solver that stays on the host */
+  skua_settings.may_leave_to_petsc = PETSC_FALSE; /* or PETSc would be compared with itself */
+  from_options                     = skua_settings;
+  transport_from_options           = skua_best_transport;
   PetscCall(PetscOptionsGetString(NULL, NULL, "-only", pattern, sizeof(pattern), NULL));
   for (size_t i = 0; i < count; i++)
     if (!fnmatch(pattern, tests[i].name, FNM_EXTMATCH)) tests[chosen++] = tests[i];

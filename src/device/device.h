@@ -17,8 +17,8 @@ typedef struct {
   PetscBool     poison;       /* whether a stale array is filled with NaN */
   PetscReal     memory_limit; /* in MiB; 0 for none */
   skua_encoding encoding;
-  PetscBool     may_defer;   /* whether PETSc's own loop multiplies where that is faster, as it can be on one core */
-  PetscBool     switched_on; /* -skua */
+  PetscBool     may_leave_to_petsc; /* whether PETSc's own loop multiplies where that is faster, as it can be on one core */
+  PetscBool     switched_on;        /* -skua */
   PetscBool     substitute, override, strict, trust_state, verify;
   PetscInt      min_rows, ranks_per_device; /* the second is 0 unless it is given */
   PetscReal     start_seconds;              /* the work on the host that is worth a start of the device */

@@ -38,7 +38,7 @@ static PetscErrorCode ReadDeviceOptions(SkuaSettings *s)
   s->poison             = (PetscBool)(memory && !skua_backend_is_gpu());
   s->separate           = (PetscBool)(memory || skua_backend_is_gpu());
   s->encoding           = (skua_encoding)layout;
-  s->may_defer          = (PetscBool)(!s->separate && layout == SKUA_ENCODE_BEST && !strcmp(skua_backend(), "Serial"));
+  s->may_leave_to_petsc = (PetscBool)(!s->separate && layout == SKUA_ENCODE_BEST && !strcmp(skua_backend(), "Serial"));
   s->min_rows           = memory ? 0 : default_min_rows;
   skua_limit_memory(limit > 0 && limit < (PetscReal)SIZE_MAX ? (size_t)limit : SIZE_MAX);
   skua_allow_fusion(fuse);

@@ -178,7 +178,7 @@ TEST(a_multiply_runs_on_the_host_only_if_both_vectors_are_standard)
 TEST(one_core_leaves_a_multiply_to_petsc_unless_the_layout_saves_bytes)
 {
   if (skua_settings.separate || Ranks() > 1) skip();
-  skua_settings.may_defer = PETSC_TRUE;
+  skua_settings.may_leave_to_petsc = PETSC_TRUE;
   for (PetscInt width = 10; width <= 200; width += 190) {
     const Shape shape    = {STENCIL, width * width, width * width, width};
     Mat         A[SIDES] = {NewMat(MATAIJ, shape, 1), NewMat(MATAIJSKUA, shape, 1)};

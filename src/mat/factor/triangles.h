@@ -4,7 +4,7 @@
 #include "interop/triangular/triangles.h"
 #include "mat/ops/ops.h"
 
-/* Whether a schedule has too few rows a level for the device to beat one core. */
+/* Whether a schedule has too few rows a level for the device to beat one core, or those of the group whose blocks it joins. */
 PetscBool SkuaScheduleIsNarrow(Mat block, skua_schedule_summary schedule, const skua_csr *pattern);
 
 /* Puts the block's pattern on the device, in the schedule's order. `added`, which may be NULL, has further places, on the host. They come

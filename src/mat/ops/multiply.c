@@ -86,7 +86,8 @@ static PetscErrorCode IsFasterByPetsc(Mat A, Vec x, Vec y, PetscBool *is_faster)
 
   PetscFunctionBegin;
   *is_faster = PETSC_FALSE;
-  if (!skua_settings.may_defer || SkuaMatIsParallel(A) || SkuaVecGetGroup(x) || SkuaVecGetGroup(y)) PetscFunctionReturn(PETSC_SUCCESS);
+  if (!skua_settings.may_leave_to_petsc || SkuaMatIsParallel(A) || SkuaVecGetGroup(x) || SkuaVecGetGroup(y))
+    PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(SkuaBlockGetLayout(A, &layout));
   const skua_layout_summary size = skua_layout_summarize(layout);
   *is_faster                     = (PetscBool)(size.entries < cached_entries || (!size.as_patterns && size.block == 1));
