@@ -37,17 +37,7 @@ struct Sweep {
         entry[d]  = k < count ? A.value[p] : 0;
         x[d]      = 0;
       }
-      for (bool waiting = true; waiting;) {
-        waiting = false;
-        SKUA_UNROLL
-        for (int d = 0; d < entries_in_flight; d++)
-          if (source[d]) x[d] = vendor::read_shared(source[d]);
-        SKUA_UNROLL
-        for (int d = 0; d < entries_in_flight; d++) {
-          if (is_unset(x[d])) waiting = true;
-          else source[d] = nullptr;
-        }
-      }
+      wait_for(source, x);
       SKUA_UNROLL
       for (int d = 0; d < entries_in_flight; d++) sum += entry[d] * x[d];
     }

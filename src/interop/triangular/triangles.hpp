@@ -50,6 +50,23 @@ SKUA_INLINE skua_complex as_set(skua_complex value) { return {as_set(value.re), 
 
 SKUA_INLINE void publish(skua_scalar *to, skua_scalar value) { vendor::write_shared(to, as_set(value)); }
 
+// Reads each source that is not null until it is set, and leaves them all null.
+template <int N>
+SKUA_INLINE void wait_for(const skua_scalar *(&source)[N], skua_scalar (&value)[N])
+{
+  for (bool waiting = true; waiting;) {
+    waiting = false;
+    SKUA_UNROLL
+    for (int d = 0; d < N; d++)
+      if (source[d]) value[d] = vendor::read_shared(source[d]);
+    SKUA_UNROLL
+    for (int d = 0; d < N; d++) {
+      if (is_unset(value[d])) waiting = true;
+      else source[d] = nullptr;
+    }
+  }
+}
+
 // Calls work(warp, place, lane, lanes) for every place, where `lane` counts the threads that share it.
 template <class Work>
 struct InOrder {
@@ -68,6 +85,11 @@ struct InOrder {
       work(warp, slice * (warp_threads / row_threads) + warp.thread / row_threads, warp.thread % row_threads, row_threads);
     }
   }
+};
+
+// Multiples of the usual threads for a row, and of the usual number of rows that are under way.
+struct Crew {
+  int spread = 1, lead = 1;
 };
 
 // The sum over the threads that share a row.
@@ -115,13 +137,12 @@ struct skua_triangles {
     skua::vendor::start_fill(result(first), skua::unset_byte, count * (size_t(places) + 1) * sizeof(skua_scalar));
   }
 
-  // With `spread` times the usual threads for a row.
   template <class Work>
-  void in_order(int k, bool backward, const Work &work, int spread = 1) const
+  void in_order(int k, bool backward, const Work &work, skua::Crew crew = {}) const
   {
-    const int   threads = row_threads * spread;
+    const int   threads = row_threads * crew.spread;
     const Index slices  = places / (skua::warp_threads / threads);
-    skua::for_each_warp(int64_t(warps) * spread,
+    skua::for_each_warp(int64_t(warps) * crew.spread * crew.lead,
                         skua::InOrder<Work>{work, reinterpret_cast<unsigned *>(result(k) + places), slices, threads, backward});
   }
 };
