@@ -17,6 +17,12 @@ typedef struct {
 
 typedef enum { SKUA_WHOLE, SKUA_DIAGONAL_BLOCK, SKUA_OFF_DIAGONAL_BLOCK } SkuaRole;
 
+/* Zero, unless the matrix joins the blocks of a group. */
+typedef struct {
+  int             ranks;  /* of that group */
+  const PetscInt *levels; /* of its rows, from those ranks, while its factor is being analysed */
+} SkuaOrigin;
+
 /* In spptr. MatHeaderMerge() moves it between matrices or drops it, so it points to none, and can be made anew at any time. */
 typedef struct {
   /* Of a block. */
@@ -28,7 +34,7 @@ typedef struct {
   PetscBool    rise_is_suspect; /* if the state has risen, the next use compares hashes before it uploads */
   PetscInt64   version;         /* of the values on the device; no two are alike, even of different matrices */
   PetscBool    written_back;    /* before, to the array in the stamp */
-  int          joined_ranks;    /* if it joins the blocks of a group, that group's size */
+  SkuaOrigin   origin;
 
   /* Of either. */
   struct SkuaAssemblyData *coo;         /* where the entries of MatSetPreallocationCOO() go; assembly/coo.c owns it */

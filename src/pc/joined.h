@@ -57,3 +57,6 @@ PetscErrorCode SkuaJoinedBlocksClear(SkuaJoinedBlocks *joined);
 
 /* For vectors that have each rank's blocks one after another. */
 PetscErrorCode SkuaJoinedBlocksSolve(const SkuaJoinedBlocks *joined, PetscBool transposed, Vec b, Vec x);
+
+/* joined_factors.c: the part of that for ILU and ICC, which sets `joining`. `anew` says that the blocks have other factors or patterns. */
+PetscErrorCode SkuaBlocksJoinFactors(const KSP blocks[], PetscBool anew, SkuaJoinedBlocks *joined);

@@ -11,8 +11,8 @@ static const PetscReal tolerance = PetscDefined(USE_REAL_SINGLE) ? 1e-4 : 1e-9;
 
 /* What a block's solver was like when it was joined. */
 struct SkuaBlockStamp {
-  PetscObjectId    pc, factor;
-  PetscObjectState seen;
+  PetscObjectId    pc, factor, matrix;
+  PetscObjectState seen, pattern;
   PetscReal        omega;
   PetscInt         its, local_its;
   MatSORType       sweeps;
@@ -97,7 +97,9 @@ static PetscErrorCode TakeStamp(PC pc, SkuaBlocksKind kind, struct SkuaBlockStam
   *stamp = (struct SkuaBlockStamp){.pc = pc->hdr.id, .seen = SKUA_PC_SEEN_STATE(pc)};
   if (IsFactor(kind)) {
     PetscCall(PCFactorGetMatrix(pc, &F));
-    stamp->factor = F->hdr.id;
+    stamp->factor  = F->hdr.id;
+    stamp->matrix  = pc->pmat->hdr.id;
+    stamp->pattern = SKUA_PC_SEEN_NONZERO_STATE(pc);
   } else if (kind == SKUA_BLOCKS_SOR) {
     PetscCall(PCSORGetOmega(pc, &stamp->omega));
     PetscCall(PCSORGetIterations(pc, &stamp->its, &stamp->local_its));
@@ -131,7 +133,8 @@ static PetscErrorCode Review(SkuaGroup group, SkuaBlocksKind kind, PetscInt coun
     if (now.seen != then->seen || now.omega != then->omega || now.its != then->its || now.local_its != then->local_its ||
         now.sweeps != then->sweeps)
       *change = PetscMax(*change, NEW_VALUES);
-    if (now.pc != then->pc || now.factor != then->factor) *change = PetscMax(*change, NEW_SOLVERS);
+    if (now.pc != then->pc || now.factor != then->factor || now.matrix != then->matrix || now.pattern != then->pattern)
+      *change = PetscMax(*change, NEW_SOLVERS);
     if (blocks[k]->pc->failedreason) *change = FAILED;
     *then = now;
     joined->rows += blocks[k]->pc->pmat->rmap->n;
@@ -177,106 +180,6 @@ static PetscErrorCode FindScale(const KSP blocks[], SkuaJoinedBlocks *joined)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* The order in which the blocks' factors take their rows, or their columns, as one set on the driver. */
-static PetscErrorCode JoinOrders(const KSP blocks[], const SkuaJoinedBlocks *joined, int side, IS *order)
-{
-  const SkuaGroup            group = joined->group;
-  SKUA_HOST_SCOPED PetscInt *own   = NULL;
-  PetscInt                  *all, first, total, next = 0;
-  int                        permutes = 0;
-
-  PetscFunctionBegin;
-  PetscCallMPI(MPI_Scan(&joined->rows, &first, 1, MPIU_INT, MPI_SUM, group->members));
-  first -= joined->rows;
-  PetscCall(PetscMalloc1(joined->rows, &own));
-  for (PetscInt k = 0, start = 0; k < joined->count; k++, start = next) {
-    const PetscInt *list = NULL;
-    IS              of_block[2];
-    Mat             F;
-
-    PetscCall(PCFactorGetMatrix(blocks[k]->pc, &F));
-    PetscCall(SkuaFactorGetOrder(F, of_block));
-    if (of_block[side]) PetscCall(ISGetIndices(of_block[side], &list));
-    for (PetscInt i = 0; i < blocks[k]->pc->pmat->rmap->n; i++) {
-      own[next++] = first + start + (list ? list[i] : i);
-      permutes |= list && list[i] != i;
-    }
-    if (of_block[side]) PetscCall(ISRestoreIndices(of_block[side], &list));
-  }
-  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &permutes, 1, MPI_INT, MPI_LOR, group->members));
-  if (permutes) {
-    PetscCall(SkuaGroupGatherIndices(group, joined->rows, own, &total, &all));
-    PetscCall(ISCreateGeneral(PETSC_COMM_SELF, total, all, PETSC_OWN_POINTER, order));
-  } else PetscCall(ISCreateStride(PETSC_COMM_SELF, group->drives ? joined->twin.matrix->rmap->n : 0, 0, 1, order));
-  PetscCall(ISSetPermutation(*order));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-static PetscErrorCode GetFactorInfo(PC pc, MatFactorInfo *info)
-{
-  MatFactorShiftType shift;
-  PetscInt           levels;
-
-  PetscFunctionBegin;
-  PetscCall(MatFactorInfoInitialize(info));
-  PetscCall(PCFactorGetShiftType(pc, &shift));
-  PetscCall(PCFactorGetShiftAmount(pc, &info->shiftamount));
-  PetscCall(PCFactorGetZeroPivot(pc, &info->zeropivot));
-  PetscCall(PCFactorGetLevels(pc, &levels));
-  info->levels    = (PetscReal)levels;
-  info->shifttype = (PetscReal)shift;
-  info->fill      = 1;
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-/* On the driver. Without an order, the pattern is the one that it has analysed. */
-static PetscErrorCode Factor(PC pc, const IS order[2], SkuaJoinedBlocks *joined, int *joining)
-{
-  const PetscBool is_ilu = (PetscBool)(joined->kind == SKUA_BLOCKS_ILU);
-  const Mat       D      = joined->twin.matrix;
-  MatFactorInfo   info;
-  SkuaFactorPlace place;
-
-  PetscFunctionBegin;
-  if (!D->rmap->n) PetscFunctionReturn(PETSC_SUCCESS);
-  PetscCall(GetFactorInfo(pc, &info));
-  if (order[0]) {
-    PetscCall(MatDestroy(&joined->factor));
-    PetscCall(MatGetFactor(D, MATSOLVERSKUA, is_ilu ? MAT_FACTOR_ILU : MAT_FACTOR_ICC, &joined->factor));
-    PetscCall(is_ilu ? MatILUFactorSymbolic(joined->factor, D, order[0], order[1], &info)
-                     : MatICCFactorSymbolic(joined->factor, D, order[0], &info));
-  }
-  PetscCall(SkuaFactorLocate(joined->factor, NULL, &place));
-  if (skua_settings.separate && place != SKUA_FACTOR_ON_DEVICE) {
-    *joining = place == SKUA_FACTOR_NARROW ? SKUA_JOINS_NARROWLY : SKUA_JOINS_DIFFERENTLY;
-    PetscFunctionReturn(PETSC_SUCCESS);
-  }
-  PetscCall(MatFactorClearError(joined->factor));
-  PetscCall((is_ilu ? MatLUFactorNumeric : MatCholeskyFactorNumeric)(joined->factor, D, &info));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-static void LeaveOrders(IS (*order)[2])
-{
-  for (int side = 0; side < 2; side++) (void)ISDestroy(&(*order)[side]);
-}
-
-static PetscErrorCode JoinFactors(const KSP blocks[], PetscBool anew, SkuaJoinedBlocks *joined)
-{
-  SKUA_SCOPED_BY(LeaveOrders) IS order[2] = {NULL, NULL};
-  int                            joining  = SKUA_JOINS;
-
-  PetscFunctionBegin;
-  for (int side = 0; side < 2 && (anew || joined->factor_is_of != joined->twin.pattern); side++)
-    PetscCall(JoinOrders(blocks, joined, side, &order[side]));
-  joined->factor_is_of = -1;
-  SkuaDriveAndAgree(joined->group, Factor(blocks[0]->pc, order, joined, &joining));
-  joined->factor_is_of = joined->twin.pattern;
-  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &joining, 1, MPI_INT, MPI_MAX, joined->group->comm));
-  joined->joining = (SkuaJoining)joining;
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
 static PetscErrorCode TryAgainstHost(const KSP blocks[], SkuaJoinedBlocks *joined)
 {
   const PetscScalar *expected, *found;
@@ -307,21 +210,13 @@ static PetscErrorCode TryAgainstHost(const KSP blocks[], SkuaJoinedBlocks *joine
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* A block of baij or sbaij joins as its factor's aij copy. */
 static PetscErrorCode FollowMatrices(const KSP blocks[], PetscBool changed, SkuaJoinedBlocks *joined)
 {
-  SKUA_HOST_SCOPED Mat *matrices = NULL;
+  SKUA_HOST_SCOPED SkuaTwinBlock *matrices = NULL;
 
   PetscFunctionBegin;
   PetscCall(PetscMalloc1(joined->count, &matrices));
-  for (PetscInt k = 0; k < joined->count; k++) {
-    Mat F;
-
-    matrices[k] = blocks[k]->pc->pmat;
-    if (!IsFactor(joined->kind)) continue;
-    PetscCall(PCFactorGetMatrix(blocks[k]->pc, &F));
-    PetscCall(SkuaFactorGetPoints(F, blocks[k]->pc->pmat, &matrices[k]));
-  }
+  for (PetscInt k = 0; k < joined->count; k++) matrices[k] = (SkuaTwinBlock){.matrix = blocks[k]->pc->pmat};
   PetscCall(SkuaBlocksTwinFollow(joined->group, joined->count, matrices, changed, &joined->twin));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -340,12 +235,12 @@ static PetscErrorCode Join(SkuaGroup group, PetscInt count, const KSP blocks[], 
     PetscFunctionReturn(PETSC_SUCCESS);
   }
   /* SOR reads its matrix in each application, and so sees a change that PETSc was not told of. */
-  if (kind == SKUA_BLOCKS_SOR || (change && IsFactor(kind))) PetscCall(FollowMatrices(blocks, (PetscBool)(change != UNCHANGED), joined));
-  if (!change) PetscFunctionReturn(PETSC_SUCCESS);
+  if (kind == SKUA_BLOCKS_SOR) PetscCall(FollowMatrices(blocks, (PetscBool)(change != UNCHANGED), joined));
+  if (!change || (change == NEW_VALUES && IsFactor(kind) && joined->joining == SKUA_JOINS_NARROWLY)) PetscFunctionReturn(PETSC_SUCCESS);
   joined->joining = SKUA_JOINS;
   if (kind == SKUA_BLOCKS_SCALE) PetscCall(FindScale(blocks, joined));
   else if (kind == SKUA_BLOCKS_SOR) PetscCall(SkuaBlocksTwinJudgeRelaxation(&joined->twin, joined->stamp->omega, &joined->joining));
-  else PetscCall(JoinFactors(blocks, (PetscBool)(change == NEW_SOLVERS), joined));
+  else PetscCall(SkuaBlocksJoinFactors(blocks, (PetscBool)(change == NEW_SOLVERS), joined));
   if (kind != SKUA_BLOCKS_SCALE && joined->joining == SKUA_JOINS) PetscCall(TryAgainstHost(blocks, joined));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

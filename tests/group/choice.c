@@ -1,6 +1,7 @@
 /* Which device a rank gets, and when a solve is worth one. */
 #include "group/groups.h"
 #include "mat/factor/triangles.h"
+#include "pc/joined.h"
 
 TEST(devices_are_dealt_out_evenly_to_runs_of_ranks)
 {
@@ -54,19 +55,59 @@ TEST(ranks_that_share_a_device_need_more_rows)
 
 TEST(a_schedule_that_beats_one_core_can_be_too_narrow_for_a_group)
 {
-  const skua_csr pattern = {.rows = 1000000, .entries = 39000000};
-  Mat_Skua      *of_A;
+  const PetscInt64 rows = 1000000, entries = 39000000;
+
+  skua_settings.min_rows = 1;
+  for (int ranks = 0; ranks <= 16; ranks += 16) {
+    assert_false(SkuaScheduleIsNarrow((skua_schedule_summary){true, 426, 426, 2520}, rows, entries, ranks));
+    assert_int_equal(SkuaScheduleIsNarrow((skua_schedule_summary){true, 1344, 1692, 10815}, rows, entries, ranks), ranks > 0);
+  }
+}
+
+/* Each row is coupled to those `distance` away, so a level has that many rows. */
+static Mat NewChains(PetscInt distance)
+{
+  const PetscInt rows = 1000;
   Mat            A;
 
-  OK(MatCreateSeqAIJ(PETSC_COMM_SELF, 1, 1, 1, NULL, &A));
-  OK(MatSetType(A, MATSEQAIJSKUA));
-  OK(SkuaMatGetState(A, &of_A));
+  OK(MatCreateSeqAIJ(PETSC_COMM_SELF, rows, rows, 3, NULL, &A));
+  for (PetscInt i = 0; i < rows; i++)
+    OK(MatSetValues(A, 1, &i, i + distance < rows ? 3 : 2, (PetscInt[]){i - distance, i, i + distance}, (PetscScalar[]){-1, 4, -1},
+                    INSERT_VALUES));
+  Assemble(A);
+  return A;
+}
+
+TEST(group_hands_no_narrow_factor_over_and_judges_a_new_pattern_anew)
+{
+  SkuaJoinedBlocks joined = {.group = NULL};
+  SkuaGroup        group;
+  KSP              block;
+  PC               pc;
+
+  NeedDrivers();
+  if (!skua_settings.separate) skip();
+  Switch(SKUA);
   skua_settings.min_rows = 1;
-  for (of_A->joined_ranks = 0; of_A->joined_ranks <= 16; of_A->joined_ranks += 16) {
-    assert_false(SkuaScheduleIsNarrow(A, (skua_schedule_summary){true, 426, 426, 2520}, &pattern));
-    assert_int_equal(SkuaScheduleIsNarrow(A, (skua_schedule_summary){true, 1344, 1692, 10815}, &pattern), of_A->joined_ranks > 0);
+  OK(SkuaGroupFind(PETSC_COMM_WORLD, &group));
+  OK(KSPCreate(PETSC_COMM_SELF, &block));
+  OK(KSPSetType(block, KSPPREONLY));
+  OK(KSPGetPC(block, &pc));
+  OK(PCSetType(pc, PCILU));
+  for (PetscInt distance = 1; distance <= 50; distance += 49) {
+    Mat A = NewChains(distance);
+
+    for (int values = 0; values < 2; values++) {
+      OK(MatShift(A, 1));
+      OK(KSPSetOperators(block, A, A));
+      OK(SkuaBlocksJoin(group, 1, &block, &joined));
+      assert_int_equal(joined.joining, distance == 1 ? SKUA_JOINS_NARROWLY : SKUA_JOINS);
+      assert_int_equal(joined.twin.memory.base != NULL, distance > 1);
+    }
+    OK(MatDestroy(&A));
   }
-  OK(MatDestroy(&A));
+  OK(SkuaJoinedBlocksClear(&joined));
+  OK(KSPDestroy(&block));
 }
 
 static bool SolvesOnDevice(Mat A, const char *options)

@@ -169,7 +169,8 @@ TEST(factors_of_blocked_formats_have_petscs_fill_orderings_and_subdomains)
   AssertOnDevice((System){MATBAIJ, 2, .unsymmetric = true, .idle_rank = true}, ILU(1));
 }
 
-/* The first solve sends the places of the fill, so it shows what an analysis costs. */
+/* The first solve sends the places of the fill, so it shows what an analysis costs. A group's matrix has the fill as zeros, which are
+   sent again with the other values. */
 TEST(factors_with_fill_are_not_analysed_again_for_new_values)
 {
   const struct {
@@ -203,8 +204,10 @@ TEST(factors_with_fill_are_not_analysed_again_for_new_values)
       DestroySolver(&ksp);
       OK(MatDestroy(&A));
     }
-    assert_true(sent[1][0] > sent[0][0] || HandsRowsOver());
-    assert_int_equal(sent[1][1], sent[0][1]);
+    const PetscInt64 first = sent[1][0] - sent[0][0],
+                     zeros = HasDrivers() ? first / (PetscInt64)(sizeof(PetscInt) + sizeof(PetscScalar)) : 0;
+    assert_true(first > 0 || HandsRowsOver());
+    assert_int_equal(sent[1][1], sent[0][1] + zeros * (PetscInt64)sizeof(PetscScalar));
   }
 }
 

@@ -1,6 +1,7 @@
 // Sorts a matrix's rows into levels. That takes one pass on the host; on the device it would cost as much as a solve in the worst order.
 #include "interop/triangular/schedule.hpp"
 
+#include <algorithm>
 #include <memory>
 #include <optional>
 
@@ -10,7 +11,29 @@ namespace {
 
 struct Levels {
   std::vector<Index> of_row, rows, longest; // the last two for each level
+
+  void put(Index row, Index level, Index length)
+  {
+    of_row[row] = level;
+    if (size_t(level) >= rows.size()) {
+      rows.resize(level + 1);
+      longest.resize(level + 1);
+    }
+    rows[level]++;
+    longest[level] = greater(longest[level], length);
+  }
 };
+
+Levels take_levels(const skua_ordering &ordering)
+{
+  const skua_csr &A = ordering.pattern;
+  Levels          levels{std::vector<Index>(A.rows), {}, {}};
+  for (Index i = 0; i < A.rows; i++) {
+    const Index stored = ordering.row ? ordering.row[i] : i;
+    levels.put(i, ordering.level[i], A.start[stored + 1] - A.start[stored]);
+  }
+  return levels;
+}
 
 // A row pulls its level from the rows before it, and pushes those after it to a higher one. `number` gives the ordering's number of a
 // stored column. Gives nothing unless each row has its diagonal, among columns that rise and lie in the matrix. If the numbers
@@ -39,13 +62,7 @@ std::optional<Levels> find_levels(const skua_ordering &ordering, const Number &n
     }
     if (!diagonal) return std::nullopt;
     for (const Index *p = begin; p < end && !numbers_rise; p++) push(number(*p));
-    level[i] = own;
-    if (size_t(own) >= levels.rows.size()) {
-      levels.rows.resize(own + 1);
-      levels.longest.resize(own + 1);
-    }
-    levels.rows[own]++;
-    levels.longest[own] = greater(levels.longest[own], Index(end - begin));
+    levels.put(i, own, Index(end - begin));
   }
   return levels;
 }
@@ -64,6 +81,7 @@ std::optional<std::vector<Index>> invert(const Index *list, Index n)
 std::optional<Levels> find_levels(const skua_ordering &ordering)
 {
   const Index n = ordering.pattern.rows;
+  if (ordering.level) return take_levels(ordering);
   if (ordering.row && ordering.row != ordering.column && !invert(ordering.row, n)) return std::nullopt;
   if (!ordering.column) return find_levels<true>(ordering, [](Index j) { return j; });
   const auto inverse = invert(ordering.column, n);
@@ -108,10 +126,11 @@ skua_status skua_schedule_create(const skua_ordering *ordering, skua_schedule **
     }
     s->place = std::move(levels.of_row);
     for (Index &place : s->place) place = levels.rows[place]++;
-    s->row    = keep(ordering->row);
-    s->column = keep(ordering->column);
-    s->block  = keep(ordering->block);
-    *result   = s.release();
+    s->level_end = std::move(levels.rows);
+    s->row       = keep(ordering->row);
+    s->column    = keep(ordering->column);
+    s->block     = keep(ordering->block);
+    *result      = s.release();
   });
 }
 
@@ -122,3 +141,9 @@ void skua_schedule_destroy(skua_schedule **schedule)
 }
 
 skua_schedule_summary skua_schedule_summarize(const skua_schedule *schedule) { return schedule->summary; }
+
+void skua_schedule_get_levels(const skua_schedule *s, skua_index level[])
+{
+  const std::vector<Index> &end = s->level_end;
+  for (const Index place : s->place) *level++ = Index(std::upper_bound(end.begin(), end.end(), place) - end.begin());
+}

@@ -26,6 +26,8 @@ struct skua_schedule {
   Index                 places      = 0; // some are empty
   Index                 widest      = 0; // level, in slices
 
+  std::vector<Index> level_end; // the place after each level's last row
+
   // For each row of the ordering. The last three are empty where the ordering has none.
   std::vector<Index> place, row, column, block;
 };

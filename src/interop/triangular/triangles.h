@@ -7,10 +7,11 @@
 typedef struct skua_schedule skua_schedule;
 
 /* On the host. Row i of the matrix that is meant is row[i] of `pattern`, and its column j is column[j]; NULL stands for the identity.
-   `block`, if given, has the first row of each row's block; entries inside a block are then left out. */
+   `block`, if given, has the first row of each row's block; entries inside a block are then left out. `level`, if given, has each row's
+   level from schedules of the matrix's independent parts, and the pattern is then taken on trust. */
 typedef struct {
   skua_csr          pattern;
-  const skua_index *row, *column, *block;
+  const skua_index *row, *column, *block, *level;
   bool              upper_only; /* the matrix is the symmetric one that has this upper triangle */
 } skua_ordering;
 
@@ -26,6 +27,7 @@ typedef struct {
 SKUA_C skua_status           skua_schedule_create(const skua_ordering *ordering, skua_schedule **schedule);
 SKUA_C void                  skua_schedule_destroy(skua_schedule **schedule);
 SKUA_C skua_schedule_summary skua_schedule_summarize(const skua_schedule *schedule);
+SKUA_C void                  skua_schedule_get_levels(const skua_schedule *schedule, skua_index level[]);
 
 /* The matrix itself, on the device. `entries` are the pattern's places there, and values come in that order. Creation fails if
    they do not fit the schedule, so that no sweep can wait for a row that never comes. */

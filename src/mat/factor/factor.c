@@ -2,7 +2,6 @@
    device, it gets Skua's operations. Otherwise PETSc's own code factors it, as for a narrow matrix, or to report a missing diagonal. */
 #include "mat/factor/factor.h"
 #include "mat/factor/blocked.h"
-#include "mat/factor/plan.h"
 #include "mat/factor/triangles.h"
 
 #define FACTOR  "Skua_MatFactor"
@@ -20,6 +19,8 @@ typedef struct {
   PetscBool       unexamined; /* `place` is not known until the pattern has been analysed */
   SkuaFactorPlace place;
   SkuaFactorPlan  plan;      /* while the factor is movable */
+  SkuaStamp       surveyed;  /* the matrix that `survey` is of, which a reused factor may not be */
+  SkuaFactorPlan  survey;    /* once a group has asked for it */
   skua_triangles *triangles; /* once it is on the device */
   PetscInt        entries;   /* of the matrix that it was analysed for */
 
@@ -49,6 +50,7 @@ static PetscErrorCode ClearFactor(void *data)
     PetscCall(ISDestroy(&factor->order[k]));
   }
   PetscCall(SkuaFactorPlanClear(&factor->plan));
+  PetscCall(SkuaFactorPlanClear(&factor->survey));
   skua_triangles_destroy(&factor->triangles);
   PetscCall(MatDestroy(&factor->points));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -76,6 +78,22 @@ PetscErrorCode SkuaFactorGetPoints(Mat F, Mat A, Mat *points)
   PetscCheck(factor, PETSC_COMM_SELF, PETSC_ERR_PLIB, "The factor is of another package");
   if (factor->triangles) *points = factor->points;
   else PetscCall(FollowPoints(A, factor, points));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode SkuaFactorSurvey(Mat F, Mat points, const SkuaFactorPlan **plan)
+{
+  SkuaStamp now = {.state = 0};
+  Factor   *factor;
+
+  PetscFunctionBegin;
+  PetscCall(GetFactor(F, &factor));
+  PetscCheck(factor, PETSC_COMM_SELF, PETSC_ERR_PLIB, "The factor is of another package");
+  PetscCall(SkuaBlockTakeStamp(points, &now));
+  if (!factor->survey.schedule || !SkuaStampsHaveSamePattern(&now, &factor->surveyed))
+    PetscCall(SkuaFactorPlanSurvey(points, F->factortype, factor->order, (PetscInt)factor->info.levels, &factor->survey));
+  factor->surveyed = now;
+  *plan            = &factor->survey;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -1,7 +1,7 @@
 /* ILU(k) and ICC(k) on the device. F is a factor of the matrix A, and may be of any package. Nothing here is collective. */
 #pragma once
 
-#include "mat/mat.h"
+#include "mat/factor/plan.h"
 
 PetscErrorCode SkuaFactorRegister(void);
 
@@ -34,6 +34,10 @@ PetscErrorCode SkuaFactorGetOrder(Mat F, IS order[2]);
 /* A itself if it is aij, and otherwise an aij copy, which F owns. That is the same object while A keeps its pattern. It has the values that
    F was made from if F is on the device, and otherwise A's present ones. */
 PetscErrorCode SkuaFactorGetPoints(Mat F, Mat A, Mat *points);
+
+/* The fill and the schedule of F, whose points those are, for a device that takes F as a part of a larger factor. F owns the plan until
+   its next symbolic factorisation. */
+PetscErrorCode SkuaFactorSurvey(Mat F, Mat points, const SkuaFactorPlan **plan);
 
 /* Moves a factor that is movable, without its values: a numeric factorisation must follow. */
 PetscErrorCode SkuaFactorMoveToDevice(Mat F, Mat A);

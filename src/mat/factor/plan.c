@@ -30,13 +30,12 @@ static PetscErrorCode Schedule(Mat A, skua_ordering ordering, PetscInt levels, S
     ordering.pattern = plan->fill.padded;
     SkuaCallDevice(A, skua_schedule_create(&ordering, &plan->schedule));
   }
-  const skua_schedule_summary summary = skua_schedule_summarize(plan->schedule);
-  plan->narrow                        = SkuaScheduleIsNarrow(A, summary, &ordering.pattern);
-  PetscCall(summary.is_usable && !plan->narrow ? SkuaFillDropPattern(&plan->fill) : SkuaFactorPlanClear(plan));
+  if (!skua_schedule_summarize(plan->schedule).is_usable) PetscCall(SkuaFactorPlanClear(plan));
+  plan->entries = ordering.pattern.entries;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode SkuaFactorPlanMake(Mat A, MatFactorType type, const IS order[2], PetscInt levels, SkuaFactorPlan *plan)
+PetscErrorCode SkuaFactorPlanSurvey(Mat A, MatFactorType type, const IS order[2], PetscInt levels, SkuaFactorPlan *plan)
 {
   const PetscInt *lists[2] = {NULL, NULL};
   SkuaStamp       stamp    = {.state = 0};
@@ -50,10 +49,21 @@ PetscErrorCode SkuaFactorPlanMake(Mat A, MatFactorType type, const IS order[2], 
   const skua_ordering  ordering = {.pattern    = stamp.host,
                                    .row        = UnlessIdentity(A->rmap->n, lists[0]),
                                    .column     = UnlessIdentity(A->cmap->n, lists[1]),
+                                   .level      = SkuaBlockGetOrigin(A).levels,
                                    .upper_only = type == MAT_FACTOR_ICC};
   const PetscErrorCode error    = Schedule(A, ordering, levels, plan);
   for (int k = 0; k < 2; k++)
     if (order[k]) PetscCall(ISRestoreIndices(order[k], &lists[k]));
   PetscCall(error);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode SkuaFactorPlanMake(Mat A, MatFactorType type, const IS order[2], PetscInt levels, SkuaFactorPlan *plan)
+{
+  PetscFunctionBegin;
+  PetscCall(SkuaFactorPlanSurvey(A, type, order, levels, plan));
+  if (!plan->schedule) PetscFunctionReturn(PETSC_SUCCESS);
+  plan->narrow = SkuaScheduleIsNarrow(skua_schedule_summarize(plan->schedule), A->rmap->n, plan->entries, SkuaBlockGetOrigin(A).ranks);
+  PetscCall(plan->narrow ? SkuaFactorPlanClear(plan) : SkuaFillDropPattern(&plan->fill));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

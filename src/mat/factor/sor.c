@@ -65,7 +65,7 @@ static PetscErrorCode MakePlan(Mat block, PetscInt inodes, PetscInt limit, Plan 
     PetscFunctionReturn(PETSC_SUCCESS);
   SkuaCallDevice(block, skua_schedule_create(&(skua_ordering){.pattern = *pattern, .block = first}, &plan->schedule));
   const skua_schedule_summary summary = skua_schedule_summarize(plan->schedule);
-  plan->narrow                        = SkuaScheduleIsNarrow(block, summary, pattern);
+  plan->narrow                        = SkuaScheduleIsNarrow(summary, pattern->rows, pattern->entries, SkuaBlockGetOrigin(block).ranks);
   plan->possible                      = (PetscBool)(summary.is_usable && !plan->narrow);
   if (!plan->possible) skua_schedule_destroy(&plan->schedule);
   PetscFunctionReturn(PETSC_SUCCESS);

@@ -10,14 +10,20 @@ static const PetscInt64 free_steps = 256, free_chain = 16;
 
 /* A group's cores all compete with the device, though half of their time would go to the multiply. That race is closer than the one with
    a single core, so it counts long rows in full: on a mesh, the threads that share them save little. */
-PetscBool SkuaScheduleIsNarrow(Mat block, skua_schedule_summary schedule, const skua_csr *pattern)
+PetscBool SkuaScheduleIsNarrow(skua_schedule_summary schedule, PetscInt64 rows, PetscInt64 entries, int ranks)
+{
+  const int        cores = ranks / 2;
+  const PetscInt64 cost  = entries_a_step * (cores > 1 ? schedule.lone_steps * cores : schedule.steps);
+
+  if (schedule.levels > free_chain && 2 * schedule.levels > rows) return PETSC_TRUE;
+  return (PetscBool)(skua_settings.min_rows > 0 && schedule.steps > free_steps && cost > entries);
+}
+
+SkuaOrigin SkuaBlockGetOrigin(Mat block)
 {
   const Mat_Skua *const state = SkuaMatIsAttached(block) ? block->spptr : NULL;
-  const int             cores = state ? state->joined_ranks / 2 : 0;
-  const PetscInt64      cost  = entries_a_step * (cores > 1 ? schedule.lone_steps * cores : schedule.steps);
 
-  if (schedule.levels > free_chain && 2 * schedule.levels > pattern->rows) return PETSC_TRUE;
-  return (PetscBool)(skua_settings.min_rows > 0 && schedule.steps > free_steps && cost > pattern->entries);
+  return state ? state->origin : (SkuaOrigin){.ranks = 0};
 }
 
 static PetscErrorCode Append(Mat block, const skua_entries *added, skua_entries *entries)

@@ -4,8 +4,10 @@
 #include "interop/triangular/triangles.h"
 #include "mat/ops/ops.h"
 
-/* Whether a schedule has too few rows a level for the device to beat one core, or those of the group whose blocks it joins. */
-PetscBool SkuaScheduleIsNarrow(Mat block, skua_schedule_summary schedule, const skua_csr *pattern);
+/* Whether the schedule of a pattern has too few rows a level for the device to beat one core, or those of a group of `ranks`. */
+PetscBool SkuaScheduleIsNarrow(skua_schedule_summary schedule, PetscInt64 rows, PetscInt64 entries, int ranks);
+
+SkuaOrigin SkuaBlockGetOrigin(Mat block);
 
 /* Puts the block's pattern on the device, in the schedule's order. `added`, which may be NULL, has further places, on the host. They come
    after the block's own in the list of values. The caller destroys the result. */

@@ -4,7 +4,13 @@
 struct SkuaPiece {
   PetscObjectId id;
   SkuaStamp     stamp;
+  skua_csr      padded;
 };
+
+static skua_csr PatternOf(const struct SkuaPiece *piece)
+{
+  return piece->padded.rows ? piece->padded : piece->stamp.host;
+}
 
 enum { ROWS, ENTRIES, INODES, SIZES };
 
@@ -19,7 +25,8 @@ PetscErrorCode SkuaBlocksTwinClear(SkuaBlocksTwin *twin)
 }
 
 /* Takes the blocks' stamps, and sums their sizes over the group's earlier ranks and over all of them. */
-static PetscErrorCode Measure(SkuaGroup group, const Mat blocks[], SkuaBlocksTwin *twin, PetscInt64 before[SIZES], PetscInt64 total[SIZES])
+static PetscErrorCode Measure(SkuaGroup group, const SkuaTwinBlock blocks[], SkuaBlocksTwin *twin, PetscInt64 before[SIZES],
+                              PetscInt64 total[SIZES])
 {
   PetscInt64 own[SIZES] = {0};
 
@@ -28,11 +35,12 @@ static PetscErrorCode Measure(SkuaGroup group, const Mat blocks[], SkuaBlocksTwi
     struct SkuaPiece *const piece  = &twin->piece[k];
     PetscInt                inodes = 0, *sizes = NULL, limit;
 
-    piece->id = blocks[k]->hdr.id;
-    PetscCall(SkuaBlockTakeStamp(blocks[k], &piece->stamp));
-    PetscCall(MatInodeGetInodeSizes(blocks[k], &inodes, &sizes, &limit));
+    piece->id     = blocks[k].matrix->hdr.id;
+    piece->padded = blocks[k].padded;
+    PetscCall(SkuaBlockTakeStamp(blocks[k].matrix, &piece->stamp));
+    PetscCall(MatInodeGetInodeSizes(blocks[k].matrix, &inodes, &sizes, &limit));
     own[ROWS] += piece->stamp.host.rows;
-    own[ENTRIES] += piece->stamp.host.entries;
+    own[ENTRIES] += PatternOf(piece).entries;
     own[INODES] += sizes ? inodes : piece->stamp.host.rows;
   }
   PetscCallMPI(MPI_Scan(own, before, SIZES, MPIU_INT64, MPI_SUM, group->members));
@@ -46,7 +54,7 @@ static void WritePattern(const SkuaBlocksTwin *twin, PetscInt row, skua_csr all)
   PetscInt entry = twin->first_entry;
 
   for (PetscInt k = 0; k < twin->count; k++) {
-    const skua_csr own = twin->piece[k].stamp.host;
+    const skua_csr own = PatternOf(&twin->piece[k]);
 
     for (PetscInt i = 1; i <= own.rows; i++) all.start[row + i] = entry + own.start[i];
     for (PetscInt p = 0; p < own.entries; p++) all.column[entry + p] = row + own.column[p];
@@ -55,18 +63,29 @@ static void WritePattern(const SkuaBlocksTwin *twin, PetscInt row, skua_csr all)
   }
 }
 
-/* Until it has found a change, it only compares. */
+static void WritePadded(skua_csr own, skua_csr padded, PetscScalar to[])
+{
+  for (PetscInt i = 0; i < own.rows; i++) {
+    for (PetscInt p = own.start[i], q = padded.start[i]; q < padded.start[i + 1]; q++) {
+      while (p < own.start[i + 1] && own.column[p] < padded.column[q]) p++;
+      to[q] = p < own.start[i + 1] && own.column[p] == padded.column[q] ? own.value[p] : 0;
+    }
+  }
+}
+
+/* Until it has found a change, it only compares. A padded block counts as changed. */
 static void WriteValues(const SkuaBlocksTwin *twin, int *changed)
 {
   PetscScalar *to = (PetscScalar *)twin->memory.base + twin->first_entry;
 
   for (PetscInt k = 0; k < twin->count; k++) {
-    const skua_csr own   = twin->piece[k].stamp.host;
+    const skua_csr own = twin->piece[k].stamp.host, padded = twin->piece[k].padded;
     const size_t   bytes = (size_t)own.entries * sizeof(*to);
 
-    if (bytes && !*changed) *changed = memcmp(to, own.value, bytes) != 0;
-    if (bytes && *changed) memcpy(to, own.value, bytes);
-    to += own.entries;
+    if (bytes && !*changed) *changed = padded.rows || memcmp(to, own.value, bytes) != 0;
+    if (padded.rows) WritePadded(own, padded, to);
+    else if (bytes && *changed) memcpy(to, own.value, bytes);
+    to += PatternOf(&twin->piece[k]).entries;
   }
 }
 
@@ -87,11 +106,11 @@ static PetscErrorCode CreateMatrix(SkuaGroup group, skua_csr all, SkuaBlocksTwin
   PetscCall(error);
   PetscCall(SkuaMatSetSkuaType(twin->matrix));
   PetscCall(SkuaMatGetState(twin->matrix, &state));
-  state->joined_ranks = group->member_count;
+  state->origin.ranks = group->member_count;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode Build(SkuaGroup group, PetscInt count, const Mat blocks[], SkuaBlocksTwin *twin)
+static PetscErrorCode Build(SkuaGroup group, PetscInt count, const SkuaTwinBlock blocks[], SkuaBlocksTwin *twin)
 {
   PetscInt64 before[SIZES], total[SIZES];
   int        changed = 1;
@@ -129,7 +148,7 @@ static PetscErrorCode NoteNewValues(Mat twin)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode SkuaBlocksTwinFollow(SkuaGroup group, PetscInt count, const Mat blocks[], PetscBool suspect, SkuaBlocksTwin *twin)
+PetscErrorCode SkuaBlocksTwinFollow(SkuaGroup group, PetscInt count, const SkuaTwinBlock blocks[], PetscBool suspect, SkuaBlocksTwin *twin)
 {
   int       same = twin->group == group && twin->count == count, changed = 0;
   SkuaStamp now = {.state = 0};
@@ -137,9 +156,10 @@ PetscErrorCode SkuaBlocksTwinFollow(SkuaGroup group, PetscInt count, const Mat b
   PetscFunctionBegin;
   PetscCall(PetscLogEventBegin(skua_events.hand_over, 0, 0, 0, 0));
   for (PetscInt k = 0; same && k < count; k++) {
-    PetscCall(SkuaBlockTakeStamp(blocks[k], &now));
-    same                 = twin->piece[k].id == blocks[k]->hdr.id && SkuaStampsHaveSamePattern(&twin->piece[k].stamp, &now);
-    twin->piece[k].stamp = now;
+    PetscCall(SkuaBlockTakeStamp(blocks[k].matrix, &now));
+    same                  = twin->piece[k].id == blocks[k].matrix->hdr.id && SkuaStampsHaveSamePattern(&twin->piece[k].stamp, &now);
+    twin->piece[k].stamp  = now;
+    twin->piece[k].padded = blocks[k].padded;
   }
   PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &same, 1, MPI_INT, MPI_LAND, group->comm));
   if (!same) PetscCall(Build(group, count, blocks, twin));

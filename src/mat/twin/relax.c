@@ -55,7 +55,8 @@ PetscErrorCode SkuaMatHandOverDiagonal(SkuaGroup group, Mat A, PetscReal omega, 
   PetscCall(SkuaObjectEnsureData((PetscObject)A, DIAGONAL, sizeof(*diagonal), ClearDiagonal, &diagonal));
   PetscCall(SkuaMatGetBlocks(A, &blocks));
   diagonal->joins = PETSC_FALSE;
-  PetscCall(SkuaBlocksTwinFollow(group, 1, blocks.block, (PetscBool)(diagonal->state != A->hdr.state), &diagonal->blocks));
+  PetscCall(SkuaBlocksTwinFollow(group, 1, &(SkuaTwinBlock){.matrix = blocks.block[SKUA_OWN]}, (PetscBool)(diagonal->state != A->hdr.state),
+                                 &diagonal->blocks));
   PetscCall(SkuaBlocksTwinJudgeRelaxation(&diagonal->blocks, omega, joining));
   diagonal->joins = (PetscBool)(*joining == SKUA_JOINS);
   diagonal->state = A->hdr.state;

@@ -27,8 +27,15 @@ typedef struct {
   struct SkuaPiece *piece;
 } SkuaBlocksTwin;
 
+/* If `padded` has rows, the twin has that pattern for the block, with zeros where the matrix has no entry. It may change only with the
+   matrix's own, unless the twin is cleared. */
+typedef struct {
+  Mat      matrix;
+  skua_csr padded;
+} SkuaTwinBlock;
+
 /* Makes the twin, or brings it up to date. Under -skua_trust_state, only `suspect` makes it look at the values. */
-PetscErrorCode SkuaBlocksTwinFollow(SkuaGroup group, PetscInt count, const Mat blocks[], PetscBool suspect, SkuaBlocksTwin *twin);
+PetscErrorCode SkuaBlocksTwinFollow(SkuaGroup group, PetscInt count, const SkuaTwinBlock blocks[], PetscBool suspect, SkuaBlocksTwin *twin);
 PetscErrorCode SkuaBlocksTwinClear(SkuaBlocksTwin *twin);
 
 /* relax.c */
