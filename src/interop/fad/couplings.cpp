@@ -5,6 +5,7 @@
 #include "interop/primitives/reduction.hpp"
 #include "interop/runtime/memory.h"
 
+#include <algorithm>
 #include <memory>
 
 using namespace skua;
@@ -66,6 +67,71 @@ void find_offsets(skua_couplings &sum, skua_unknowns unknowns)
         else wide[i] = offset;
       });
 }
+
+// Each thread looks at one corner of the batch. If that is its unknown's first there, the whole warp adds the rows of all the unknown's
+// corners in the batch, one after the other. Its threads share each row, and never meet in one entry, unless an element repeats an
+// unknown. Then one thread does all.
+struct AddRows {
+  int             size, threads;
+  Index           begin, end; // the batch's corners
+  const Index    *unknown, *first_corner, *corner, *start, *wide;
+  const uint16_t *narrow;
+  const Scalar   *matrices;
+  Scalar         *values;
+
+  // With more, a warp's unknowns would wait too long for their turns.
+  static constexpr int corners_a_warp = std::min(16, warp_threads);
+
+  // Loads of terms that are under way while the sums are updated.
+  static constexpr int in_flight = 4;
+
+  // The corners from `first` on in the list, and where their sums begin.
+  struct Job {
+    Index first, count, sums;
+  };
+
+  SKUA_INLINE Job job_of(int64_t own) const
+  {
+    const Index row = own < end ? unknown[own] : -1;
+    if (row < 0) return {};
+    const Index last = first_corner[row + 1], p = first_where(first_corner[row], last, [&](Index q) { return corner[q] >= begin; });
+    if (p == last || corner[p] != own) return {};
+    return {p, first_where(p, last, [&](Index q) { return corner[q] >= end; }) - p, start[row]};
+  }
+
+  SKUA_INLINE Index offset_of(int64_t entry) const { return !narrow ? wide[entry] : narrow[entry] == nowhere ? -1 : Index(narrow[entry]); }
+
+  SKUA_INLINE void add(Warp warp, Job job) const
+  {
+    for (Index p = job.first, last = p + job.count, done = 0; p < last;) {
+      Index  offset[in_flight];
+      Scalar term[in_flight];
+      SKUA_UNROLL
+      for (int d = 0; d < in_flight; d++) {
+        const Index j    = done + warp.thread;
+        const bool  adds = p < last && j < size && warp.thread < threads;
+        offset[d]        = adds ? offset_of(int64_t(corner[p]) * size + j) : -1;
+        term[d]          = adds ? matrices[int64_t(corner[p] - begin) * size + j] : 0;
+        done += threads;
+        if (done < size) continue;
+        done = 0;
+        p++;
+      }
+      SKUA_UNROLL
+      for (int d = 0; d < in_flight; d++) {
+        if (offset[d] >= 0) values[job.sums + offset[d]] += term[d];
+        vendor::sync_warp();
+      }
+    }
+  }
+
+  SKUA_INLINE void operator()(Warp warp, int64_t w) const
+  {
+    const Job own = warp.thread < corners_a_warp ? job_of(begin + w * corners_a_warp + warp.thread) : Job{};
+    for (int thread = 0; thread < corners_a_warp; thread++)
+      if (warp.shuffle(own.count, thread)) add(warp, warp.shuffle(own, thread));
+  }
+};
 
 } // namespace
 
@@ -131,34 +197,23 @@ skua_status skua_couplings_reset(const skua_couplings *couplings, skua_diagonal 
   });
 }
 
-// The warp of an unknown's first corner in the batch adds the rows of all its corners there, one after the other. Its threads share each
-// row, and never meet in one entry, unless an element repeats an unknown. Then one thread does all.
 skua_status skua_couplings_add(const skua_couplings *couplings, skua_index first, skua_index count, const skua_scalar *matrices,
                                skua_scalar *values)
 {
   return guarded([&] {
-    const int       size = couplings->elements.count, threads = couplings->has_repeats ? 1 : warp_threads;
-    const Index     begin = first * size, end = begin + count * size;
-    const Index    *unknown = couplings->elements.nodes, *start = couplings->start.data(), *wide = couplings->wide.data();
-    const Index    *first_corner = couplings->corners.start.data(), *corner = couplings->corners.item.data();
-    const uint16_t *narrow = couplings->narrow.data();
-    for_each_warp(
-        end - begin, KOKKOS_LAMBDA(Warp warp, int64_t w) {
-          const Index row = unknown[begin + w];
-          if (row < 0) return;
-          const Index last = first_corner[row + 1];
-          Index       p    = first_where(first_corner[row], last, [&](Index q) { return corner[q] >= begin; });
-          if (p == last || corner[p] != begin + w) return;
-          Scalar *sums = values + start[row];
-          for (; p < last && corner[p] < end; p++) {
-            const Scalar *terms   = matrices + int64_t(corner[p] - begin) * size;
-            const int64_t offsets = int64_t(corner[p]) * size;
-            for (int j = warp.thread; j < size && warp.thread < threads; j += threads) {
-              const Index offset = narrow ? Index(narrow[offsets + j]) : wide[offsets + j];
-              if (offset != (narrow ? Index(nowhere) : -1)) sums[offset] += terms[j];
-            }
-            vendor::sync_warp();
-          }
-        });
+    const int     size = couplings->elements.count;
+    const AddRows add{size,
+                      couplings->has_repeats ? 1 : warp_threads,
+                      first * size,
+                      (first + count) * size,
+                      couplings->elements.nodes,
+                      couplings->corners.start.data(),
+                      couplings->corners.item.data(),
+                      couplings->start.data(),
+                      couplings->wide.data(),
+                      couplings->narrow.data(),
+                      matrices,
+                      values};
+    for_each_warp(divide_up<int64_t>(add.end - add.begin, AddRows::corners_a_warp), add);
   });
 }
