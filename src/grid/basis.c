@@ -53,6 +53,7 @@ PetscErrorCode SkuaGridComputeDense(SkuaGrid grid, Vec points, PetscDataType pre
              "The precision must be PETSC_DOUBLE or PETSC_FLOAT");
   PetscCheck(!imaginary || grid->dense.is_complex, PETSC_COMM_SELF, PETSC_ERR_ARG_WRONG, "%s has no imaginary part", grid->hdr.type_name);
   PetscCheck(basis || !open.points.count, PETSC_COMM_SELF, PETSC_ERR_ARG_NULL, "The array for the basis is NULL");
+  PetscCall(SkuaGridSetUpDense(grid));
   SkuaCallDevice(grid, skua_hand_over());
   SkuaCallDevice(grid, skua_dense_basis_fill(&grid->dense, open.points, precision == PETSC_FLOAT, basis, imaginary));
   SkuaCallDevice(grid, skua_hand_over());

@@ -80,6 +80,7 @@ PetscErrorCode SkuaGridFetchBasis(SkuaGrid grid, SkuaHostBasis *basis)
   Arrays arrays = {.count = 0};
 
   PetscFunctionBegin;
+  PetscCall(SkuaGridSetUpDense(grid));
   basis->dense = grid->dense;
   ListDense(&basis->dense, &arrays);
   PetscCall(PetscMalloc1(BlockBytes(&arrays), &basis->block));

@@ -262,6 +262,7 @@ PetscErrorCode SkuaGridExpand(SkuaGrid grid, SkuaRows coefficients, SkuaExpansio
   PetscFunctionBegin;
   /* Without a constant among them, a function has two parts or more on each axis. */
   const SkuaCount least = SkuaRuleHasConstant(grid->rule) ? 1 : pow(2, (SkuaCount)grid->dimension);
+  PetscCall(SkuaGridSetUpDense(grid));
   PetscCall(FindRoom(&converter));
   PetscCall(CheckProducts(&converter, fmax(least, (SkuaCount)grid->dense.terms.count)));
   PetscCall(SkuaGridFetchBasis(grid, &basis));

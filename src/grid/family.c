@@ -13,6 +13,12 @@ static int CellChildren(SkuaRule rule, PetscInt node, PetscInt64 children[])
   return count;
 }
 
+/* Whether the node lies at -1 or 1, where it has only one child. */
+static bool IsEnd(SkuaRule rule, PetscInt node)
+{
+  return rule.kind == SKUA_LOCALP_BOUNDARY ? node < 2 : rule.kind != SKUA_LOCALP_ZERO && (node == 1 || node == 2);
+}
+
 static int DyadicChildren(SkuaRule rule, PetscInt node, PetscInt64 children[])
 {
   children[0] = 2 * (PetscInt64)node - 1;
@@ -20,13 +26,13 @@ static int DyadicChildren(SkuaRule rule, PetscInt node, PetscInt64 children[])
   else if (rule.kind == SKUA_LOCALP_BOUNDARY && node < 2) children[0] = 2;
   else if (rule.kind != SKUA_LOCALP_BOUNDARY && node < 3) children[0] = node ? node + 2 : rule.kind == SKUA_WAVELETS ? 3 : 1;
   children[1] = children[0] + 1;
-  return rule.kind != SKUA_LOCALP_ZERO && fabs(SkuaRulePiece(rule, node).position) == 1 ? 1 : 2; /* an end has only one */
+  return IsEnd(rule, node) ? 1 : 2;
 }
 
 /* A node has no children whose numbers would pass the rule's limit, or that PetscReal could not tell from their neighbours. */
 int SkuaRuleChildren(SkuaRule rule, PetscInt node, PetscInt children[SKUA_MOST_RELATIVES])
 {
-  const SkuaCount most = fmin(SkuaRuleMostNodes(rule), 0.125 / PETSC_MACHINE_EPSILON);
+  const SkuaCount most = PetscMin(SkuaRuleMostNodes(rule), 0.125 / PETSC_MACHINE_EPSILON);
   PetscInt64      all[SKUA_MOST_RELATIVES];
   int             count = 0;
 

@@ -101,7 +101,7 @@ PetscErrorCode SkuaGridSetUpHierarchy(SkuaGrid grid)
 
   PetscFunctionBegin;
   PetscCall(SkuaIndicesCreate(grid->dimension, grid->nodes.count, &slots));
-  PetscCall(PetscMalloc1(grid->nodes.count * grid->dimension, &grid->positions));
+  if (!grid->positions) PetscCall(PetscMalloc1(grid->nodes.count * grid->dimension, &grid->positions));
   PetscCall(PetscMalloc1(MostGroups(grid), &groups));
   PetscCall((SkuaRuleIsSequence(grid->rule) ? DescribeNewton : DescribePieces)(grid, &slots, groups));
   PetscCall(SkuaIndicesToTerms(&slots, &grid->dense.terms));

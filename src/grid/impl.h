@@ -143,6 +143,11 @@ PetscErrorCode SkuaIndicesCreateFull(SkuaGrid grid, SkuaRule rule, SkuaIndices *
 /* order.c: the stable permutation that sorts them, which the caller frees. No number may be negative. */
 PetscErrorCode SkuaIndicesOrder(const SkuaIndices *list, PetscInt **order);
 
+/* Sorts the things 0, ..., count - 1 by their bins, so that bin b has order[first[b]], ..., up to the next first. Within a bin they come
+   as in `given`, or by their numbers if that is NULL. The caller frees both arrays. */
+PetscErrorCode SkuaSortIntoBins(PetscInt count, const PetscInt given[], const PetscInt bin[], PetscInt bins, PetscInt **first,
+                                PetscInt **order);
+
 /* Where one is in the list, or -1. A sorted list needs no permutation. The second is fast if it lies near the one that was sought before
    with the same `near`, which starts as 0. */
 PetscInt SkuaIndicesFind(const SkuaIndices *list, const PetscInt order[], const PetscInt index[]);
@@ -198,10 +203,10 @@ struct SkuaGridObject {
   SkuaIndices       nodes;
   PetscReal        *positions; /* of the nodes, before the box */
   skua_axis        *axes;      /* on the device: `dimension` for points in the box, then as many for points in the rule's own domain */
-  skua_dense_basis  dense;
-  skua_sparse_basis sparse; /* of local polynomials */
-  SkuaIndices       tiers;  /* of each of its terms */
-  PetscInt         *term;   /* of each node */
+  skua_dense_basis  dense;     /* for local polynomials, only after SkuaGridSetUpDense() */
+  skua_sparse_basis sparse;    /* of local polynomials */
+  SkuaIndices       tiers;     /* of each of its terms */
+  PetscInt         *term;      /* of each node */
 
   PetscBool   is_refined; /* whether SkuaGridRefine() has chosen `proposed` since the latest setting */
   SkuaIndices proposed;
@@ -257,9 +262,12 @@ PetscErrorCode SkuaGridCheckGrowth(SkuaGrid grid, const SkuaIndices *added);
 PetscErrorCode SkuaGridReset(SkuaGrid grid);
 skua_axis      SkuaGridAxis(SkuaGrid grid, PetscInt j, PetscBool with_box);
 
+/* Not collective. Local polynomials get their dense basis only when it is needed, since a step of refinement does without. */
+PetscErrorCode SkuaGridSetUpDense(SkuaGrid grid);
+
 PetscErrorCode SkuaGridSetUpHierarchy(SkuaGrid grid); /* hierarchy.c: `dense` and `positions`, from `nodes` */
 PetscErrorCode SkuaGridSetUpTensors(SkuaGrid grid);   /* tensors.c: all three, for a global rule */
-PetscErrorCode SkuaGridSetUpTiers(SkuaGrid grid);     /* tiers.c: `sparse`, `tiers` and `term`, from `nodes` */
+PetscErrorCode SkuaGridSetUpTiers(SkuaGrid grid);     /* tiers.c: `sparse`, `tiers`, `term` and `positions`, from `nodes` */
 
 /* tensors.c: the sorted vectors of levels that the settings give, and their weights in Smolyak's combination. The caller frees both. */
 PetscErrorCode SkuaGridFindTensors(SkuaGrid grid, SkuaIndices *tensors, PetscReal **weight);

@@ -71,3 +71,19 @@ PetscErrorCode SkuaIndicesOrder(const SkuaIndices *list, PetscInt **order)
   if (sorted < list->count) PetscCall(Sort(list, *order));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
+
+PetscErrorCode SkuaSortIntoBins(PetscInt count, const PetscInt given[], const PetscInt bin[], PetscInt bins, PetscInt **first,
+                                PetscInt **order)
+{
+  PetscFunctionBegin;
+  PetscCall(PetscCalloc1(bins + 1, first));
+  PetscCall(PetscMalloc1(count, order));
+  for (PetscInt i = 0; i < count; i++) (*first)[bin[i]]++;
+  for (PetscInt b = 0; b < bins; b++) (*first)[b + 1] += (*first)[b];
+  for (PetscInt k = count - 1; k >= 0; k--) {
+    const PetscInt i = given ? given[k] : k;
+
+    (*order)[--(*first)[bin[i]]] = i;
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}

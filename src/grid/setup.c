@@ -1,15 +1,25 @@
 /* From a grid's settings to its nodes and bases. */
 #include "grid/impl.h"
 
-PetscErrorCode SkuaGridReset(SkuaGrid grid)
+static PetscErrorCode DropDense(SkuaGrid grid)
 {
-  const skua_dense_basis  *dense  = &grid->dense;
-  const skua_sparse_basis *sparse = &grid->sparse;
-  void *const on_device[] = {grid->axes,         dense->group, dense->node,        dense->weight, dense->terms.slot, dense->first_term,
-                             dense->term_weight, sparse->tier, sparse->terms.slot, sparse->first, sparse->key,       sparse->column};
+  const skua_dense_basis *dense = &grid->dense;
+  void *const on_device[]       = {dense->group, dense->node, dense->weight, dense->terms.slot, dense->first_term, dense->term_weight};
 
   PetscFunctionBegin;
   for (size_t k = 0; k < PETSC_STATIC_ARRAY_LENGTH(on_device); k++) SkuaCallDevice(grid, skua_free(on_device[k]));
+  grid->dense = (skua_dense_basis){.group = NULL};
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode SkuaGridReset(SkuaGrid grid)
+{
+  const skua_sparse_basis *sparse      = &grid->sparse;
+  void *const              on_device[] = {grid->axes, sparse->tier, sparse->terms.slot, sparse->first, sparse->key, sparse->column};
+
+  PetscFunctionBegin;
+  for (size_t k = 0; k < PETSC_STATIC_ARRAY_LENGTH(on_device); k++) SkuaCallDevice(grid, skua_free(on_device[k]));
+  PetscCall(DropDense(grid));
   PetscCall(PetscFree(grid->nodes.index));
   PetscCall(PetscFree(grid->positions));
   PetscCall(PetscFree(grid->tiers.index));
@@ -17,7 +27,6 @@ PetscErrorCode SkuaGridReset(SkuaGrid grid)
   PetscCall(PetscFree(grid->proposed.index));
   grid->is_refined = PETSC_FALSE;
   grid->axes       = NULL;
-  grid->dense      = (skua_dense_basis){.group = NULL};
   grid->sparse     = (skua_sparse_basis){.tier = NULL};
   grid->is_set_up  = PETSC_FALSE;
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -50,24 +59,32 @@ static PetscErrorCode UploadAxes(SkuaGrid grid)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+PetscErrorCode SkuaGridSetUpDense(SkuaGrid grid)
+{
+  PetscFunctionBegin;
+  if (grid->dense.functions) PetscFunctionReturn(PETSC_SUCCESS);
+  const PetscErrorCode error = (SkuaRuleIsGlobal(grid->rule) ? SkuaGridSetUpTensors : SkuaGridSetUpHierarchy)(grid);
+  if (error) PetscCall(DropDense(grid));
+  PetscCall(error);
+  grid->dense.functions  = grid->nodes.count;
+  grid->dense.is_complex = grid->rule.kind == SKUA_FOURIER;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 static PetscErrorCode Build(SkuaGrid grid)
 {
   const SkuaIndices *given = &grid->given;
 
   PetscFunctionBegin;
   PetscCall(SkuaGridCheckSize(grid));
-  if (SkuaRuleIsGlobal(grid->rule)) PetscCall(SkuaGridSetUpTensors(grid));
-  else {
+  if (!SkuaRuleIsGlobal(grid->rule)) {
     if (given->count) {
       PetscCall(SkuaIndicesCreate(given->dimension, given->count, &grid->nodes));
       PetscCall(PetscArraycpy(grid->nodes.index, given->index, given->count * given->dimension));
     } else PetscCall(SkuaIndicesCreateFull(grid, grid->rule, &grid->nodes));
-    PetscCall(SkuaGridSetUpHierarchy(grid));
   }
-  if (SkuaRuleIsLocal(grid->rule)) PetscCall(SkuaGridSetUpTiers(grid));
+  PetscCall((SkuaRuleIsLocal(grid->rule) ? SkuaGridSetUpTiers : SkuaGridSetUpDense)(grid));
   PetscCall(UploadAxes(grid));
-  grid->dense.functions  = grid->nodes.count;
-  grid->dense.is_complex = grid->rule.kind == SKUA_FOURIER;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

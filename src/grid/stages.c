@@ -4,10 +4,11 @@
 #include "grid/impl.h"
 
 typedef struct {
-  SkuaGrid  grid;
-  SkuaBelow below;
-  PetscInt  stages, *first, *order; /* the nodes of stage s are order[first[s]], ... */
-  PetscInt *list_of;                /* for each term, its number within its stage; -1 until that has been opened */
+  SkuaGrid   grid;
+  SkuaBelow  below;
+  PetscInt   stages, *first, *order; /* the nodes of stage s are order[first[s]], ... */
+  PetscReal *positions;              /* of all nodes, on the device */
+  PetscInt  *list_of;                /* for each term, its number within its stage; -1 until that has been opened */
 } Schedule;
 
 #define SCHEDULE(name) SKUA_SCOPED_BY(FreeSchedule) Schedule name = {.first = NULL}
@@ -18,13 +19,13 @@ static void FreeSchedule(Schedule *schedule)
   SkuaHostLeave(&schedule->first);
   SkuaHostLeave(&schedule->order);
   SkuaHostLeave(&schedule->list_of);
+  SkuaFreeScoped(&schedule->positions);
 }
 
 static PetscErrorCode CreateSchedule(SkuaGrid grid, Schedule *schedule)
 {
   const SkuaIndices         *tiers = &grid->tiers;
-  SKUA_HOST_SCOPED PetscInt *sum   = NULL;
-  SKUA_INDICES(stages);
+  SKUA_HOST_SCOPED PetscInt *sum = NULL, *stage = NULL;
 
   PetscFunctionBegin;
   schedule->grid = grid;
@@ -33,15 +34,13 @@ static PetscErrorCode CreateSchedule(SkuaGrid grid, Schedule *schedule)
   PetscCall(PetscMalloc1(tiers->count, &schedule->list_of));
   for (PetscInt t = 0; t < tiers->count; t++) {
     for (PetscInt j = 0; j < tiers->dimension; j++) sum[t] += SkuaIndexAt(tiers, t)[j];
+    schedule->stages     = PetscMax(schedule->stages, sum[t] + 1);
     schedule->list_of[t] = -1;
   }
-  PetscCall(SkuaIndicesCreate(1, grid->nodes.count, &stages));
-  for (PetscInt i = 0; i < stages.count; i++) stages.index[i] = sum[grid->term[i]];
-  schedule->stages = SkuaIndicesHighest(&stages, -1) + 1;
-  PetscCall(SkuaIndicesOrder(&stages, &schedule->order));
-  PetscCall(PetscCalloc1(schedule->stages + 1, &schedule->first));
-  for (PetscInt i = 0; i < stages.count; i++) schedule->first[stages.index[i] + 1]++;
-  for (PetscInt s = 0; s < schedule->stages; s++) schedule->first[s + 1] += schedule->first[s];
+  PetscCall(PetscMalloc1(grid->nodes.count, &stage));
+  for (PetscInt i = 0; i < grid->nodes.count; i++) stage[i] = sum[grid->term[i]];
+  PetscCall(SkuaSortIntoBins(grid->nodes.count, NULL, stage, schedule->stages, &schedule->first, &schedule->order));
+  PetscCall(SkuaMallocCopy(grid, grid->nodes.count * grid->dimension, grid->positions, &schedule->positions));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -57,7 +56,7 @@ typedef struct {
 static void FreeStage(Stage *stage)
 {
   skua_stage *const device   = &stage->device;
-  void *const       arrays[] = {&device->nodes.coordinate, &device->own, &device->list, &device->start, &device->below};
+  void *const       arrays[] = {&device->own, &device->list, &device->start, &device->below};
 
   for (size_t k = 0; k < PETSC_STATIC_ARRAY_LENGTH(arrays); k++) SkuaFreeScoped(arrays[k]);
   SkuaHostLeave(&stage->list);
@@ -99,17 +98,12 @@ static PetscErrorCode ListTerms(Schedule *schedule, PetscInt count, Stage *stage
 
 static PetscErrorCode OpenStage(Schedule *schedule, PetscInt s, Stage *stage)
 {
-  const SkuaGrid              grid = schedule->grid;
-  const PetscInt              d = grid->dimension, count = schedule->first[s + 1] - schedule->first[s];
-  SKUA_HOST_SCOPED PetscReal *position = NULL;
+  const SkuaGrid grid = schedule->grid;
+  const PetscInt d = grid->dimension, count = schedule->first[s + 1] - schedule->first[s];
 
   PetscFunctionBegin;
-  stage->own          = schedule->order + schedule->first[s];
-  stage->device.nodes = (skua_points){d, count, grid->axes + d, NULL};
-  PetscCall(PetscMalloc1(count * d, &position));
-  for (PetscInt i = 0; i < count; i++)
-    for (PetscInt j = 0; j < d; j++) position[i * d + j] = grid->positions[stage->own[i] * d + j];
-  PetscCall(SkuaMallocCopy(grid, count * d, position, &stage->device.nodes.coordinate));
+  stage->own    = schedule->order + schedule->first[s];
+  stage->device = (skua_stage){.all = {d, grid->nodes.count, grid->axes + d, schedule->positions}, .count = count};
   PetscCall(SkuaMallocCopy(grid, count, stage->own, &stage->device.own));
   PetscCall(ListTerms(schedule, count, stage));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -134,7 +128,7 @@ PetscErrorCode SkuaGridSolveByStages(SkuaGrid grid, PetscInt outputs, PetscScala
 /* Each node of the stage is finished, and gives its share to the coarser ones. On the device that would need atomic additions. */
 static PetscErrorCode GiveToCoarser(SkuaGrid grid, const Stage *stage, long double b[])
 {
-  const PetscInt                count  = stage->device.nodes.count;
+  const PetscInt                count  = stage->device.count;
   SKUA_HOST_SCOPED int64_t     *offset = NULL;
   SKUA_HOST_SCOPED PetscInt    *column = NULL;
   SKUA_HOST_SCOPED PetscScalar *value  = NULL;

@@ -1,94 +1,133 @@
 /* Sorts local polynomials by their tiers, for the kernels that visit only the functions that are not zero at a point. */
 #include "grid/impl.h"
 
-/* For the nodes in the order `sorted`: each one's tier on each axis, and its number within that. Tier t of axis j is described in
-   group[slot[j * tiers + t]]; the slot is -1 if no node has that tier, or its function is the constant 1. */
-static PetscErrorCode Locate(SkuaGrid grid, const PetscInt sorted[], SkuaIndices *places, SkuaIndices *within, PetscInt tiers,
-                             PetscInt slot[], skua_group group[])
+typedef struct {
+  PetscInt     tiers; /* that an axis may have */
+  PetscInt    *slot;  /* tier t of axis j is described in group[slot[j * tiers + t]]; -1 if no node has it, or its function is 1 */
+  skua_group  *group;
+  SkuaIndexSet terms; /* the vectors of tiers, in the order in which they were met */
+  int64_t     *key;   /* of each node within its term */
+
+  /* The pieces of the node in hand, and their tiers. */
+  SkuaPiece *piece;
+  PetscInt  *tier;
+} Census;
+
+static void LeaveCensus(Census *census)
 {
-  const PetscInt  d      = grid->dimension;
-  const PetscInt *before = NULL;
+  SkuaIndexSetLeave(&census->terms);
+  (void)PetscFree5(census->slot, census->group, census->key, census->piece, census->tier);
+}
+
+static PetscErrorCode DescribeTerm(SkuaGrid grid, PetscInt node, Census *census)
+{
+  SkuaCount keys = 1;
 
   PetscFunctionBegin;
-  PetscCall(SkuaIndicesCreate(d, grid->nodes.count, places));
-  PetscCall(SkuaIndicesCreate(d, grid->nodes.count, within));
-  for (PetscInt i = 0; i < d * tiers; i++) slot[i] = -1;
-  for (PetscInt i = 0; i < grid->nodes.count; i++) {
-    const PetscInt *index = SkuaIndexAt(&grid->nodes, sorted[i]);
-    PetscInt       *tier = SkuaIndexAt(places, i), *k = SkuaIndexAt(within, i);
+  for (PetscInt j = 0; j < grid->dimension; j++) {
+    const SkuaPiece *piece = &census->piece[j];
+    PetscInt *const  slot  = &census->slot[j * census->tiers + piece->tier];
+
+    keys *= (SkuaCount)piece->group.count;
+    if (*slot >= 0 || piece->group.shape == SKUA_ONE) continue;
+    *slot                     = grid->sparse.tiers++;
+    census->group[*slot]      = piece->group;
+    census->group[*slot].axis = j;
+  }
+  PetscCheck(keys <= 0x1p62, grid->hdr.comm, PETSC_ERR_ARG_OUTOFRANGE,
+             "Multi-index %" PetscInt_FMT " is too deep: its levels have more than 2^62 cells together", node);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* Finds each node's position, key and term. In sorted order, a node has most of its pieces in common with the one before. */
+static PetscErrorCode TakeCensus(SkuaGrid grid, const PetscInt sorted[], Census *census)
+{
+  const PetscInt d = grid->dimension;
+
+  PetscFunctionBegin;
+  for (PetscInt i = 0, term = 0; i < grid->nodes.count; i++) {
+    const PetscInt  node = sorted[i], known = census->terms.list.count;
+    const PetscInt *index = SkuaIndexAt(&grid->nodes, node), *before = i ? SkuaIndexAt(&grid->nodes, sorted[i - 1]) : NULL;
+    bool            same_term = before;
+    int64_t         key       = 0;
 
     for (PetscInt j = 0; j < d; j++) {
-      if (before && index[j] == before[j]) {
-        tier[j] = tier[j - d];
-        k[j]    = k[j - d];
-        continue;
-      }
-      const SkuaPiece piece = SkuaRulePiece(grid->rule, index[j]);
-      PetscInt       *own   = &slot[j * tiers + piece.tier];
-
-      tier[j] = piece.tier;
-      k[j]    = piece.k;
-      if (*own >= 0 || piece.group.shape == SKUA_ONE) continue;
-      *own             = grid->sparse.tiers++;
-      group[*own]      = piece.group;
-      group[*own].axis = j;
+      if (before && index[j] == before[j]) continue;
+      census->piece[j] = SkuaRulePiece(grid->rule, index[j]);
+      same_term        = same_term && census->tier[j] == census->piece[j].tier;
+      census->tier[j]  = census->piece[j].tier;
     }
-    before = index;
+    if (!same_term) PetscCall(SkuaIndexSetAdd(&census->terms, census->tier, &term));
+    if (term == known) PetscCall(DescribeTerm(grid, node, census));
+    for (PetscInt j = 0; j < d; j++) {
+      key                           = key * census->piece[j].group.count + census->piece[j].k;
+      grid->positions[node * d + j] = census->piece[j].position;
+    }
+    census->key[node] = key;
+    grid->term[node]  = term;
   }
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* A tier's functions rise with their nodes' numbers. So a stable sort of sorted nodes by their tiers leaves rising keys in each term. */
-PetscErrorCode SkuaGridSetUpTiers(SkuaGrid grid)
+/* Numbers the terms in sorted order, in `grid->term` too. */
+static PetscErrorCode SortTerms(SkuaGrid grid, const Census *census)
 {
-  const PetscInt               d = grid->dimension, count = grid->nodes.count;
-  const PetscInt               tiers = SkuaRuleTiers(grid->rule, SkuaIndicesHighest(&grid->nodes, -1));
-  skua_sparse_basis           *basis = &grid->sparse;
-  SKUA_HOST_SCOPED PetscInt   *slot = NULL, *sorted = NULL, *order = NULL, *first = NULL;
-  SKUA_HOST_SCOPED int64_t    *key   = NULL;
-  SKUA_HOST_SCOPED skua_group *group = NULL;
-  SKUA_INDICES(places);
-  SKUA_INDICES(within);
-  SKUA_INDICES(terms);
+  const SkuaIndices         *met   = &census->terms.list;
+  SKUA_HOST_SCOPED PetscInt *order = NULL, *number = NULL;
+  SKUA_INDICES(slots);
 
   PetscFunctionBegin;
-  PetscCall(PetscMalloc1((size_t)d * tiers, &slot));
-  PetscCall(PetscMalloc1((size_t)d * tiers, &group));
-  PetscCall(SkuaIndicesOrder(&grid->nodes, &sorted));
-  PetscCall(Locate(grid, sorted, &places, &within, tiers, slot, group));
-  PetscCall(SkuaIndicesOrder(&places, &order));
-  PetscCall(PetscMalloc1(count, &grid->term));
-  PetscCall(PetscMalloc1(count + 1, &first));
-  PetscCall(PetscCalloc1(count, &key));
-  for (PetscInt i = 0; i < count; i++) {
-    const PetscInt *place = SkuaIndexAt(&places, order[i]);
+  PetscCall(SkuaIndicesOrder(met, &order));
+  PetscCall(PetscMalloc1(met->count, &number));
+  PetscCall(SkuaIndicesCreate(met->dimension, met->count, &grid->tiers));
+  PetscCall(SkuaIndicesCreate(met->dimension, met->count, &slots));
+  for (PetscInt t = 0; t < met->count; t++) {
+    const PetscInt *tier = SkuaIndexAt(met, order[t]);
 
-    if (i == 0 || SkuaIndexCompare(d, place, SkuaIndexAt(&places, order[i - 1]))) first[terms.count++] = i;
-    grid->term[sorted[order[i]]] = terms.count - 1;
-  }
-  first[terms.count] = count;
-  PetscCall(SkuaIndicesCreate(d, terms.count, &grid->tiers));
-  PetscCall(SkuaIndicesCreate(d, terms.count, &terms));
-  for (PetscInt t = 0; t < terms.count; t++) {
-    const PetscInt *own  = SkuaIndexAt(&places, order[first[t]]);
-    SkuaCount       keys = 1;
-
-    for (PetscInt j = 0; j < d; j++) {
-      const PetscInt tier = slot[j * tiers + own[j]], of = tier < 0 ? 1 : group[tier].count;
-
-      keys *= (SkuaCount)of;
-      PetscCheck(keys <= 0x1p62, grid->hdr.comm, PETSC_ERR_ARG_OUTOFRANGE,
-                 "Multi-index %" PetscInt_FMT " is too deep: its levels have more than 2^62 cells together", sorted[order[first[t]]]);
-      SkuaIndexAt(&grid->tiers, t)[j] = own[j];
-      SkuaIndexAt(&terms, t)[j]       = tier;
-      for (PetscInt i = first[t]; i < first[t + 1] && of > 1; i++) key[i] = key[i] * of + SkuaIndexAt(&within, order[i])[j];
+    number[order[t]] = t;
+    for (PetscInt j = 0; j < met->dimension; j++) {
+      SkuaIndexAt(&grid->tiers, t)[j] = tier[j];
+      SkuaIndexAt(&slots, t)[j]       = census->slot[j * census->tiers + tier[j]];
     }
   }
-  for (PetscInt i = 0; i < count; i++) order[i] = sorted[order[i]];
-  PetscCall(SkuaIndicesToTerms(&terms, &basis->terms));
-  PetscCall(SkuaMallocCopy(grid, basis->tiers, group, &basis->tier));
-  PetscCall(SkuaMallocCopy(grid, terms.count + 1, first, &basis->first));
-  PetscCall(SkuaMallocCopy(grid, count, key, &basis->key));
-  PetscCall(SkuaMallocCopy(grid, count, order, &basis->column));
+  for (PetscInt node = 0; node < grid->nodes.count; node++) grid->term[node] = number[grid->term[node]];
+  PetscCall(SkuaIndicesToTerms(&slots, &grid->sparse.terms));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* A tier's functions rise with their nodes' numbers. So a stable sort of sorted nodes by their terms leaves rising keys in each. */
+static PetscErrorCode ListFunctions(SkuaGrid grid, const PetscInt sorted[], const Census *census)
+{
+  const PetscInt             count = grid->nodes.count, terms = grid->tiers.count;
+  SKUA_HOST_SCOPED PetscInt *first = NULL, *column = NULL;
+  SKUA_HOST_SCOPED int64_t  *key = NULL;
+
+  PetscFunctionBegin;
+  PetscCall(SkuaSortIntoBins(count, sorted, grid->term, terms, &first, &column));
+  PetscCall(PetscMalloc1(count, &key));
+  for (PetscInt p = 0; p < count; p++) key[p] = census->key[column[p]];
+  PetscCall(SkuaMallocCopy(grid, terms + 1, first, &grid->sparse.first));
+  PetscCall(SkuaMallocCopy(grid, count, key, &grid->sparse.key));
+  PetscCall(SkuaMallocCopy(grid, count, column, &grid->sparse.column));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode SkuaGridSetUpTiers(SkuaGrid grid)
+{
+  const PetscInt d = grid->dimension, count = grid->nodes.count, tiers = SkuaRuleTiers(grid->rule, SkuaIndicesHighest(&grid->nodes, -1));
+  SKUA_SCOPED_BY(LeaveCensus) Census census = {.tiers = tiers, .terms.list.dimension = d};
+  SKUA_HOST_SCOPED PetscInt         *sorted = NULL;
+
+  PetscFunctionBegin;
+  PetscCall(PetscMalloc5((size_t)d * tiers, &census.slot, (size_t)d * tiers, &census.group, count, &census.key, d, &census.piece, d,
+                         &census.tier));
+  for (PetscInt i = 0; i < d * tiers; i++) census.slot[i] = -1;
+  PetscCall(PetscMalloc1(count, &grid->term));
+  PetscCall(PetscMalloc1(count * d, &grid->positions));
+  PetscCall(SkuaIndicesOrder(&grid->nodes, &sorted));
+  PetscCall(TakeCensus(grid, sorted, &census));
+  PetscCall(SkuaMallocCopy(grid, grid->sparse.tiers, census.group, &grid->sparse.tier));
+  PetscCall(SortTerms(grid, &census));
+  PetscCall(ListFunctions(grid, sorted, &census));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

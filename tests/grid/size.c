@@ -13,6 +13,7 @@ TEST(a_grids_size_is_known_from_its_settings)
         SkuaCount count;
 
         OK(SkuaGridSetUp(grid));
+        OK(SkuaGridSetUpDense(grid));
         OK(SkuaGridCountFull(grid, grid->rule, SkuaRuleIsGlobal(grid->rule) ? SKUA_COUNT_TERMS : SKUA_COUNT_NODES, &count));
         ASSERT_CLOSE(count, grid->dense.terms.count, 0);
         OK(SkuaGridDestroy(&grid));

@@ -38,7 +38,8 @@ SKUA_C skua_status skua_sparse_basis_differentiate(const skua_sparse_basis *basi
 /* Nodes of a sparse basis, none of whose functions reaches another's node. Node i is that of function own[i]. The other functions that
    may not be zero there are in the terms below[start[list[i]]], ..., up to the next start. */
 typedef struct {
-  skua_points       nodes;
+  skua_points       all; /* of the basis's nodes */
+  skua_index        count;
   const skua_index *own, *list, *start, *below;
 } skua_stage;
 

@@ -241,6 +241,23 @@ void visit_rows(const skua_sparse_basis &basis, const skua_points &points, const
   });
 }
 
+Array<skua_real> gather_nodes(skua_stage stage)
+{
+  const int64_t    d = stage.all.dimension;
+  Array<skua_real> own(stage.count * d);
+  skua_real       *coordinate = own.data();
+  for_each(
+      own.size(), KOKKOS_LAMBDA(int64_t i) { coordinate[i] = stage.all.coordinate[stage.own[i / d] * d + i % d]; });
+  return own;
+}
+
+template <class Work>
+void for_each_batch_of_stage(const skua_sparse_basis &basis, const skua_stage &stage, const Work &work)
+{
+  const Array<skua_real> own = gather_nodes(stage);
+  for_each_batch(basis, {stage.all.dimension, stage.count, stage.all.axis, own.data()}, work);
+}
+
 } // namespace
 
 skua_status skua_sparse_basis_fill(const skua_sparse_basis *basis, skua_points points, skua_csr *csr)
@@ -281,7 +298,7 @@ skua_status skua_sparse_basis_differentiate(const skua_sparse_basis *basis, skua
 skua_status skua_sparse_basis_substitute(const skua_sparse_basis *basis, skua_stage stage, skua_index outputs, skua_scalar *coefficient)
 {
   return guarded([&] {
-    for_each_batch(*basis, stage.nodes, [&](const Hits &hits, int64_t first) {
+    for_each_batch_of_stage(*basis, stage, [&](const Hits &hits, int64_t first) {
       for_each_warp(hits.points.count * divide_up<int64_t>(outputs, outputs_at_once),
                     SparseApply<TermsBelow>{hits, {stage, first}, outputs, coefficient, coefficient});
     });
@@ -292,7 +309,7 @@ skua_status skua_sparse_basis_list(const skua_sparse_basis *basis, skua_stage st
                                    skua_scalar *value)
 {
   return guarded([&] {
-    for_each_batch(*basis, stage.nodes, [&](const Hits &hits, int64_t first) {
+    for_each_batch_of_stage(*basis, stage, [&](const Hits &hits, int64_t first) {
       for_each_warp(hits.points.count, ListBelow{hits, {stage, first}, offset + first, column, value});
     });
   });
