@@ -2,6 +2,7 @@
 
 import ctypes
 import gc
+import importlib.util
 import os
 import re
 import sys
@@ -151,6 +152,24 @@ class Calls(unittest.TestCase):
             self.grid.evaluate(self.coefficients, Foreign(np.zeros((2, 3), PETSc.RealType).T))
         with self.assertRaisesRegex(ValueError, r"on the DLPack device \(2, 0\)"):
             self.grid.evaluate(self.coefficients, Foreign(POINTS, (2, 0)))
+
+    @unittest.skipUnless(importlib.util.find_spec("cupy"), "needs CuPy")
+    def test_cupys_arrays_pass_in_the_order_of_its_stream_and_are_not_copied(self):
+        if isinstance(self.grid.evaluate(self.coefficients, Foreign(POINTS)), skua.DeviceArray):
+            self.skipTest("Skua has a CPU back end")
+        cupy = importlib.import_module("cupy")
+        with cupy.cuda.Stream(non_blocking=True):
+            busy = cupy.ones((8192, 8192))
+            points = cupy.asarray(POINTS) * (busy @ busy)[0, 0] / 8192  # not ready for some time
+            result = self.grid.evaluateGradient(cupy.asarray(self.coefficients), points)
+            views = [cupy.from_dlpack(result) for _ in range(2)]
+            self.assertEqual(views[0].data.ptr, views[1].data.ptr)
+            del result
+            gc.collect()
+            other = self.grid.evaluateGradient(0 * self.coefficients, points)  # would reuse its memory
+            assert_close(views[0].get(), gradient(POINTS))
+            assert_close(cupy.from_dlpack(other).get(), 0 * gradient(POINTS))
+            assert_close(self.grid.interpolate(cupy.asarray(self.values)), self.coefficients)
 
     def test_bad_shapes_are_named(self):
         with self.assertRaisesRegex(ValueError, r"shape \(2, 3\), and need \(points, 2\)"):
