@@ -32,7 +32,8 @@ module skua
   public :: SkuaResidualCreatePlex, SkuaResidualAddElements, SkuaResidualAddPlex
   public :: SkuaResidualCreatePointVector, SkuaResidualSetData, SkuaResidualComputeRecords
   public :: SkuaResidualComputeObjective, SkuaResidualComputeGradient
-  public :: SkuaSNESSetResidual, SkuaTSSetResidual, SkuaTSSetRightSide, SkuaTSSetAdjointVariable, SkuaTaoSetObjective
+  public :: SkuaSNESSetResidual, SkuaTSSetResidual, SkuaTSSetRightSide, SkuaTSSetMassMatrix
+  public :: SkuaTSSetAdjointVariable, SkuaTaoSetObjective
 
   ! SkuaVariable: what a gradient is taken with respect to.
   integer(c_int), parameter, public :: SKUA_UNKNOWNS = 0, SKUA_PARAMETERS = 1, SKUA_AUXILIARY = 2
@@ -104,6 +105,7 @@ module skua
   procedure(TakesTwo), bind(C, name='SkuaSNESSetResidual') :: cSNESSetResidual
   procedure(TakesTwo), bind(C, name='SkuaTSSetResidual') :: cTSSetResidual
   procedure(TakesTwo), bind(C, name='SkuaTSSetRightSide') :: cTSSetRightSide
+  procedure(TakesTwo), bind(C, name='SkuaTSSetMassMatrix') :: cTSSetMassMatrix
 
 contains
 
@@ -479,6 +481,13 @@ contains
     type(SkuaResidual), intent(in) :: right_side
     PetscErrorCode, intent(out) :: ierr
     ierr = cTSSetRightSide(ToC(ts%v), right_side%v)
+  end subroutine
+
+  subroutine SkuaTSSetMassMatrix(ts, M, ierr)
+    TS, intent(in) :: ts
+    Mat, intent(in) :: M
+    PetscErrorCode, intent(out) :: ierr
+    ierr = cTSSetMassMatrix(ToC(ts%v), ToC(M%v))
   end subroutine
 
   subroutine SkuaTSSetAdjointVariable(ts, variable, ierr)

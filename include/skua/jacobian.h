@@ -145,6 +145,11 @@ SKUA_EXTERN_REAL PetscErrorCode SkuaTSSetResidual(TS ts, SkuaResidual residual);
    values from SkuaResidualSetDirichlet(), G needs the same. G is zero at those unknowns, from now on. */
 SKUA_EXTERN_REAL PetscErrorCode SkuaTSSetRightSide(TS ts, SkuaResidual right_side);
 
+/* Lets explicit and IMEX methods take an equation with the constant mass matrix M, by giving them M^-1 G. Collective, and after
+   SkuaTSSetRightSide(). Without a residual the equation is M u_dot = G(t, u); with one, M must be dF/du_dot. `ts` keeps a copy of M, and
+   solves with it by CG with Jacobi, or as the options under its prefix and `mass_` say. */
+SKUA_EXTERN_REAL PetscErrorCode SkuaTSSetMassMatrix(TS ts, Mat M);
+
 /* Gives TSAdjointSolve() the derivatives of the residual and the right-hand side that `ts` has, with no matrix. Collective.
      variable  SKUA_PARAMETERS or SKUA_AUXILIARY. If there are both sides, they must have the same number of those, with the same meaning
    The vectors mu of TSSetCostGradients() are like the auxiliary vector, or have an entry for each parameter, shared as by PETSC_DECIDE. */

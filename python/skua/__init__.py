@@ -8,7 +8,7 @@ from ._dlpack import DeviceArray
 from .grid import Grid, Refinement, Surrogate
 from .kernel import Kernel
 from .residual import Residual, Variable
-from .solvers import setAdjointVariable, setObjective, setResidual, setRightSide
+from .solvers import setAdjointVariable, setMassMatrix, setObjective, setResidual, setRightSide
 
 __all__ = [
     "DeviceArray",
@@ -20,6 +20,7 @@ __all__ = [
     "Surrogate",
     "Variable",
     "setAdjointVariable",
+    "setMassMatrix",
     "setObjective",
     "setResidual",
     "setRightSide",

@@ -30,6 +30,11 @@ def setRightSide(ts: PETSc.TS, right_side: Residual) -> None:
     call("SkuaTSSetRightSide", handle(ts, PETSc.TS), _residual(right_side))
 
 
+def setMassMatrix(ts: PETSc.TS, mass: PETSc.Mat) -> None:
+    """Gives explicit and IMEX methods the right-hand side times the inverse of this matrix. Call setRightSide() first."""
+    call("SkuaTSSetMassMatrix", handle(ts, PETSc.TS), handle(mass, PETSc.Mat))
+
+
 def setAdjointVariable(ts: PETSc.TS, variable: Variable) -> None:
     """Gives ts.adjointSolve() the derivatives of the residual and the right-hand side."""
     call("SkuaTSSetAdjointVariable", handle(ts, PETSc.TS), c_int(Variable(variable)))

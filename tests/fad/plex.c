@@ -128,6 +128,105 @@ TEST(plex_essential_values_and_their_rates_follow_the_time)
   PopOptions();
 }
 
+static SkuaResidual NewConduction(const Problem *problem, PetscScalar conductivity)
+{
+  SkuaResidual r;
+  Vec          fields;
+
+  OK(VecDuplicate(problem->fields, &fields));
+  OK(VecSet(fields, conductivity));
+  OK(SkuaResidualCreatePlex(problem->dm, &test_diffusion, NULL, 0, &r));
+  OK(SkuaResidualSetAuxiliary(r, fields));
+  OK(VecDestroy(&fields));
+  return r;
+}
+
+/* Heat flows from the paraboloid through one wall. That share of the conduction is on the right-hand side, and if it is all, there is no
+   residual. */
+static TS NewCooling(Problem *problem, PetscReal share, const char *options)
+{
+  const Box box = {2, 2, true, 0};
+  Mat       M;
+  TS        ts;
+
+  *problem = (Problem){.dm = NewBox(box, SKUA)};
+  SetFields(problem->dm, box, (Field[]){{1, 2}, {0, 0}}, 2);
+  Hold(problem->dm, 1, -1, One, NULL, NULL);
+  OK(DMCreateGlobalVector(problem->dm, &problem->u));
+  OK(DMProjectFunction(problem->dm, 0, (Profile *[]){Paraboloid}, NULL, INSERT_VALUES, problem->u));
+  problem->fields      = NewAuxiliary(problem->dm, box, (Field[]){{1, 1}, {1, 0}, {0, 0}}, 2, (Profile *[]){One, One});
+  problem->residual    = NewConduction(problem, 1 - share);
+  SkuaResidual outflow = NewConduction(problem, -share);
+
+  PushOptions(options);
+  OK(DMCreateMassMatrix(problem->dm, problem->dm, &M));
+  OK(TSCreate(PETSC_COMM_WORLD, &ts));
+  OK(TSSetDM(ts, problem->dm));
+  OK(TSSetSolution(ts, problem->u));
+  if (share < 1) OK(SkuaTSSetResidual(ts, problem->residual));
+  FAILS_WITH("SkuaTSSetRightSide() first", SkuaTSSetMassMatrix(ts, M));
+  OK(SkuaTSSetRightSide(ts, outflow));
+  OK(SkuaTSSetMassMatrix(ts, M));
+  OK(TSSetTimeStep(ts, 1.0 / 4096));
+  OK(TSSetMaxTime(ts, 1.0 / 256));
+  OK(TSSetExactFinalTime(ts, TS_EXACTFINALTIME_MATCHSTEP));
+  OK(TSSetFromOptions(ts));
+  PopOptions();
+  OK(MatDestroy(&M));
+  OK(SkuaResidualDestroy(&outflow));
+  return ts;
+}
+
+#define FIXED_STEPS "-ts_adapt_type none -ksp_rtol 1e-10 -pc_type jacobi "
+
+TEST(plex_explicit_and_imex_methods_with_a_mass_matrix_agree_with_an_implicit_one)
+{
+  const struct {
+    PetscReal   share;
+    const char *options;
+  } cases[] = {{1, FIXED_STEPS "-ts_type rk"},
+               {1, FIXED_STEPS "-ts_type ssp"},
+               {0.5, FIXED_STEPS "-ts_type arkimex -ts_arkimex_type l2"},
+               {0.5, FIXED_STEPS "-ts_type arkimex -ts_arkimex_type prssp2"},
+               {0.5, FIXED_STEPS "-ts_type arkimex -ts_arkimex_type l2 -ts_arkimex_fully_implicit"},
+               {0.5, FIXED_STEPS "-ts_type cn"}};
+  Problem reference, problem;
+  TS      ts = NewCooling(&reference, 0, FIXED_STEPS "-ts_type theta");
+
+  OK(TSSolve(ts, NULL));
+  OK(TSDestroy(&ts));
+  FOR_EACH (c, cases) {
+    ts = NewCooling(&problem, c->share, c->options);
+    OK(TSSolve(ts, NULL));
+    ASSERT_SAME_VEC(problem.u, reference.u, 1e-3);
+    OK(TSDestroy(&ts));
+    DestroyProblem(&problem);
+  }
+  DestroyProblem(&reference);
+}
+
+TEST(plex_mass_matrices_name_what_they_cannot_serve)
+{
+  Problem problem;
+  Mat     J;
+  Vec     g;
+  TS      ts = NewCooling(&problem, 0.5, "-ts_type arkimex -ts_arkimex_type 3 -mass_ksp_max_it 1");
+
+  OK(VecDuplicate(problem.u, &g));
+  OK(SkuaResidualCreateJacobian(problem.residual, &J));
+  FAILS_WITH("-ts_arkimex_type l2", TSComputeRHSFunction(ts, 0, problem.u, g));
+  OK(TSARKIMEXSetType(ts, TSARKIMEXL2));
+  FAILS_WITH("DIVERGED_ITS", TSComputeRHSFunction(ts, 0, problem.u, g));
+  FAILS_WITH("no derivatives", TSComputeRHSJacobian(ts, 0, problem.u, J, J));
+  OK(MatDestroy(&J));
+  OK(MatCreateConstantDiagonal(PETSC_COMM_WORLD, 100, 100, PETSC_DETERMINE, PETSC_DETERMINE, 1, &J));
+  FAILS_WITH("100 by 100", SkuaTSSetMassMatrix(ts, J));
+  OK(MatDestroy(&J));
+  OK(VecDestroy(&g));
+  OK(TSDestroy(&ts));
+  DestroyProblem(&problem);
+}
+
 static PetscErrorCode Given(PETSC_UNUSED PetscInt dimension, PETSC_UNUSED PetscReal time, PETSC_UNUSED const PetscReal x[],
                             PETSC_UNUSED PetscInt components, PetscScalar u[], void *value)
 {

@@ -22,10 +22,13 @@ static PetscErrorCode Find(TS ts, PetscReal time, SkuaResidual *r)
 static PetscErrorCode TSRightSide_Residual(TS ts, PetscReal time, Vec u, Vec g, PETSC_UNUSED void *context)
 {
   SkuaResidual r = NULL;
+  KSP          mass;
 
   PetscFunctionBegin;
   PetscCall(Find(ts, time, &r));
+  PetscCall(SkuaTSFindMassSolver(ts, &mass));
   PetscCall(SkuaResidualComputeFunction(r, u, g));
+  if (mass) PetscCall(SkuaMassSolve(mass, g));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -35,6 +38,7 @@ static PetscErrorCode TSRightSideJacobian_Residual(TS ts, PetscReal time, Vec u,
 
   PetscFunctionBegin;
   PetscCall(Find(ts, time, &r));
+  PetscCall(SkuaTSCheckDifferentiable(ts));
   PetscCall(SkuaResidualComputeOperators(r, u, J, P ? P : J));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -20,3 +20,12 @@ PetscErrorCode SkuaSNESCheckDomain(SNES snes, SkuaResidual r, Vec f);
 
 /* Moves a solver's operator J and its preconditioner's matrix P to u. */
 PetscErrorCode SkuaResidualComputeOperators(SkuaResidual r, Vec u, Mat J, Mat P);
+
+/* mass.c: the solver that the TS's method must apply to the right-hand side, or NULL. Fails if the method cannot take a mass matrix so. */
+PetscErrorCode SkuaTSFindMassSolver(TS ts, KSP *ksp);
+
+/* Replaces g by M^-1 g. */
+PetscErrorCode SkuaMassSolve(KSP ksp, Vec g);
+
+/* Fails if the method takes M^-1 G for the right-hand side, since only G has derivatives. */
+PetscErrorCode SkuaTSCheckDifferentiable(TS ts);

@@ -111,18 +111,21 @@ static PetscErrorCode FindObstacle(TS ts, PetscBool is_arkimex, const char **obs
   PetscCall(TSGetRHSFunction(ts, NULL, &right_side, NULL));
   PetscCall(TSARKIMEXGetFullyImplicit(ts, &is_fully_implicit));
   if (right_side && !is_fully_implicit) /* PETSc would drop that side without a word */
-    *obstacle = "ARKIMEX cannot combine with an explicit right-hand side. Use -ts_arkimex_fully_implicit, or put that side in the residual";
+    *obstacle = "ARKIMEX cannot combine with an explicit right-hand side. Use SkuaTSSetMassMatrix() or -ts_arkimex_fully_implicit";
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* Such a method is still right for an equation that has no mass matrix, so that loses the mark. */
+/* Such a method is still right for an equation that has no mass matrix, or one that Skua inverts, so that loses the mark. */
 static PetscErrorCode FitEquationToMethod(TS ts, SkuaResidual r, PetscReal time, Vec u, Vec u_dot)
 {
   PetscBool      is_arkimex, has_unit_mass = PETSC_FALSE;
   const char    *obstacle = NULL;
   TSEquationType equation;
+  KSP            mass;
 
   PetscFunctionBegin;
+  PetscCall(SkuaTSFindMassSolver(ts, &mass));
+  if (mass) PetscCall(TSSetEquationType(ts, TS_EQ_UNSPECIFIED));
   PetscCall(TSGetEquationType(ts, &equation));
   PetscCall(PetscObjectTypeCompare((PetscObject)ts, TSARKIMEX, &is_arkimex));
   if (equation == TS_EQ_IMPLICIT) PetscCall(FindObstacle(ts, is_arkimex, &obstacle));

@@ -10,6 +10,7 @@ static PetscErrorCode MoveShell(TS ts, SkuaSide side, PetscReal time, Vec u, Vec
   PetscFunctionBegin;
   PetscCall(TSGetDM(ts, &dm));
   PetscCall(SkuaDMGetResidual(dm, side, &r));
+  PetscCall(SkuaTSCheckDifferentiable(ts));
   PetscCall(SkuaResidualSetTime(r, time, u_dot, 0));
   PetscCall(SkuaMatrixFreeUpdate(r, u, A, &is_shell));
   PetscCall(SkuaResidualSetTime(r, time, NULL, 0));

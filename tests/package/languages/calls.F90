@@ -22,7 +22,7 @@ program calls
   Tao :: tao
   DM :: dm
   PetscReal :: value
-  Mat :: J, shell
+  Mat :: J, shell, mass
   SNES :: snes
   TS :: ts
   PetscErrorCode :: ierr
@@ -103,6 +103,12 @@ program calls
   PetscCallA(SkuaTSSetAdjointVariable(ts, SKUA_PARAMETERS, ierr))
   PetscCallA(TSComputeRHSFunction(ts, 0d0, rate, f, ierr))
   call Expect('the right side', f, [8d0, 6d0, 4d0, 2d0])
+  PetscCallA(SkuaResidualCreateJacobian(growth, mass, ierr))
+  PetscCallA(SkuaResidualComputeJacobian(growth, rate, mass, ierr))
+  PetscCallA(SkuaTSSetMassMatrix(ts, mass, ierr))
+  PetscCallA(TSComputeRHSFunction(ts, 0d0, rate, f, ierr))
+  call Expect('the mass matrix', f, [4d0, 3d0, 2d0, 1d0])
+  PetscCallA(MatDestroy(mass, ierr))
   PetscCallA(SkuaResidualDestroy(growth, ierr))
 
   ! The area of the unit square, and then that and one of its sides.

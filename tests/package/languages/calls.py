@@ -110,6 +110,14 @@ class Calls(unittest.TestCase):
         growth.computeGradient(self.u, None, skua.Variable.PARAMETERS, by_parameter)
         self.assertAlmostEqual(by_parameter.sum(), U.sum())
 
+    def test_a_mass_matrix_divides_the_right_side(self):
+        ts, mass = PETSc.TS().create(), PETSc.Mat().createAIJ([self.u.sizes] * 2, nnz=1)
+        mass.setDiagonal(vector(RATE))
+        skua.setRightSide(ts, self.growth())
+        skua.setMassMatrix(ts, mass)
+        ts.computeRHSFunction(0, self.u, self.f)
+        self.check(self.f, PARAMETER * U / RATE)
+
     def test_a_right_side_and_its_adjoint(self):
         """A step of Euler's method is u (1 + p h)."""
         ts, weights, by_parameter = PETSc.TS().create(), vector(RATE), PETSc.Vec().createMPI(1)
