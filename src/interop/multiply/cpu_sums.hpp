@@ -13,6 +13,13 @@ SKUA_INLINE bool has_one_pattern(const Slices &A, int64_t first)
   return is_whole(A, first) && memcmp(pattern, pattern + 1, (warp_lanes - 1) * sizeof *pattern) == 0;
 }
 
+// For consecutive rows. A RowSum whose finish() has too many branches to be vectorised overloads this.
+template <class RowSum>
+SKUA_INLINE void finish_slice(const RowSum &op, Warp warp, int64_t first, const PerLane<typename RowSum::Number> &sum)
+{
+  warp.each([&](int lane) { op.finish(first + lane, sum[lane]); });
+}
+
 // The lanes' columns are consecutive, so x is read a vector at a time.
 template <class Value, class RowSum>
 SKUA_INLINE void sum_one_pattern(const Slices &A, const RowSum &op, Warp warp, int64_t first, const Value *value)
@@ -24,7 +31,7 @@ SKUA_INLINE void sum_one_pattern(const Slices &A, const RowSum &op, Warp warp, i
     warp.each([&](int lane) { sum[lane] += op.term(value[lane], op.factor(first + lane, first + pattern[k] + lane)); });
   }
   vendor::vectorise(sum.held);
-  warp.each([&](int lane) { op.finish(first + lane, sum[lane]); });
+  finish_slice(op, warp, first, sum);
 }
 
 // As Cursor::interleaved(), but it stops at the first row of another length.

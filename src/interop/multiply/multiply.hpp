@@ -96,6 +96,33 @@ struct WithEpilogue : Plain<T> {
   }
 };
 
+// WithEpilogue::finish() for a CPU's slice, with each branch taken once.
+template <class T>
+SKUA_INLINE void finish_slice(const WithEpilogue<T> &op, Warp warp, int64_t first, const PerLane<T> &sum)
+{
+  const Epilogue<T> &then = op.then;
+  if (then.corrects) return warp.each([&](int lane) { op.correct(first + lane, sum[lane]); });
+
+  PerLane<T> plain = {}, middle = {}, scaled, last = {};
+  const auto add = [&](PerLane<T> &to, T factor, const T *array) SKUA_INLINED {
+    if (array) warp.each([&](int lane) { to[lane] += factor * array[first + lane]; });
+  };
+  const auto store = [&](T *array, const PerLane<T> &from) SKUA_INLINED {
+    if (array) memcpy(array + first, from.held, sizeof from);
+  };
+  add(plain, 1, op.z);
+  for (int k = 0; k < 2; k++) add(middle, then.first.factor[k], then.first.in[k]);
+  for (int k = 0; k < 2; k++) add(last, then.last.factor[k], then.last.in[k]);
+  warp.each([&](int lane) { plain[lane] += op.alpha * sum[lane]; });
+  warp.each([&](int lane) { scaled[lane] = middle[lane] += then.first.own * plain[lane]; });
+  if (then.scale) warp.each([&](int lane) { scaled[lane] *= then.scale[first + lane]; });
+  warp.each([&](int lane) { last[lane] += then.last.own * scaled[lane]; });
+  store(op.y, plain);
+  store(then.first.out, middle);
+  store(then.scaled, scaled);
+  store(then.last.out, last);
+}
+
 template <class T>
 struct WithDot : Plain<T> {
   const T *other; // what A x is multiplied with
