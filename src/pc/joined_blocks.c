@@ -1,6 +1,5 @@
 /* The program's solvers are set up on the host as ever, which gives their views and their failures. The driver then does the same for all
    blocks at once. Some settings cannot be read, and a shift would act on all blocks, so the result is tried against the host's. */
-#include "mat/factor/factor.h"
 #include "pc/joined.h"
 #include "vec/borrow/adoption.h"
 

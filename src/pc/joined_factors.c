@@ -1,5 +1,5 @@
 /* The blocks' ILU or ICC as one factor on their driver. Each rank finds the fill and the levels of its own blocks, so the driver's one
-   core never reads the pattern, and a factor that is too narrow for the device is not handed over at all. */
+   core need not, and a factor that is too narrow for the device is not handed over at all. */
 #include "mat/factor/factor.h"
 #include "mat/factor/triangles.h"
 #include "pc/joined.h"

@@ -205,6 +205,36 @@ TEST(plex_explicit_and_imex_methods_with_a_mass_matrix_agree_with_an_implicit_on
   DestroyProblem(&reference);
 }
 
+TEST(plex_mass_matrices_can_be_lumped)
+{
+  Problem problem;
+  Mat     M;
+  Vec     lumped, expected, g;
+  TS      ts = NewCooling(&problem, 1, "-ts_type rk");
+
+  OK(VecDuplicate(problem.u, &lumped));
+  OK(VecDuplicate(problem.u, &expected));
+  OK(VecDuplicate(problem.u, &g));
+  SkuaResidual outflow = NewConduction(&problem, -1);
+  OK(SkuaResidualComputeFunction(outflow, problem.u, expected));
+  OK(DMCreateMassMatrix(problem.dm, problem.dm, &M));
+  OK(MatShift(M, 1)); /* the rows of quadratic triangles' vertices add up to zero */
+  OK(MatGetRowSum(M, lumped));
+  OK(VecPointwiseDivide(expected, expected, lumped));
+  PushOptions("-mass_ksp_type preonly -mass_pc_jacobi_type rowsum");
+  OK(SkuaTSSetMassMatrix(ts, M));
+  PopOptions();
+  OK(TSComputeRHSFunction(ts, 0, problem.u, g));
+  ASSERT_SAME_VEC(g, expected, 1e-12);
+  OK(MatDestroy(&M));
+  OK(VecDestroy(&lumped));
+  OK(VecDestroy(&expected));
+  OK(VecDestroy(&g));
+  OK(SkuaResidualDestroy(&outflow));
+  OK(TSDestroy(&ts));
+  DestroyProblem(&problem);
+}
+
 TEST(plex_mass_matrices_name_what_they_cannot_serve)
 {
   Problem problem;

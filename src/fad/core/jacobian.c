@@ -114,11 +114,21 @@ static PetscErrorCode Assemble(SkuaResidual r, Vec u, Mat J)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+PetscErrorCode SkuaResidualCheckMatrix(SkuaResidual r, Mat A, const char *name)
+{
+  const PetscInt rows = r->node_size * r->nodes.map->n;
+
+  PetscFunctionBegin;
+  PetscCheck(A->rmap->n == rows && A->cmap->n == rows, PETSC_COMM_SELF, PETSC_ERR_ARG_SIZ,
+             "The %s is %" PetscInt_FMT " by %" PetscInt_FMT " on this rank, but the residual has %" PetscInt_FMT " unknowns here", name,
+             A->rmap->n, A->cmap->n, rows);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 /* Makes J the Jacobian at u, or if u is NULL, only gives it the pattern. A plain aij matrix is attached for the length of the call. */
 static PetscErrorCode Fill(SkuaResidual r, Vec u, Mat J)
 {
   const PetscBool is_plain = (PetscBool)!SkuaMatIsAttached(J);
-  const PetscInt  rows     = r->node_size * r->nodes.map->n;
   PetscBool       is_aij;
 
   PetscFunctionBegin;
@@ -127,9 +137,7 @@ static PetscErrorCode Fill(SkuaResidual r, Vec u, Mat J)
              J->hdr.type_name ? J->hdr.type_name : "without a type");
   PetscCall(PetscLayoutSetUp(J->rmap));
   PetscCall(PetscLayoutSetUp(J->cmap));
-  PetscCheck(J->rmap->n == rows && J->cmap->n == rows, PETSC_COMM_SELF, PETSC_ERR_ARG_SIZ,
-             "The matrix is %" PetscInt_FMT " by %" PetscInt_FMT " on this rank, but the residual has %" PetscInt_FMT " unknowns here",
-             J->rmap->n, J->cmap->n, rows);
+  PetscCall(SkuaResidualCheckMatrix(r, J, "matrix"));
   PetscCall(SkuaMatAttach(J));
   PetscErrorCode error = GivePattern(r, J);
   if (!error && u) error = Assemble(r, u, J);

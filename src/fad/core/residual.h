@@ -202,6 +202,9 @@ PetscErrorCode SkuaResidualEvaluate(SkuaResidual r, SkuaTask task, const SkuaLau
 /* F as if the Dirichlet values were those that u has: the fixed unknowns' equations give zero. */
 PetscErrorCode SkuaResidualComputeFreeFunction(SkuaResidual r, Vec u, Vec f);
 
+/* jacobian.c: checks that A has a row and a column for each of this rank's unknowns; `name` is for the message. */
+PetscErrorCode SkuaResidualCheckMatrix(SkuaResidual r, Mat A, const char *name);
+
 /* adjoint.c: checks that r has such a variable. */
 PetscErrorCode SkuaResidualCheckVariable(SkuaResidual r, SkuaVariable variable);
 

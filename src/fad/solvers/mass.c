@@ -1,10 +1,9 @@
 /* A method that takes the right-hand side G explicitly needs M^-1 G, where M is the mass matrix. */
-#include "device/subclass.h"
 #include "fad/solvers/solvers.h"
 
 #define MASS "Skua_Mass"
 
-/* Far below a step's error. Jacobi gains a digit in two or three iterations, on any mesh. */
+/* Far below a step's error. */
 static const PetscReal tolerance = PetscDefined(USE_REAL_SINGLE) ? 1e-6 : 1e-12;
 
 static PetscErrorCode SetUpSolver(TS ts, Mat M, KSP ksp)
@@ -28,7 +27,6 @@ static PetscErrorCode SetUpSolver(TS ts, Mat M, KSP ksp)
 PetscErrorCode SkuaTSSetMassMatrix(TS ts, Mat M)
 {
   SkuaResidual r;
-  PetscInt     rows, columns;
   KSP          ksp;
   DM           dm;
   SKUA_MAT(copy);
@@ -38,11 +36,7 @@ PetscErrorCode SkuaTSSetMassMatrix(TS ts, Mat M)
   PetscCall(SkuaDMFindResidual(dm, SKUA_RIGHT_SIDE, &r));
   PetscCheck(r, PetscObjectComm((PetscObject)ts), PETSC_ERR_ORDER, "Call SkuaTSSetRightSide() first");
   PetscCheck(M, r->hdr.comm, PETSC_ERR_ARG_NULL, "The mass matrix is NULL");
-  const PetscInt unknowns = r->node_size * r->nodes.map->n;
-  PetscCall(MatGetLocalSize(M, &rows, &columns));
-  PetscCheck(rows == unknowns && columns == unknowns, PETSC_COMM_SELF, PETSC_ERR_ARG_SIZ,
-             "The mass matrix is %" PetscInt_FMT " by %" PetscInt_FMT " on this rank, but the residual has %" PetscInt_FMT " unknowns here",
-             rows, columns, unknowns);
+  PetscCall(SkuaResidualCheckMatrix(r, M, "mass matrix"));
   PetscCall(MatConvert(M, r->matrix_type, MAT_INITIAL_MATRIX, &copy));
   PetscCall(KSPCreate(r->hdr.comm, &ksp));
   PetscErrorCode error = SetUpSolver(ts, copy, ksp);
@@ -52,7 +46,7 @@ PetscErrorCode SkuaTSSetMassMatrix(TS ts, Mat M)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/* For an explicit stage, ARKIMEX takes -F(t, u, 0) for u_dot. Only two of its schemes have none. */
+/* For an explicit stage, ARKIMEX takes -F(t, u, 0) for u_dot. These two schemes have none. */
 PetscErrorCode SkuaTSFindMassSolver(TS ts, KSP *ksp)
 {
   PetscBool     is_arkimex, is_implicit = PETSC_TRUE;
@@ -73,8 +67,8 @@ PetscErrorCode SkuaTSFindMassSolver(TS ts, KSP *ksp)
   }
   PetscCall(TSARKIMEXGetType(ts, &scheme));
   PetscCheck(!strcmp(scheme, TSARKIMEXL2) || !strcmp(scheme, TSARKIMEXPRSSP2), left->hdr.comm, PETSC_ERR_SUP,
-             "The scheme %s has an explicit stage, and so cannot take a mass matrix beside a right-hand side. Use -ts_arkimex_type l2 or "
-             "prssp2, or -ts_arkimex_fully_implicit",
+             "Skua cannot give the scheme %s a mass matrix beside a right-hand side. Use -ts_arkimex_type l2 or prssp2, or "
+             "-ts_arkimex_fully_implicit",
              scheme);
   PetscFunctionReturn(PETSC_SUCCESS);
 }

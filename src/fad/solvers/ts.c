@@ -111,7 +111,8 @@ static PetscErrorCode FindObstacle(TS ts, PetscBool is_arkimex, const char **obs
   PetscCall(TSGetRHSFunction(ts, NULL, &right_side, NULL));
   PetscCall(TSARKIMEXGetFullyImplicit(ts, &is_fully_implicit));
   if (right_side && !is_fully_implicit) /* PETSc would drop that side without a word */
-    *obstacle = "ARKIMEX cannot combine with an explicit right-hand side. Use SkuaTSSetMassMatrix() or -ts_arkimex_fully_implicit";
+    *obstacle = "ARKIMEX cannot combine with an explicit right-hand side. Use -ts_arkimex_fully_implicit, or put that side in the "
+                "residual. If that side is a SkuaResidual, SkuaTSSetMassMatrix() serves too";
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -15,5 +15,5 @@ typedef struct {
 PetscErrorCode SkuaFactorPlanMake(Mat A, MatFactorType type, const IS order[2], PetscInt levels, SkuaFactorPlan *plan);
 PetscErrorCode SkuaFactorPlanClear(SkuaFactorPlan *plan);
 
-/* The same, however narrow the factor is, and keeping the fill's padded pattern. */
+/* As SkuaFactorPlanMake(), however narrow the factor is, and keeping the fill's padded pattern. */
 PetscErrorCode SkuaFactorPlanSurvey(Mat A, MatFactorType type, const IS order[2], PetscInt levels, SkuaFactorPlan *plan);
